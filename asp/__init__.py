@@ -1,0 +1,1 @@
+"""The encodings: what an answer means, as Answer Set Programs."""

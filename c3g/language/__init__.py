@@ -1,0 +1,1 @@
+"""Rule text, checked and grounded into formulas without variables."""

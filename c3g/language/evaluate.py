@@ -1,0 +1,124 @@
+"""The truth of formulas on columns of values."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.language.formulas import (
+    AllOf,
+    AnyOf,
+    AtLeast,
+    Changed,
+    Compare,
+    Formula,
+    Helper,
+    Missing,
+    Not,
+    Relation,
+    Sum,
+    Test,
+)
+
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+# Sums are equal when they differ by less than this share of their terms' size: 0.1 + 0.2 is 0.3.
+NOISE = 1e-13
+
+
+def passes(value: Any, test: Compare) -> bool:
+    """Whether one value, of any type, passes a comparison."""
+    if pd.isna(value) or isinstance(value, str) != isinstance(test.value, str):
+        return False
+    if test.op != "=" and isinstance(value, str):
+        return False
+    return bool(OPERATORS[test.op](value, test.value))
+
+
+class Truth:
+    """Evaluates formulas on `size` rows, each shared part once.
+
+    A column is a float array with NaN for missing, or an object array of any values.
+    Without `before`, the rows are untouched.
+    """
+
+    def __init__(
+        self, size: int, after: Mapping[str, np.ndarray], before: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        self.size = size
+        self.after = after
+        self.before = after if before is None else before
+        self._known: dict[Formula, np.ndarray] = {}
+        self._distinct: dict[tuple[str, bool], tuple[np.ndarray, np.ndarray]] = {}
+
+    def __call__(self, formula: Formula) -> np.ndarray:
+        """One bool for each row. The array is shared: do not write to it."""
+        truth = self._known.get(formula)
+        if truth is None:
+            truth = self._known[formula] = self._evaluate(formula)
+        return truth
+
+    def column(self, feature: str, was: bool = False) -> np.ndarray:
+        return (self.before if was else self.after)[feature]
+
+    def total(self, expression: Sum) -> tuple[np.ndarray, np.ndarray]:
+        """The expression's value, and the rounding noise that it may carry."""
+        value = np.full(self.size, expression.constant)
+        magnitude = np.abs(value)
+        for coefficient, feature, was in expression.terms:
+            term = coefficient * np.asarray(self.column(feature, was), dtype=float)
+            value = value + term
+            magnitude = magnitude + np.abs(term)
+        return value, magnitude * NOISE
+
+    def _evaluate(self, formula: Formula) -> np.ndarray:
+        match formula:
+            case Not():
+                return ~self(formula.part)
+            case AllOf():
+                return self._fold(operator.and_, formula.parts, True)
+            case AnyOf() | Helper():
+                return self._fold(operator.or_, formula.parts, False)
+            case AtLeast():
+                weighed = (w * self(part) for w, part in zip(formula.weights, formula.parts, strict=True))
+                return sum(weighed, np.zeros(self.size, int)) >= formula.bound
+        return self._test(formula)
+
+    def _fold(self, combine: Callable[[Any, Any], Any], parts: Iterable[Formula], empty: bool) -> np.ndarray:
+        truths = [self(part) for part in parts]
+        return reduce(combine, truths) if truths else np.full(self.size, empty)
+
+    def _test(self, test: Test) -> np.ndarray:
+        match test:
+            case Compare():
+                return self._compare(test)
+            case Missing():
+                return pd.isna(self.column(test.feature, test.was))
+            case Changed():
+                after = self.after[test.feature]
+                return (after != self.before[test.feature]) & ~pd.isna(after)
+            case Relation():
+                value, noise = self.total(test.sum)
+                return OPERATORS[test.op](np.where(np.abs(value) <= noise, 0.0, value), 0.0)
+
+    def _compare(self, test: Compare) -> np.ndarray:
+        column = self.column(test.feature, test.was)
+        if column.dtype != object:
+            if isinstance(test.value, str):
+                return np.zeros(self.size, bool)
+            return OPERATORS[test.op](column, test.value)
+        key = test.feature, test.was
+        if key not in self._distinct:
+            self._distinct[key] = pd.factorize(column)
+        codes, values = self._distinct[key]
+        return np.array([*(passes(value, test) for value in values), False])[codes]

@@ -1,0 +1,108 @@
+"""What a rule file says, once its variables and helpers are gone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from c3g.language.formulas import Formula, Operator, Sum, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a statement stands, and its text on one line. Keyword arguments have line 0."""
+
+    file: str
+    line: int = 0
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+DeclarationKind: TypeAlias = Literal[
+    "immutable",
+    "indirect",
+    "increasing",
+    "decreasing",
+    "categorical",
+    "fillable",
+    "range",  # arguments: low, high
+    "step",  # arguments: the step
+    "weight",  # arguments: the weight
+    "categories",  # arguments: the values
+    "ordered",  # arguments: the values, lowest first
+    "one_hot",  # feature: the group's new name; arguments: its columns
+    "constant_sum",  # feature: the first column; arguments: all the columns
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    kind: DeclarationKind
+    feature: str
+    arguments: tuple[Value, ...]
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Effect:
+    """`feature op bound :- body.` The bound is a Sum for a number, and a value for a category."""
+
+    feature: str
+    op: Operator
+    bound: Sum | Value
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shift:
+    """`feature += amount :- body.`"""
+
+    feature: str
+    amount: Sum
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constraint:
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Charge:
+    amount: float
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Decision:
+    """`label(L) :- body.`"""
+
+    label: Value
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class GroundRules:
+    effects: tuple[Effect, ...] = ()
+    shifts: tuple[Shift, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    charges: tuple[Charge, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """What grounding must know of a feature. `categories` is None for a number.
+
+    When `closed`, a category outside `categories` is a mistake. When not, they are only the ones seen so far.
+    """
+
+    categories: tuple[Value, ...] | None = None
+    ordered: tuple[Value, ...] = ()
+    closed: bool = True

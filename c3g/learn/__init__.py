@@ -1,0 +1,1 @@
+"""Learning decision rules and candidate causal rules from data."""

@@ -1,0 +1,1 @@
+"""Neutral forms of models, and one importer for each library."""

@@ -1,0 +1,91 @@
+"""The neutral forms that every model is imported into. They speak of the user's raw columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+
+from c3g.language.evaluate import Truth
+from c3g.language.formulas import Formula, Value, reads
+from c3g.language.ground import Decision
+
+
+@dataclass(frozen=True, eq=False)
+class DecisionList:
+    """The first decision whose body holds gives the label."""
+
+    decisions: tuple[Decision, ...]
+    otherwise: Value
+
+    @property
+    def features(self) -> list[str]:
+        return [feature for feature, _ in reads(decision.body for decision in self.decisions)]
+
+    @property
+    def labels(self) -> list[Value]:
+        return list(dict.fromkeys([*(decision.label for decision in self.decisions), self.otherwise]))
+
+    def decide(self, truth: Truth) -> np.ndarray:
+        """Each row's label, as a position in `labels`."""
+        position = {label: index for index, label in enumerate(self.labels)}
+        decided = np.full(truth.size, position[self.otherwise])
+        for decision in reversed(self.decisions):
+            decided[truth(decision.body)] = position[decision.label]
+        return decided
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node 0 is the root, and a parent comes before its children."""
+
+    split: np.ndarray  # for each node, a position in Scores.splits; -1 at a leaf
+    yes: np.ndarray  # the child taken when the split holds
+    no: np.ndarray
+    value: np.ndarray  # (nodes, outputs): what a leaf adds to the scores
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Trees and linear models: `scores = intercept + the leaves reached + slopes * values`.
+
+    A classifier with one score gives its second class when the score is above 0. With a score for each class,
+    it gives the first class whose score is greatest. `link` turns scores into probabilities, or into a
+    regressor's prediction, and is None where they have no such reading.
+    """
+
+    intercept: np.ndarray  # (outputs,)
+    splits: tuple[Formula, ...] = ()  # distinct; each reads one feature, through Compare and Missing
+    trees: tuple[Tree, ...] = ()
+    slopes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (outputs,); a missing value adds 0
+    link: Literal["identity", "logistic", "softmax", "exp"] | None = "identity"
+    noise: float = 0.0  # the model's own arithmetic is within this of each exact score
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys([*(feature for feature, _ in reads(self.splits)), *self.slopes]))
+
+
+class Judge(Protocol):
+    """The user's own model, asked about a frame of raw columns. It pickles when the model does."""
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        """Labels as the model gives them, or a regressor's predictions."""
+
+    def probabilities(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """(rows, classes), or None when the model gives none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    judge: Judge
+    form: DecisionList | Scores | None  # None for a black box
+    columns: tuple[str, ...] | None  # what the judge must be given; None when it takes the row as it comes
+    classes: tuple[Any, ...] | None  # None for a regressor, and for a function, whose labels are not known
+    regressor: bool = False
+    # The columns that the model reads as categories, and the values that it knows for each.
+    categories: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+    opaque_because: str = ""  # for a black box: the part that cannot be imported exactly

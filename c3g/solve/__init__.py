@@ -1,0 +1,1 @@
+"""The search: cells, facts, the solvers, and one module for each kind of question."""
