@@ -1,0 +1,3 @@
+% The RIPPER rules in the supplement to the C3G paper.
+label(0) :- `Sex` = "male".
+otherwise(1).
