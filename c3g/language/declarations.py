@@ -1,0 +1,124 @@
+"""Declarations: read without a vocabulary, then checked against one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from c3g.language.bodies import Bodies
+from c3g.language.comparisons import Comparisons
+from c3g.language.formulas import TRUE, Value
+from c3g.language.ground import Declaration
+from c3g.language.helpers import ground_helpers
+from c3g.language.program import Program, atoms
+from c3g.language.syntax import Budget, Node
+from c3g.language.terms import Terms, name_of
+from c3g.language.text import Mistake
+from c3g.language.values import Ground, Symbol, is_number, plain, write_name, write_value
+
+Declared = list[tuple[Declaration, Node]]  # each with the head that it came from
+
+
+def read_declarations(program: Program) -> Declared:
+    clauses = program.of("declaration")
+    bodies = Bodies(Terms({}, False, program.symbols, Budget()))
+    ground_helpers(program, [atom.value for clause in clauses for atom in atoms(clause.rule.body)], bodies)
+    declared: Declared = []
+    groups: dict[Ground, tuple[dict[str, None], Any]] = {}
+    for clause in clauses:
+        head, source = clause.head, clause.rule.source
+        for binding, condition in bodies.instances(clause.plan, {}):
+            if condition is not TRUE:
+                raise Mistake(
+                    head.at, "A declaration cannot depend on a feature's value. Write a constraint instead."
+                )
+            values = [bodies.terms.ground(part, binding) for part in head.parts]
+            if head.value == ("constant_sum", 2):
+                groups.setdefault(values[0], ({}, clause))[0][_name(values[1], head.parts[1])] = None
+            else:
+                declared.append((Declaration(head.value[0], *_contents(head, values), source), head))
+    for group, (columns, clause) in groups.items():
+        if len(columns) < 2:
+            raise Mistake(
+                clause.head.at,
+                f"The group {write_value(group)} has one column. To list columns, write constant_sum((a, b)).",
+            )
+        members = tuple(columns)
+        declared.append((Declaration("constant_sum", members[0], members, clause.rule.source), clause.head))
+    return list(dict(declared).items())
+
+
+def _contents(head: Node, values: list[Any]) -> tuple[str, tuple[Value, ...]]:
+    kind, last = head.value[0], head.parts[-1]
+    if kind in ("one_hot", "constant_sum"):
+        columns = tuple(_name(value, last) for value in _items(values[-1], last))
+        if len(set(columns)) < max(2, len(columns)):
+            raise Mistake(last.at, f"{kind} needs two or more different columns, as in (a, b, c).")
+        return _name(values[0], head.parts[0]) if kind == "one_hot" else columns[0], columns
+    feature = _name(values[0], head.parts[0])
+    if kind in ("categories", "ordered"):
+        items = _items(values[1], last)
+        for index, item in enumerate(items):
+            if isinstance(item, Symbol):
+                fix = (
+                    f"Write {write_value(item.name)}, in quotes." if not item.arguments else "Write one list."
+                )
+                raise Mistake(_item(last, index).at, f"{write_value(item)} is not a category. {fix}")
+        return feature, tuple(map(plain, items))
+    for value, node in zip(values[1:], head.parts[1:], strict=True):
+        if not is_number(value):
+            raise Mistake(node.at, f"{kind} needs a finite number here, not {write_value(value)}.")
+    numbers = tuple(map(plain, values[1:]))
+    if kind == "range" and numbers[0] > numbers[1]:
+        raise Mistake(head.parts[1].at, "The low end of this range is above its high end. Swap them.")
+    if kind == "step" and numbers[0] <= 0:
+        raise Mistake(last.at, "A step must be above 0.")
+    if kind == "weight" and numbers[0] < 0:
+        raise Mistake(last.at, "A weight must be 0 or more.")
+    return feature, numbers
+
+
+def _name(value: Ground, node: Node) -> str:
+    name = name_of(value)
+    if not name:
+        raise Mistake(node.at, f"A feature's name must stand here, not {write_value(value)}.")
+    return name
+
+
+def _items(value: Ground, node: Node) -> tuple[Any, ...]:
+    items = value.arguments if isinstance(value, Symbol) and not value.name else (value,)
+    if not items:
+        raise Mistake(node.at, "This list is empty. Name at least one value.")
+    for item, times in Counter(items).items():
+        if times > 1:
+            raise Mistake(node.at, f"This list has {write_value(item)} twice. Remove one.")
+    return items
+
+
+def _item(node: Node, index: int) -> Node:
+    return node.parts[index] if node.kind == "call" and index < len(node.parts) else node
+
+
+def check_declarations(declared: Declared, comparisons: Comparisons) -> None:
+    terms = comparisons.terms
+    for declaration, head in declared:
+        kind, name, last = declaration.kind, declaration.feature, head.parts[-1]
+        named = [(name, head.parts[0])]
+        if kind in ("one_hot", "constant_sum"):
+            named = [(str(column), _item(last, index)) for index, column in enumerate(declaration.arguments)]
+        for column, node in named:
+            if not terms.is_feature(column):
+                raise terms.unknown_feature(column, node.at)
+            if kind in ("range", "step", "constant_sum") and terms.kind(column).categories is not None:
+                raise Mistake(
+                    node.at,
+                    f"{write_name(column)} holds categories, and {kind} is for numbers. "
+                    f"To limit its values, write categories({write_name(column)}, (...)).",
+                )
+        if terms.kind(name).categories is None:
+            continue
+        if kind in ("increasing", "decreasing"):
+            comparisons.order(name, head.parts[0].at)
+        if kind == "categories":
+            for index, value in enumerate(declaration.arguments):
+                comparisons.value(name, value, _item(last, index).at)

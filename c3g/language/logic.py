@@ -1,0 +1,39 @@
+"""Connectives that fold away what is already known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from c3g.language.formulas import FALSE, TRUE, AllOf, AnyOf, Formula, Helper, Not
+
+MAX_DEPTH = 150  # of a formula: evaluating and pickling it recurse
+
+
+def all_of(parts: Iterable[Formula]) -> Formula:
+    return _joined(AllOf, parts, TRUE, FALSE)
+
+
+def any_of(parts: Iterable[Formula]) -> Formula:
+    return _joined(AnyOf, parts, FALSE, TRUE)
+
+
+def _joined(
+    kind: type[AllOf] | type[AnyOf], parts: Iterable[Formula], neutral: Formula, decisive: Formula
+) -> Formula:
+    kept = tuple([part for part in parts if part is not neutral])
+    if any(part is decisive for part in kept):
+        return decisive
+    return kind(kept) if len(kept) > 1 else kept[0] if kept else neutral
+
+
+def negated(formula: Formula) -> Formula:
+    if isinstance(formula, Not):
+        return formula.part
+    return FALSE if formula is TRUE else TRUE if formula is FALSE else Not(formula)
+
+
+def helper(name: str, bodies: Iterable[Formula]) -> Formula:
+    kept = tuple([body for body in bodies if body is not FALSE])
+    if any(body is TRUE for body in kept):
+        return TRUE
+    return Helper(name, kept) if kept else FALSE

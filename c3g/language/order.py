@@ -1,0 +1,48 @@
+"""The order in which effects settle."""
+
+from __future__ import annotations
+
+from c3g.errors import C3GError
+from c3g.language.formulas import Sum, reads
+from c3g.language.graphs import components
+from c3g.language.ground import Effect, GroundRules, Shift, Source
+from c3g.language.text import excerpt
+from c3g.language.values import write_name
+
+
+def causes_first(rules: GroundRules) -> list[str]:
+    """The features that effects and shifts change, each after its causes."""
+    causes: dict[str, dict[str, Source]] = {}
+    changes: list[Effect | Shift] = [*rules.effects, *rules.shifts]
+    for rule in changes:
+        amount = rule.bound if isinstance(rule, Effect) else rule.amount
+        terms = [(term.feature, term.was) for term in amount.terms] if isinstance(amount, Sum) else []
+        found = causes.setdefault(rule.feature, {})
+        for feature, was in [*reads([rule.body]), *terms]:
+            if not was:
+                found.setdefault(feature, rule.source)
+    order = []
+    for group in components(causes, causes):
+        if len(group) > 1 or group[0] in causes.get(group[0], ()):
+            raise _cycle(group, causes)
+        if group[0] in causes:
+            order.append(group[0])
+    return order
+
+
+def _cycle(group: list[str], causes: dict[str, dict[str, Source]]) -> C3GError:
+    members = set(group)
+    cause_of: dict[str, str] = {}
+    feature = group[0]
+    while feature not in cause_of:
+        cause_of[feature] = next(cause for cause in causes[feature] if cause in members)
+        feature = cause_of[feature]
+    path = list(cause_of)
+    cycle = path[path.index(feature) :]
+    sources = list(dict.fromkeys(causes[effect][cause_of[effect]] for effect in cycle))
+    arrows = " -> ".join(map(write_name, [feature, *reversed(cycle)]))
+    fix = f"Read the old value with was({write_name(feature)})"
+    if len(cycle) > 1:
+        fix = "Write one direction as a constraint (:- ...), or read an old value with was(...)"
+    lines = "".join(f"\n  {source}\n{excerpt(source.text, 0)}" for source in sources[:10])
+    return C3GError(f"{sources[0]}: Effects form a cycle: {arrows}. {fix}.{lines}")

@@ -1,0 +1,127 @@
+"""A decision list, written in the syntax of s(CASP)."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from itertools import groupby
+
+from c3g.language.formulas import AllOf, AtLeast, Compare, Formula, Helper, Missing, Not, Relation, Value
+from c3g.language.logic import negated
+from c3g.language.values import write_value
+from c3g.models.forms import DecisionList
+from c3g.models.rule_text import Names, flattened, helpers_of, literals
+
+_OPERATORS = {"=": "#=", "<": "#<", "<=": "#=<", ">": "#>", ">=": "#>="}
+
+
+def write_prolog(form: DecisionList) -> str:
+    """Rules over facts `feature(X, Value)`. A missing value has no fact."""
+    names = Names()
+    form = flattened(form, names)
+    writer = _Writer(names)
+    head = "label"
+    while head in form.features:
+        head += "_"
+    # Prolog has no "first rule wins", so each run of rules for one label excludes the runs before it.
+    labels: list[str] = []
+    earlier: list[str] = []
+    for label, run in groupby(form.decisions, lambda decision: decision.label):
+        name = names.new("rule", True)
+        labels.append(_clause(f"{head}(X,{_value(label)})", [f"{name}(X)", *earlier]))
+        earlier.append(f"not {name}(X)")
+        for decision in run:
+            writer.define(f"{name}(X)", decision.body)
+    labels.append(_clause(f"{head}(X,{_value(form.otherwise)})", earlier))
+    for helper in helpers_of(form):
+        for body in helper.parts:
+            writer.define(f"{_atom(helper.name)}(X)", body)
+    return "\n".join([*labels, *writer.clauses, *writer.extras]) + "\n"
+
+
+class _Writer:
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.clauses: list[str] = []
+        self.extras: list[str] = []
+        self._tests: dict[Formula, str] = {}
+        self._weights = 0
+
+    def define(self, head: str, body: Formula) -> None:
+        self.clauses.append(self._rule(head, body))
+
+    def _rule(self, head: str, body: Formula) -> str:
+        goals: list[str] = []
+        variables: dict[str, str] = {}
+        for literal in literals(body):
+            goals.append(self._goal(literal, goals, variables))
+        return _clause(head, goals)
+
+    def _goal(self, literal: Formula, goals: list[str], variables: dict[str, str]) -> str:
+        def variable(feature: str) -> str:
+            if feature not in variables:
+                variables[feature] = f"N{len(variables) + 1}"
+                goals.append(f"{_atom(feature)}(X,{variables[feature]})")
+            return variables[feature]
+
+        match literal:
+            case Compare(feature, "=", str() | bool() as value):
+                return f"{_atom(feature)}(X,{_value(value)})"
+            case Compare(feature, op, float() | int() as number):
+                return f"{variable(feature)} {_OPERATORS[op]} {_number(number)}"
+            case Helper(name):
+                return f"{_atom(name)}(X)"
+            case Not(Missing(feature)):
+                return f"{_atom(feature)}(X,_)"
+            case Not(Helper() | Compare(_, "=", str() | bool()) as part):
+                return f"not {self._goal(part, goals, variables)}"
+            case Not() | Missing():
+                return f"not {self._named(negated(literal))}(X)"
+            case Relation(total, op):
+                terms = [f"{_number(term.coefficient)} * {variable(term.feature)}" for term in total.terms]
+                return f"{' + '.join(terms)} {_OPERATORS[op]} {_number(-total.constant)}"
+            case AtLeast(bound, weights, parts):
+                counted = [self._counted(*pair, goals) for pair in zip(weights, parts, strict=True)]
+                return f"{' + '.join(counted)} #>= {bound}"
+        return "0 #= 0" if isinstance(literal, AllOf) else "0 #= 1"
+
+    def _named(self, test: Formula) -> str:
+        """`not` takes one goal, and must also hold where the value is missing."""
+        if test not in self._tests:
+            self._tests[test] = self.names.new("test", True)
+            self.extras.append(self._rule(f"{self._tests[test]}(X)", test))
+        return self._tests[test]
+
+    def _counted(self, weight: int, part: Formula, goals: list[str]) -> str:
+        self._weights += 1
+        key = self._weights
+        self.extras.append(self._rule(f"counts(X,{key},{weight})", part))
+        self.extras.append(self._rule(f"counts(X,{key},0)", negated(part)))
+        goals.append(f"counts(X,{key},W{key})")
+        return f"W{key}"
+
+
+def _clause(head: str, goals: list[str]) -> str:
+    return f"{head} :- {', '.join(goals)}." if goals else f"{head}."
+
+
+def _atom(name: str) -> str:
+    return name if re.fullmatch("[a-z][A-Za-z0-9_]*", name) else _quoted(name)
+
+
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace("'", "\\'")
+    return "'" + "".join(char if char.isprintable() else f"\\x{ord(char):x}\\" for char in escaped) + "'"
+
+
+def _number(number: float) -> str:
+    if math.isinf(number):
+        number = math.copysign(sys.float_info.max, number)
+    return re.sub(r"^(-?\d+)e", r"\1.0e", write_value(number + 0))
+
+
+def _value(value: Value) -> str:
+    if isinstance(value, str):
+        return _quoted(value)
+    return write_value(value) if isinstance(value, bool) else _number(value)

@@ -1,0 +1,102 @@
+"""A frame's columns, read the way a rule model compares them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError, did_you_mean
+from c3g.language.formulas import Compare, Missing, Relation, walk
+from c3g.language.values import write_name
+from c3g.models.forms import DecisionList
+
+UNKNOWN = {"", "?", "na", "n/a", "nan", "null"}  # how files mark a value that is not known
+
+
+@dataclass
+class Use:
+    """How a model reads one column."""
+
+    texts: set[str] = field(default_factory=set)
+    as_number: bool = False
+    in_order: bool = False
+    in_sums: bool = False
+
+
+def uses_of(form: DecisionList) -> dict[str, Use]:
+    uses: dict[str, Use] = {}
+    for formula in walk(decision.body for decision in form.decisions):
+        match formula:
+            case Compare(feature, _, str() as text):
+                uses.setdefault(feature, Use()).texts.add(text)
+            case Compare(feature, op):
+                use = uses.setdefault(feature, Use())
+                use.as_number = True
+                use.in_order |= op != "="
+            case Missing(feature):
+                uses.setdefault(feature, Use())
+            case Relation(total):
+                for term in total.terms:
+                    use = uses.setdefault(term.feature, Use())
+                    use.as_number = use.in_order = use.in_sums = True
+    return uses
+
+
+def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dict[str, np.ndarray]:
+    """With `strict`, text that the model cannot read as a number is an error; without, it passes no test."""
+    labels: dict[str, list[Any]] = {}
+    for label in frame.columns.tolist():
+        labels.setdefault(str(label), []).append(label)
+    columns = {}
+    for name, use in uses.items():
+        if name not in labels:
+            raise C3GError(
+                f"The model reads the column {name!r}, which is missing.{did_you_mean(name, labels)}"
+            )
+        if len(labels[name]) > 1:
+            raise C3GError(f"The model reads the column {name!r}, which stands twice. Drop or rename one.")
+        columns[name] = _read(frame[labels[name][0]], name, use, strict)
+    return columns
+
+
+def _read(column: pd.Series, name: str, use: Use, strict: bool) -> np.ndarray:
+    if column.dtype.kind in "biuf":
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        for text in () if use.as_number else sorted(use.texts):
+            if (numbers == _number(text)).any():
+                raise C3GError(
+                    f"The column {name!r} holds numbers, but the model compares it with the text {text!r}. "
+                    "Read the column as text, or write the value without quotes."
+                )
+        return numbers
+    cells = column.to_numpy(dtype=object)
+    if not use.as_number:
+        return cells
+    codes, distinct = pd.factorize(cells)
+    values = [cell if cell in use.texts else _number(cell) for cell in distinct]
+    others = [value for value in values if not isinstance(value, float)]
+    for value in others:
+        is_stray = strict and use.in_order and value not in use.texts
+        if use.in_sums or is_stray or (use.in_order and not isinstance(value, str)):
+            raise C3GError(
+                f"The model compares the column {name!r} as a number, but it holds {value!r}. "
+                f"Correct the value, or declare categories({write_name(name)}, (...)) in the model."
+            )
+    return np.array([*values, np.nan], dtype=object if others else float)[codes]
+
+
+def _number(cell: Any) -> Any:
+    """The cell as a float if it is one or spells one, else as it is."""
+    if isinstance(cell, str):
+        spelt = cell.strip().lower()
+        if spelt in UNKNOWN:
+            return np.nan
+        if spelt in ("true", "false"):
+            return float(spelt == "true")
+    try:
+        return float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return cell

@@ -1,0 +1,152 @@
+"""A classifier made of rules."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.language.evaluate import Truth
+from c3g.language.formulas import Value
+from c3g.language.ground import Declaration, Kind, Source
+from c3g.language.text import Text
+from c3g.language.values import write_value
+from c3g.models.fold import FoldProgram
+from c3g.models.fold_reader import FoldReader, is_fold
+from c3g.models.forms import DecisionList
+from c3g.models.prolog import write_prolog
+from c3g.models.rule_columns import read_columns, uses_of
+from c3g.models.rule_file import RuleFile
+from c3g.models.rule_text import Names, as_value, flattened, write_lines
+
+
+class RuleModel:
+    """Rules that give each row a label: the first that holds wins, else `otherwise`.
+
+    Make one with `RuleModel.read` or `RuleModel.parse`, or take a fitted `FoldSE`'s `rules_`.
+    """
+
+    def __init__(
+        self, form: DecisionList, text: str, name: str, origin: RuleFile | FoldProgram | None = None
+    ) -> None:
+        self.form = form
+        self.name = name
+        self.declarations: tuple[Declaration, ...] = ()
+        if isinstance(origin, RuleFile):
+            self.declarations = tuple(declaration for declaration, _ in origin.declared)
+        self._text = text
+        self._origin = origin
+        self._uses = uses_of(form)
+        self._labels = _label_array(form.labels)
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], otherwise: Value | None = None) -> RuleModel:
+        """The model in a UTF-8 file. See `parse`."""
+        return cls._from_text(Text.read(path), otherwise)
+
+    @classmethod
+    def parse(cls, text: str, otherwise: Value | None = None, name: str = "<model>") -> RuleModel:
+        """The model in `text`: the rule language, or the Prolog that FOLD-R++, FOLD-RM and FOLD-SE print.
+
+        `otherwise` is the label when no rule holds, for a text that does not give it.
+        """
+        return cls._from_text(Text(text, name), otherwise)
+
+    @classmethod
+    def from_decisions(cls, form: DecisionList, name: str = "<model>") -> RuleModel:
+        """A learner's rules. Each decision's source becomes its line in `str(model)`."""
+        form = flattened(form, Names())
+        lines = write_lines(form)
+        decisions = [replace(d, source=Source(name, i + 1, lines[i])) for i, d in enumerate(form.decisions)]
+        return cls(DecisionList(tuple(decisions), form.otherwise), "\n".join(lines), name)
+
+    @classmethod
+    def _from_text(cls, text: Text, given: Value | None) -> RuleModel:
+        if not is_fold(text.content):
+            file = RuleFile(text)
+            otherwise, content = _settle_otherwise(text, file.otherwise, given)
+            return cls(DecisionList(file.decisions, otherwise), content, text.name, file)
+        with text.blamed():
+            reader = FoldReader(text)
+            written = RuleFile(reader.otherwise).otherwise if reader.otherwise else None
+            otherwise, content = _settle_otherwise(text, written, given)
+            program = FoldProgram(text, reader.rules, otherwise)
+        return cls(program.form({}, {}), content, text.name, program)
+
+    def resolved(self, columns: pd.DataFrame | Mapping[str, Iterable[Any]] | Iterable[str]) -> RuleModel:
+        """The model with FOLD's spellings replaced by the real ones. Any other model is returned as it is.
+
+        Given a DataFrame, or each column's values, it matches categories as well as names.
+        """
+        if not isinstance(self._origin, FoldProgram):
+            return self
+        form = flattened(self._origin.form_for(columns), Names())
+        return RuleModel(form, "\n".join(write_lines(form)), self.name)
+
+    def check(self, vocabulary: Mapping[str, Kind]) -> None:
+        """Raises if a written model names a feature or a category that does not exist."""
+        if isinstance(self._origin, RuleFile):
+            self._origin.check(vocabulary, self._uses)
+        elif self._origin is not None:
+            self._origin.form_for(list(vocabulary))
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        """The label of each row."""
+        if not isinstance(X, pd.DataFrame):
+            raise C3GError(f"predict takes a DataFrame, whose columns have names. X is a {type(X).__name__}.")
+        form, uses = self.form, self._uses
+        if isinstance(self._origin, FoldProgram):
+            form = self._origin.form_for(X)
+            uses = uses_of(form)
+        columns = read_columns(X, uses, strict=isinstance(self._origin, RuleFile))
+        return self._labels[form.decide(Truth(len(X), columns))]
+
+    def to_prolog(self) -> str:
+        """The model in the syntax of s(CASP), over facts `feature(X, Value)`."""
+        return write_prolog(self.form)
+
+    @cached_property
+    def _meaning(self) -> tuple[Any, ...]:
+        """What equal models share: their rules and declarations, whatever the layout and comments."""
+        declared = frozenset((each.kind, each.feature, each.arguments) for each in self.declarations)
+        return tuple(write_lines(flattened(self.form, Names()))), declared
+
+    def __eq__(self, other: object) -> bool:
+        return self._meaning == other._meaning if isinstance(other, RuleModel) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._meaning)
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def _settle_otherwise(text: Text, written: Value | None, given: Value | None) -> tuple[Value, str]:
+    """The label when no rule holds, and the model's text with that label in it."""
+    if given is not None:
+        given = as_value(given, "otherwise")
+    if written is None:
+        if given is None:
+            raise C3GError(
+                f"{text.name} does not give the label when no rule holds. "
+                'End it with a line such as otherwise("no"). or pass otherwise="no".'
+            )
+        return given, f"{text.content.rstrip()}\notherwise({write_value(given)})."
+    if given is not None and given != written:
+        raise C3GError(f"{text.name} says otherwise({write_value(written)}). Drop otherwise={given!r}.")
+    return written, text.content
+
+
+def _label_array(labels: list[Value]) -> np.ndarray:
+    """Labels of mixed types keep them, where numpy would turn all into one."""
+    types = {type(label) for label in labels}
+    return np.array(labels, dtype=None if types in ({int}, {float}, {bool}, {int, float}) else object)
