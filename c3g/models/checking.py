@@ -1,0 +1,94 @@
+"""Checks an imported form against the model's own predictions, on the data and at its thresholds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from c3g.language.evaluate import Truth
+from c3g.language.formulas import Compare, parts_of
+from c3g.models.forms import Model, Scores
+from c3g.models.layout import Layout
+from c3g.models.opened import Opened
+from c3g.models.scoring import predictions, probabilities, scores
+from c3g.models.sources import Opaque, Source
+
+_ROWS = 128  # of the data, and twice as many made up
+_OUTPUT_NOISE = 1e-6  # a library may give its output in float32
+
+
+def _takes(sources: Iterable[Source], value: object, takes_missing: bool) -> bool:
+    try:
+        seen = [source(np.array([value], object))[0] for source in sources]
+    except ValueError:
+        return False
+    return takes_missing or not np.isnan(seen).any()
+
+
+def probe_rows(
+    model: Model, opened: Opened, layout: Layout, data: pd.DataFrame | None
+) -> dict[str, np.ndarray]:
+    """Rows of the data; the same with half their values moved to an edge; and rows with only edge values."""
+    assert isinstance(model.form, Scores)
+    edges: dict[str, list[float]] = {}
+    for split in model.form.splits:
+        for test in parts_of(split) or (split,):
+            if isinstance(test, Compare) and test.op == ">":
+                edges.setdefault(test.feature, []).append(float(test.value))
+    readers: dict[str, list[Source]] = {}
+    for source in opened.sources:
+        readers.setdefault(source.feature, []).append(source)
+    random = np.random.default_rng(0)
+    sample = None if data is None or data.empty else data.iloc[random.integers(len(data), size=2 * _ROWS)]
+
+    rows = {}
+    for name in layout.columns:
+        own = readers.get(name, [])
+        if name in model.categories:
+            pool = np.array([v for v in model.categories[name] if _takes(own[:1], v, True)], object)
+        elif name in edges:
+            pool = np.concatenate([edges[name], np.nextafter(edges[name], np.inf)])
+        elif name in model.form.slopes:
+            pool = random.normal(size=_ROWS)
+        else:
+            pool = np.array([layout.examples[name]], object)
+        column = random.choice(pool, 3 * _ROWS).astype(object)
+        blank = layout.blanks.get(name, np.nan)
+        if own and _takes(own, blank, opened.takes_missing):
+            column[random.random(len(column)) < 0.1] = blank
+        if sample is not None and name in sample:
+            real = sample[name].to_numpy(object)
+            keep = np.append(np.ones(_ROWS, bool), random.random(_ROWS) < 0.5)
+            if name in model.categories:  # the data may hold values that the model refuses
+                keep &= pd.Index(real, object).isin(pool)
+            elif own:
+                keep &= np.isfinite(
+                    pd.to_numeric(pd.Series(real), errors="coerce").to_numpy(float, na_value=np.nan)
+                )
+            column[: 2 * _ROWS][keep] = real[keep]
+        rows[name] = column
+    return rows
+
+
+def check(model: Model, rows: dict[str, np.ndarray]) -> None:
+    """Raises Opaque unless the form agrees with the judge on the rows."""
+    form = model.form
+    assert isinstance(form, Scores)
+    frame = pd.DataFrame(rows, dtype=object)
+    scored = scores(form, Truth(len(frame), rows))
+    ours, theirs = predictions(form, scored, model.regressor), model.judge.predict(frame)
+    if model.classes is None:
+        slack = form.noise * (np.abs(ours) if form.link == "exp" else 1) + _OUTPUT_NOISE * np.abs(ours)
+        wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
+    else:
+        top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
+        wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * form.noise)
+        expected = probabilities(form, scored)
+        if expected is not None and (given := model.judge.probabilities(frame)) is not None:
+            wrong |= np.abs(expected - given).max(axis=1) > form.noise + _OUTPUT_NOISE
+    if wrong.any():
+        raise Opaque(
+            f"the imported model differs from the real one on {wrong.sum()} of {len(frame)} test rows"
+        )

@@ -1,0 +1,62 @@
+"""Finds the raw float64 values at which a transformed column crosses its thresholds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from c3g.models.sources import Source
+
+LARGEST = float(np.finfo(np.float32).max)  # most libraries take nothing greater
+_MAGNITUDE = np.int64(2**63 - 1)
+
+
+def _flip(bits: np.ndarray) -> np.ndarray:
+    """Turns a float's bits into an integer that sorts like the float, and back."""
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+def _bisect(holds: Callable[[np.ndarray], np.ndarray], first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """For each interval, the largest value at which `holds` is still as at its start."""
+    start = holds(first)
+    low, high = _flip(first.view(np.int64)), _flip(last.view(np.int64))
+    for _ in range(64):
+        middle = (low >> 1) + (high >> 1) + (low & high & 1)
+        same = holds(_flip(middle).view(float)) == start
+        low, high = np.where(same, middle, low), np.where(same, high, middle)
+    return _flip(low).view(float) + 0.0  # no negative zero
+
+
+def ends(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last value of each piece that the sorted cuts make."""
+    return np.append(-LARGEST, np.nextafter(cuts, np.inf)), np.append(cuts, LARGEST)
+
+
+def crossings(source: Source, pieces: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Three (thresholds, pieces) arrays: whether the source is at most the threshold at the piece's start,
+    the same at its end, and the last raw value that is like the start."""
+    first, last = ends(pieces)
+    at_first = source.leniently(first) <= thresholds[:, None]
+    at_last = source.leniently(last) <= thresholds[:, None]
+    crossing = np.tile(last, (len(thresholds), 1))
+    which, piece = np.nonzero(at_first != at_last)
+    if len(which):
+        bounds = thresholds[which]
+        crossing[which, piece] = _bisect(lambda x: source.leniently(x) <= bounds, first[piece], last[piece])
+    return at_first, at_last, crossing
+
+
+def monotone_pieces(source: Source, known: dict[Source, np.ndarray]) -> np.ndarray:
+    """The raw cuts between which the source is monotone. `known` shares the work between one-hot columns."""
+    if not source.steps:
+        return np.empty(0)
+    if source not in known:
+        before = Source(source.feature, source.steps[:-1])
+        cuts = monotone_pieces(before, known)
+        breaks = np.array(list(source.steps[-1].breaks()), float)
+        if len(breaks):
+            found = crossings(before, cuts, breaks)[2] if before.steps else breaks
+            cuts = np.union1d(cuts, found[np.abs(found) < LARGEST])
+        known[source] = cuts
+    return known[source]

@@ -1,0 +1,149 @@
+"""Opens LightGBM's boosters and their scikit-learn wrappers."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import lightgbm
+import numpy as np
+import pandas as pd
+
+from c3g.models.boosters import Predictor, as_codes, raw_column
+from c3g.models.opened import EPSILON, Link, Nodes, Opened, check_size, in_output, summing_noise
+from c3g.models.pipelines import Matrix
+from c3g.models.sources import Lookup, Opaque, Replace, Source
+
+_CLASSIFIERS: dict[str, Link] = {
+    "binary": "logistic",
+    "cross_entropy": "logistic",
+    "multiclass": "softmax",
+    "multiclassova": None,
+}
+_REGRESSORS: dict[str, Link] = {
+    **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), "identity"),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), "exp"),
+}
+_ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
+_MISSING_IS_ZERO = 1  # in bits 2 and 3 of a decision type
+
+
+def _fields(text: str) -> dict[str, str]:
+    return {key: value for key, _, value in (line.partition("=") for line in text.split("\n"))}
+
+
+class LightGBMPredictor(Predictor):
+    def __init__(self, model: Any) -> None:
+        wrapped = not isinstance(model, lightgbm.Booster)
+        self.booster = model.booster_ if wrapped else model
+        self.header = _fields(self.booster.model_to_string(num_iteration=1).partition("\nTree=")[0])
+        self.objective, *self.options = self.header.get("objective", "custom").split()
+        self.n_features_in_ = self.booster.num_feature()
+        names = self.booster.feature_name()
+        self.feature_names_in_ = None if names == [f"Column_{i}" for i in range(len(names))] else names
+        if wrapped:
+            self.classes_ = getattr(model, "classes_", None)
+        else:
+            classes = np.arange(max(2, int(self.header["num_class"])))
+            self.classes_ = classes if self.objective in _CLASSIFIERS else None
+
+    def output(self, rows: Any) -> np.ndarray:
+        return self.booster.predict(rows, num_threads=1 if rows.shape[0] < 1000 else 0)
+
+
+def open_lightgbm(predictor: LightGBMPredictor, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
+    links = _REGRESSORS if predictor.classes_ is None else _CLASSIFIERS
+    if predictor.objective not in links or "sqrt" in predictor.options:
+        raise Opaque(
+            f"LightGBM's objective {predictor.header.get('objective', 'custom')!r} cannot be imported exactly"
+        )
+    body, _, parameters = predictor.booster.model_to_string().partition("\nend of trees")
+    dumps = [_fields(text) for text in body.split("\nTree=")[1:]]
+    check_size(sum(2 * int(dump["num_leaves"]) - 1 for dump in dumps))
+    if any(dump.get("is_linear") == "1" for dump in dumps):
+        raise Opaque("LightGBM's linear trees cannot be imported exactly")
+
+    outputs = int(predictor.header["num_tree_per_iteration"])
+    scale = float(dict(option.split(":") for option in predictor.options).get("sigmoid", 1))
+    if "average_output" in predictor.header:
+        scale /= len(dumps) // outputs
+    zero_is_missing: set[int] = set()
+    trees = [_nodes(dump, scale, i % outputs, outputs, zero_is_missing) for i, dump in enumerate(dumps)]
+
+    # A categorical column lists its codes where a numeric one has [least:greatest].
+    infos = predictor.header["feature_infos"].split()
+    coded = {i: [*map(int, info.split(":"))] for i, info in enumerate(infos) if info[0] not in "[n"}
+    from_pandas = _pandas_categories(predictor, parameters, coded, matrix.sources, data)
+    inputs, sources, dtypes = [], [], {}
+    for column, source in enumerate(matrix.sources):
+        if column in from_pandas:
+            dtypes[source.feature] = pd.CategoricalDtype(from_pandas[column])
+            source = source.then(Lookup.of_codes(from_pandas[column]))
+        inputs.append(source)
+        if column in coded:
+            source = as_codes(source, (code for code in coded[column] if code >= 0), data)
+        else:
+            source = source.then(Replace(-_ZERO, _ZERO, np.nan if column in zero_is_missing else 0.0))
+        sources.append(source)
+    intercept = np.zeros(outputs)
+    noise = summing_noise(intercept, trees, 4 * EPSILON) + 4 * EPSILON
+    link = links[predictor.objective]
+    return Opened(sources, intercept, link, predictor, inputs, trees, noise=noise, category_dtypes=dtypes)
+
+
+def _nodes(dump: dict[str, str], scale: float, output: int, outputs: int, zero_is_missing: set[int]) -> Nodes:
+    """The inner nodes, then the leaves. Adds to `zero_is_missing` the columns where the tree says so."""
+
+    def numbers(key: str, dtype: type = int) -> np.ndarray:
+        return np.fromstring(dump.get(key, ""), dtype, sep=" ")
+
+    leaves = numbers("leaf_value", float) * scale
+    inner = len(leaves) - 1
+    column, threshold, decision = (
+        numbers("split_feature"),
+        numbers("threshold", float),
+        numbers("decision_type"),
+    )
+    by_codes, default_left, missing = decision & 1 > 0, decision & 2 > 0, decision >> 2 & 3
+    zero_is_missing.update(column[~by_codes & (missing == _MISSING_IS_ZERO)].tolist())
+    # Where training saw no missing value, one is read as 0.
+    missing_left = np.where(missing > 0, default_left, threshold >= 0) & ~by_codes
+    codes = {}
+    if by_codes.any():
+        bits = np.unpackbits(numbers("cat_threshold").astype("<u4").view(np.uint8), bitorder="little")
+        bounds = numbers("cat_boundaries") * 32
+        for node in np.flatnonzero(by_codes).tolist():
+            at = int(threshold[node])
+            codes[node] = tuple(np.flatnonzero(bits[bounds[at] : bounds[at + 1]]).tolist())
+
+    def padded(values: np.ndarray) -> np.ndarray:
+        return np.concatenate([values, np.full(len(leaves), -1)])
+
+    left, right = (np.where(c < 0, inner + ~c, c) for c in (numbers("left_child"), numbers("right_child")))
+    value = in_output(np.concatenate([np.zeros(inner), leaves]), output, outputs)
+    return Nodes(
+        padded(column), padded(threshold), padded(missing_left), padded(left), padded(right), value, codes
+    )
+
+
+def _pandas_categories(
+    predictor: LightGBMPredictor,
+    parameters: str,
+    coded: dict[int, list[int]],
+    sources: list[Source],
+    data: pd.DataFrame | None,
+) -> dict[int, list[Any]]:
+    """LightGBM keeps the categories of each pandas `category` column in order, but not which column it was."""
+    lists = predictor.booster.pandas_categorical
+    if not lists:
+        return {}
+    found = re.search(r"\[categorical_feature: ([\d,]+)\]", parameters)
+    declared = {*coded, *(map(int, found[1].split(",")) if found else ())}
+    columns = [raw_column(source, data) for source in sources]
+    not_numbers = {i for i, column in enumerate(columns) if column is not None and column.dtype.kind == "O"}
+    for positions in (not_numbers, not_numbers | declared):
+        if len(positions) == len(lists):
+            return dict(zip(sorted(positions), lists, strict=True))
+    raise Opaque(
+        "LightGBM does not record which columns had the dtype `category`; pass the data it was fitted on"
+    )

@@ -1,0 +1,55 @@
+"""Turns any model into a neutral form and a judge."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.models.forms import Model
+from c3g.models.judges import FunctionJudge, RuleJudge
+from c3g.models.layout import Layout
+from c3g.models.pipelines import inherits, library_of, unwrap
+from c3g.models.sources import plain
+
+
+def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
+    """What cannot be imported exactly comes back as a black box, with the reason."""
+    if isinstance(model, type):
+        raise C3GError(f"`model` is the class {model.__name__}. Pass a fitted instance of it.")
+    if isinstance(model, str | PathLike):
+        raise C3GError("`model` is a text or a path. Use `RuleModel.read(path)` or `RuleModel.parse(text)`.")
+    if data is not None:
+        data = data.rename(columns=str)
+    steps = unwrap(model)
+    if len(steps) == 1 and (rules := _import_rules(steps[0])) is not None:
+        return rules
+    if steps and (hasattr(model, "predict") or hasattr(model, "fit")):
+        from c3g.models.estimators import import_estimator
+
+        return import_estimator(model, data)
+    if callable(model):
+        layout = None if data is None else Layout.of(data.columns, True, data)
+        columns = None if layout is None else layout.columns
+        reason = "the model is a function, whose insides cannot be read"
+        return Model(FunctionJudge(model, layout), None, columns, None, opaque_because=reason)
+    raise C3GError(
+        f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator or a function of a DataFrame."
+    )
+
+
+def _import_rules(model: Any) -> Model | None:
+    if inherits(model, "c3g", "RuleModel"):
+        return Model(RuleJudge(model), model.form, None, tuple(model.form.labels))
+    if inherits(model, "c3g", "FoldSE"):
+        if not hasattr(model, "rules_"):
+            raise C3GError("The FoldSE is not fitted. Call its `fit` first.")
+        return replace(import_model(model.rules_), classes=tuple(map(plain, model.classes_)))
+    if library_of(model) == "wittgenstein":
+        from c3g.models.wittgenstein_rules import import_wittgenstein
+
+        return import_wittgenstein(model)
+    return None

@@ -1,0 +1,137 @@
+"""Ways to ask the user's own model about a frame of raw columns."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.models.layout import Layout
+from c3g.models.sources import Source, plain
+
+_Arrays = Mapping[str, np.ndarray]
+SEVERAL_TARGETS = "The model predicts several targets at once. Explain a model of one target."
+
+
+@dataclass(frozen=True, eq=False)
+class RuleJudge:
+    model: Any
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self.model.predict(frame))
+
+    def probabilities(self, frame: pd.DataFrame) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionJudge:
+    function: Callable[[Any], Any]
+    layout: Layout | None  # the data's, when there is data
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        given = frame.copy() if self.layout is None else self.layout.arrange(self.layout.arrays(frame))
+        output = np.asarray(self.function(given))
+        if output.shape not in ((len(frame),), (len(frame), 1)):
+            raise C3GError(
+                f"The model function must return one outcome for each row. For {len(frame)} rows it "
+                f"returned an array of shape {output.shape}."
+            )
+        return output.reshape(-1)
+
+    def probabilities(self, frame: pd.DataFrame) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorJudge:
+    """Calls the estimator's public methods."""
+
+    layout: Layout
+    estimator: Any
+    gives_probabilities: bool
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        if not len(frame):
+            return np.asarray(getattr(self.estimator, "classes_", ()))[:0]
+        output = self._ask("predict", frame)
+        if output.size != len(frame):
+            raise C3GError(SEVERAL_TARGETS)
+        return output.reshape(-1)
+
+    def probabilities(self, frame: pd.DataFrame) -> np.ndarray | None:
+        if not self.gives_probabilities:
+            return None
+        if not len(frame):
+            return np.empty((0, len(self.estimator.classes_)))
+        return self._ask("predict_proba", frame)
+
+    def _call(self, method: str, arrays: _Arrays) -> Any:
+        return getattr(self.estimator, method)(self.layout.arrange(arrays))
+
+    def _ask(self, method: str, frame: pd.DataFrame) -> np.ndarray:
+        arrays = self.layout.arrays(frame)
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                return np.asarray(self._call(method, arrays))
+            except (ValueError, TypeError) as error:
+                reason = str(error).strip().partition("\n")[0]
+                raise C3GError(f"The model refuses {self._culprit(arrays)}: {reason}") from error
+
+    def _refuses(self, arrays: _Arrays) -> bool:
+        try:
+            self._call("predict", arrays)
+        except (ValueError, TypeError):
+            return True
+        return False
+
+    def _culprit(self, arrays: _Arrays) -> str:
+        """Halves the rows down to one that is refused, then mends its values until it is taken."""
+        while (rows := len(next(iter(arrays.values())))) > 1:
+            head = {name: values[: rows // 2] for name, values in arrays.items()}
+            arrays = head if self._refuses(head) else {name: v[rows // 2 :] for name, v in arrays.items()}
+        mended = dict(arrays)
+        for name, example in self.layout.examples.items():
+            mended[name] = np.array([plain(example)], object)
+            if not self._refuses(mended):
+                value = plain(arrays[name][0])
+                return f"{'a missing value' if pd.isna(value) else f'the value {value!r}'} in column {name!r}"
+        return "the row"
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixJudge(EstimatorJudge):
+    """Hands the estimator's own predictor a float matrix, which spares the library's costly checks."""
+
+    shortcut: Any
+    inputs: Sequence[Source]
+    takes_missing: bool
+
+    def _call(self, method: str, arrays: _Arrays) -> Any:
+        matrix = np.array([source(arrays[source.feature]) for source in self.inputs]).T.copy()
+        if not self.takes_missing and not np.isfinite(matrix).all():
+            raise ValueError("it takes only finite numbers")
+        return getattr(self.shortcut, method)(matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineJudge(EstimatorJudge):
+    """Runs the pipeline's own transformers, then the estimator's predictor on the matrix that they give."""
+
+    transformers: Sequence[Any]
+    shortcut: Any
+    takes_missing: bool
+
+    def _call(self, method: str, arrays: _Arrays) -> Any:
+        matrix: Any = self.layout.arrange(arrays)
+        for transformer in self.transformers:
+            matrix = transformer.transform(matrix)
+        matrix = np.ascontiguousarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+        if not self.takes_missing and not np.isfinite(matrix).all():
+            raise ValueError("it takes only finite numbers")
+        return getattr(self.shortcut, method)(matrix)
