@@ -90,7 +90,7 @@ def _read_rows(entry: Entry, path: Path, as_published: bool) -> pd.DataFrame:
 
 
 def _read_samples(entry: Entry, abundances: Path, metadata: Path) -> pd.DataFrame:
-    """Species stand in rows and samples in columns. Of the metadata only the target is kept: the rest reveals it."""
+    """The file has a column for each sample. Only the target is kept of the metadata, which reveals it."""
     samples = pd.read_csv(abundances, sep="\t", index_col=0).T.rename_axis(columns=None)
     groups = pd.read_csv(metadata, sep="\t", index_col="Sample ID")[entry.target]
     return samples.join(groups, how="inner").reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""FOLD-SE (Wang and Gupta, arXiv 2208.07912): default rules with exceptions, learned by sequential covering."""
+"""FOLD-SE (Wang and Gupta, arXiv 2208.07912): learns default rules with exceptions."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ def learn_rules(X: pd.DataFrame, y: Any, ratio: float = 0.5, tail: float = 0.005
     A rule stops growing when it covers at most `ratio` wrong rows for each right one; those become its
     exceptions. A rule or exception that is right on less than the share `tail` of all rows is dropped.
     """
-    _check(X, y, ratio, tail)
+    require_shares(ratio=ratio, tail=tail)
+    _check(X, y)
     codes, found = pd.factorize(np.asarray(y, dtype=object), sort=True)
     labels = [plain(label, "y") for label in found]
     learner = Learner(Table(X), ratio, least=tail * len(X))
@@ -44,10 +45,13 @@ def learn_rules(X: pd.DataFrame, y: Any, ratio: float = 0.5, tail: float = 0.005
     return DecisionList(tuple(decisions), labels[otherwise])
 
 
-def _check(X: pd.DataFrame, y: Any, ratio: float, tail: float) -> None:
-    for name, share in (("ratio", ratio), ("tail", tail)):
+def require_shares(**shares: float) -> None:
+    for name, share in shares.items():
         if not isinstance(share, Real) or not 0 <= share <= 1:
             raise C3GError(f"{name} must be a number from 0 to 1, not {share!r}.")
+
+
+def _check(X: pd.DataFrame, y: Any) -> None:
     if X.empty:
         raise C3GError(f"X needs at least one row and one column, but its shape is {X.shape}.")
     if X.columns.has_duplicates:

@@ -46,8 +46,8 @@ class FoldSE(ClassifierMixin, BaseEstimator):
         self._columns = list(frame.columns)
         if _has_names(X):
             self.feature_names_in_ = np.array(self._columns, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -61,7 +61,8 @@ class FoldSE(ClassifierMixin, BaseEstimator):
         if not by_name:
             if frame.shape[1] != self.n_features_in_:
                 raise C3GError(
-                    f"X has {frame.shape[1]} features, but FoldSE is expecting {self.n_features_in_} features as input."
+                    f"X has {frame.shape[1]} features, but FoldSE is expecting "
+                    f"{self.n_features_in_} features as input."
                 )
             frame = frame.set_axis(self._columns, axis=1)
         return np.asarray(self.rules_.predict(frame), dtype=self.classes_.dtype)

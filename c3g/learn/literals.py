@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -36,13 +35,16 @@ def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[float], list
     if pd.api.types.is_any_real_numeric_dtype(column.dtype):
         codes, found = pd.factorize(column.to_numpy(dtype=float, na_value=np.nan), sort=True)
         return np.where(codes < 0, len(found), codes), found.tolist(), []
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        raise C3GError(f"The column {name!r} must hold single values ({error}). Convert it.") from error
     values = [plain(value, f"The column {name!r}") for value in distinct]
     holds_codes = isinstance(column.dtype, pd.CategoricalDtype)
     numbers: list[float] = sorted(
         value
         for value in values
-        if isinstance(value, Real) and not isinstance(value, bool) and not holds_codes
+        if isinstance(value, int | float) and not isinstance(value, bool) and not holds_codes
     )
     # Sorted, so that ties do not depend on the order of the rows.
     categories = sorted(set(values).difference(numbers), key=repr)
@@ -51,7 +53,7 @@ def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[float], list
 
 
 class Table:
-    """A frame in which each distinct value of each column has a slot, so that one count serves all literals."""
+    """A frame with a slot for each distinct value of each column, so that one count serves all literals."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.names: list[str] = list(frame.columns)
@@ -68,7 +70,7 @@ class Table:
         self.column = np.repeat(np.arange(len(starts)), np.diff([*starts, len(self.values)]))
         self.is_number = np.arange(len(self.values)) < self.number_ends[self.column]
         self.can_be_stated = np.array([value not in (np.inf, -np.inf) for value in self.values])
-        self.only_numbers = (self.slots < self.number_ends).all(axis=0)
+        self.only_numbers = self.slots.max(axis=0) < self.number_ends
 
     def holds(self, literal: Literal, rows: np.ndarray) -> np.ndarray:
         column = self.column[literal.slot]
@@ -115,7 +117,7 @@ class Table:
         return Literal(slot, op, negated=bool(form >= 2))
 
     def _passing(self, counts: np.ndarray, seen: np.ndarray, total: int) -> np.ndarray:
-        """How many rows pass `<=`, `>`, `not <=` and `not >` at each slot. For a category both tests are `=`."""
+        """How many rows pass `<=`, `>`, `not <=` and `not >` at each slot. On a category, read `=`."""
         before = np.concatenate([[0], counts.cumsum()])
         column, is_number = self.column[seen], self.is_number[seen]
         at_most = np.where(is_number, before[seen + 1] - before[self.starts[column]], counts[seen])

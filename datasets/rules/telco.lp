@@ -38,9 +38,13 @@ offline :- `InternetService` = "No".
 `StreamingTV` = "No internet service" :- offline.
 `StreamingMovies` = "No internet service" :- offline.
 
-:- `OnlineSecurity` = "No internet service", not offline.
-:- `OnlineBackup` = "No internet service", not offline.
-:- `DeviceProtection` = "No internet service", not offline.
-:- `TechSupport` = "No internet service", not offline.
-:- `StreamingTV` = "No internet service", not offline.
-:- `StreamingMovies` = "No internet service", not offline.
+% A new connection comes without add-ons. The weight makes ordering or cancelling one cost 1.
+ordered((`OnlineSecurity`; `OnlineBackup`; `DeviceProtection`; `TechSupport`; `StreamingTV`; `StreamingMovies`),
+    ("No internet service", "No", "Yes")).
+weight((`OnlineSecurity`; `OnlineBackup`; `DeviceProtection`; `TechSupport`; `StreamingTV`; `StreamingMovies`), 2).
+`OnlineSecurity` >= "No" :- not offline.
+`OnlineBackup` >= "No" :- not offline.
+`DeviceProtection` >= "No" :- not offline.
+`TechSupport` >= "No" :- not offline.
+`StreamingTV` >= "No" :- not offline.
+`StreamingMovies` >= "No" :- not offline.
