@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from c3g.models.sources import Lookup, Opaque, Source
+from c3g.models.sources import Lookup, Opaque, Source, positions_of
 
 
 class Predictor:
@@ -47,5 +47,4 @@ def as_codes(source: Source, used: Iterable[int], data: pd.DataFrame | None) -> 
             raise Opaque(f"the model does not record the categories of column {source.feature!r}")
         codes.update(int(code) for code in column.dropna().unique())
     known = sorted(codes)
-    positions = {code: position for position, code in enumerate([*known, np.nan])}
-    return source.then(Lookup(positions, np.array([*known, np.nan, -1])))
+    return source.then(Lookup(positions_of([*known, np.nan]), np.array([*known, np.nan, -1])))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Compare, parts_of
 from c3g.models.forms import Model, Scores
@@ -15,7 +16,7 @@ from c3g.models.opened import Opened
 from c3g.models.scoring import predictions, probabilities, scores
 from c3g.models.sources import Opaque, Source
 
-_ROWS = 128  # of the data, and twice as many made up
+_ROWS = 128  # of each of three kinds
 _OUTPUT_NOISE = 1e-6  # a library may give its output in float32
 
 
@@ -27,53 +28,67 @@ def _takes(sources: Iterable[Source], value: object, takes_missing: bool) -> boo
     return takes_missing or not np.isnan(seen).any()
 
 
-def probe_rows(
-    model: Model, opened: Opened, layout: Layout, data: pd.DataFrame | None
+def check(model: Model, opened: Opened, layout: Layout, data: pd.DataFrame | None) -> None:
+    """Raises Opaque unless the form agrees with the judge."""
+    readers: dict[str, list[Source]] = {}
+    for source in opened.sources:
+        readers.setdefault(source.feature, []).append(source)
+    rows = _rows(model, readers, layout, data)
+    blankable = [
+        f for f, own in readers.items() if _takes(own, layout.blanks.get(f, np.nan), opened.takes_missing)
+    ]
+    try:
+        try:
+            _compare(model, _with_gaps(rows, blankable, layout))
+        except C3GError:  # some transformers refuse a missing value that they would not have touched
+            gapped = [f for f in blankable if data is not None and f in data and data[f].hasnans]
+            _compare(model, _with_gaps(rows, gapped, layout))
+    except C3GError as error:
+        raise Opaque(f"the import could not be checked. {error}") from error
+
+
+def _rows(
+    model: Model, readers: dict[str, list[Source]], layout: Layout, data: pd.DataFrame | None
 ) -> dict[str, np.ndarray]:
-    """Rows of the data; the same with half their values moved to an edge; and rows with only edge values."""
+    """Rows of the data; others with half their values moved to an edge; and rows of edge values alone."""
     assert isinstance(model.form, Scores)
     edges: dict[str, list[float]] = {}
     for split in model.form.splits:
         for test in parts_of(split) or (split,):
             if isinstance(test, Compare) and test.op == ">":
                 edges.setdefault(test.feature, []).append(float(test.value))
-    readers: dict[str, list[Source]] = {}
-    for source in opened.sources:
-        readers.setdefault(source.feature, []).append(source)
     random = np.random.default_rng(0)
     sample = None if data is None or data.empty else data.iloc[random.integers(len(data), size=2 * _ROWS)]
 
     rows = {}
     for name in layout.columns:
-        own = readers.get(name, [])
         if name in model.categories:
-            pool = np.array([v for v in model.categories[name] if _takes(own[:1], v, True)], object)
+            pool = np.array(model.categories[name] or [np.nan], object)
         elif name in edges:
             pool = np.concatenate([edges[name], np.nextafter(edges[name], np.inf)])
         elif name in model.form.slopes:
             pool = random.normal(size=_ROWS)
         else:
             pool = np.array([layout.examples[name]], object)
-        column = random.choice(pool, 3 * _ROWS).astype(object)
-        blank = layout.blanks.get(name, np.nan)
-        if own and _takes(own, blank, opened.takes_missing):
-            column[random.random(len(column)) < 0.1] = blank
+        rows[name] = random.choice(pool, 3 * _ROWS).astype(object)
         if sample is not None and name in sample:
-            real = sample[name].to_numpy(object)
-            keep = np.append(np.ones(_ROWS, bool), random.random(_ROWS) < 0.5)
+            real = pd.Series(sample[name].to_numpy(object), dtype=object)
+            keep = np.append(np.ones(_ROWS, bool), random.random(_ROWS) < 0.5) & real.notna().to_numpy()
             if name in model.categories:  # the data may hold values that the model refuses
-                keep &= pd.Index(real, object).isin(pool)
-            elif own:
-                keep &= np.isfinite(
-                    pd.to_numeric(pd.Series(real), errors="coerce").to_numpy(float, na_value=np.nan)
-                )
-            column[: 2 * _ROWS][keep] = real[keep]
-        rows[name] = column
+                keep &= real.isin(pool).to_numpy()
+            elif name in readers:
+                keep &= np.isfinite(pd.to_numeric(real, errors="coerce").to_numpy(float))
+            rows[name][: 2 * _ROWS][keep] = real.to_numpy()[keep]
     return rows
 
 
-def check(model: Model, rows: dict[str, np.ndarray]) -> None:
-    """Raises Opaque unless the form agrees with the judge on the rows."""
+def _with_gaps(rows: dict[str, np.ndarray], features: list[str], layout: Layout) -> dict[str, np.ndarray]:
+    random = np.random.default_rng(1)
+    gaps = {feature: random.random(3 * _ROWS) < 0.1 for feature in features}
+    return rows | {f: np.where(gap, layout.blanks.get(f, np.nan), rows[f]) for f, gap in gaps.items()}
+
+
+def _compare(model: Model, rows: dict[str, np.ndarray]) -> None:
     form = model.form
     assert isinstance(form, Scores)
     frame = pd.DataFrame(rows, dtype=object)

@@ -12,12 +12,12 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
 from c3g.models.boosters import Predictor
-from c3g.models.checking import check, probe_rows
+from c3g.models.checking import check
 from c3g.models.forms import Model, Scores
 from c3g.models.judges import SEVERAL_TARGETS, EstimatorJudge, MatrixJudge, PipelineJudge
 from c3g.models.layout import Layout
 from c3g.models.linear import linear_scores
-from c3g.models.opened import Opened
+from c3g.models.opened import Link, Opened
 from c3g.models.pipelines import Matrix, inherits, library_of, needed, trace, unwrap
 from c3g.models.sources import Opaque, Source, categories_of, plain
 from c3g.models.splits import RawColumns
@@ -87,11 +87,21 @@ def _predictor(estimator: Any) -> Predictor | None:
     return None
 
 
+def _overrides_prediction(estimator: Any) -> bool:
+    """A subclass from elsewhere may do anything, and a check on sample rows could miss it."""
+    methods = (getattr(estimator, name, None) for name in ("predict", "predict_proba", "decision_function"))
+    homes = {(getattr(method, "__module__", None) or "").partition(".")[0] for method in methods if method}
+    return not homes <= {"sklearn", "xgboost", "lightgbm"}
+
+
 def _open(estimator: Any, predictor: Any, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
+    if _overrides_prediction(estimator):
+        raise Opaque(f"{type(estimator).__name__} has its own way to predict")
     if predictor is None:
         from c3g.models.from_sklearn import open_sklearn
 
-        return open_sklearn(estimator, matrix.sources)
+        opened = open_sklearn(estimator, matrix.sources)
+        return replace(opened, takes_missing=False) if matrix.sparse else opened
     if library_of(predictor.booster) == "xgboost":
         from c3g.models.from_xgboost import open_xgboost
 
@@ -148,10 +158,7 @@ def _exact(
     if model.classes is not None and len(model.classes) == len(form.intercept) == 2:
         form = _one_score(form)
     model = replace(model, judge=judge, form=form, categories=offered)
-    try:
-        check(model, probe_rows(model, opened, layout, data))
-    except C3GError as error:
-        raise Opaque(f"the import could not be checked. {error}") from error
+    check(model, opened, layout, data)
     return model, judge
 
 
@@ -166,14 +173,14 @@ def _one_score(form: Scores) -> Scores:
     """A softmax over two classes is the sigmoid of their scores' difference."""
     trees = tuple(replace(tree, value=np.diff(tree.value)) for tree in form.trees)
     slopes = {feature: np.diff(slope) for feature, slope in form.slopes.items()}
-    link = "logistic" if form.link == "softmax" else None
+    link: Link = "logistic" if form.link == "softmax" else None
     return Scores(np.diff(form.intercept), form.splits, trees, slopes, link, 2 * form.noise)
 
 
 def _without_placeholders(
     categories: dict[str, tuple[Value, ...]], sources: list[Source], data: pd.DataFrame | None
 ) -> dict[str, tuple[Value, ...]]:
-    """An imputer's marker, and a constant that only it writes, stand for missing values: nobody can choose them."""
+    """An imputer's marker, and a constant that only it writes, mean "missing": nobody can choose them."""
     placeholders: dict[str, set[Any]] = {}
     for feature, fill in {(s.feature, fill) for s in sources if s.feature in categories for fill in s.fills}:
         own = placeholders.setdefault(feature, set())

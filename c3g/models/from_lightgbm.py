@@ -133,7 +133,7 @@ def _pandas_categories(
     sources: list[Source],
     data: pd.DataFrame | None,
 ) -> dict[int, list[Any]]:
-    """LightGBM keeps the categories of each pandas `category` column in order, but not which column it was."""
+    """LightGBM keeps the categories of each `category` column, in order, but not which column it was."""
     lists = predictor.booster.pandas_categorical
     if not lists:
         return {}

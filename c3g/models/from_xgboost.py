@@ -29,7 +29,7 @@ _EPSILON = float(np.finfo(np.float32).eps)
 
 
 class XGBoostPredictor(Predictor):
-    """Predicts as the model does: a wrapper stops at its best iteration, and a bare booster uses every tree."""
+    """Predicts as the model does: a wrapper stops at its best iteration, a bare booster at its last."""
 
     def __init__(self, model: Any) -> None:
         wrapped = not isinstance(model, xgboost.Booster)

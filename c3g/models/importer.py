@@ -25,7 +25,7 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
     if data is not None:
         data = data.rename(columns=str)
     steps = unwrap(model)
-    if len(steps) == 1 and (rules := _import_rules(steps[0])) is not None:
+    if len(steps) == 1 and (rules := _import_rules(steps[0], data)) is not None:
         return rules
     if steps and (hasattr(model, "predict") or hasattr(model, "fit")):
         from c3g.models.estimators import import_estimator
@@ -37,12 +37,14 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
         reason = "the model is a function, whose insides cannot be read"
         return Model(FunctionJudge(model, layout), None, columns, None, opaque_because=reason)
     raise C3GError(
-        f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator or a function of a DataFrame."
+        f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
+        "or a function of a DataFrame."
     )
 
 
-def _import_rules(model: Any) -> Model | None:
+def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:
     if inherits(model, "c3g", "RuleModel"):
+        model = model if data is None else model.resolved(data)
         return Model(RuleJudge(model), model.form, None, tuple(model.form.labels))
     if inherits(model, "c3g", "FoldSE"):
         if not hasattr(model, "rules_"):

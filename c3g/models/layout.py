@@ -25,7 +25,8 @@ class Layout:
     @classmethod
     def of(cls, columns: Iterable[str], named: bool, data: pd.DataFrame | None) -> Layout:
         columns = tuple(columns)
-        dtypes, blanks, examples = {}, {}, {}
+        dtypes, examples = {}, {}
+        blanks: dict[str, Any] = {}
         for name in columns:
             if data is not None and name in data.columns:
                 column = data[name]

@@ -21,6 +21,7 @@ from c3g.models.sources import (
     Step,
     is_nan,
     plain,
+    positions_of,
 )
 
 
@@ -151,7 +152,7 @@ def _binned(binner: Any, sources: list[Source]) -> list[Source]:
             binned.append(source)
         else:
             bins = len(edges) - 1
-            positions = {code: code for code in range(bins)}
+            positions = positions_of(range(bins))
             binned += [source.then(Lookup(positions, table)) for table in np.eye(bins, bins + 1)]
     return binned
 
@@ -159,7 +160,7 @@ def _binned(binner: Any, sources: list[Source]) -> list[Source]:
 def encoded(encoder: Any, sources: list[Source]) -> list[Source]:
     """Tables that the encoder fills in itself, so dropped, infrequent and unknown levels need no cases."""
     strict = getattr(encoder, "handle_unknown", None) == "error"
-    levels = [[np.nan if is_nan(v) else plain(v) for v in known] for known in encoder.categories_]
+    levels = [known.tolist() for known in encoder.categories_]
     height = max(map(len, levels)) + 1
     asked = np.empty((height, len(levels)), object)
     for column, known in enumerate(levels):
@@ -179,7 +180,7 @@ def encoded(encoder: Any, sources: list[Source]) -> list[Source]:
         tables = np.array(block.toarray() if hasattr(block, "toarray") else block, float).T
         if strict:
             tables[:, -1] = 0 if one_hot else np.nan
-        positions = {value: position for position, value in enumerate(known)}
+        positions = positions_of(known)
         steps: list[Step] = [Lookup(positions, table, strict) for table in tables]
         result += [source.then(step) for step in steps]
         start += width

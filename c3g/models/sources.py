@@ -13,6 +13,7 @@ import pandas as pd
 from c3g.language.formulas import Value
 
 UNSEEN = "\0unseen"  # stands for every category that the model has not met
+_NAN = pd.NaT  # NaN as a key: a dict finds NaN only by identity, which this keeps through pickling
 
 
 class Opaque(Exception):
@@ -25,6 +26,10 @@ def plain(value: Any) -> Any:
 
 def is_nan(value: Any) -> bool:
     return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def positions_of(values: Iterable[Any]) -> dict[Any, int]:
+    return {_NAN if is_nan(value) else plain(value): position for position, value in enumerate(values)}
 
 
 class Step:
@@ -117,20 +122,19 @@ class Bin(Step):
 class Lookup(Step):
     """Encodes categories."""
 
-    positions: Mapping[Any, int]  # in `table`; the key of a missing value is np.nan itself, or None
+    positions: Mapping[Any, int]  # in `table`; made by `positions_of`
     table: np.ndarray  # its last entry is for all other values
     strict: bool = False  # the library refuses those
 
     @classmethod
     def of_codes(cls, categories: Iterable[Any], strict: bool = False) -> Lookup:
         """The codes of a pandas category, with NaN for all else."""
-        known = [*map(plain, categories)]
-        positions = {value: code for code, value in enumerate([*known, np.nan])}
-        return cls(positions, np.array([*range(len(known)), np.nan, np.nan]), strict)
+        known = list(categories)
+        return cls(positions_of([*known, np.nan]), np.array([*range(len(known)), np.nan, np.nan]), strict)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         listed = values.tolist()
-        found = [self.positions.get(value if value == value else np.nan, -1) for value in listed]
+        found = [self.positions.get(value if value == value else _NAN, -1) for value in listed]
         if self.strict and -1 in found:
             raise ValueError(f"unknown category {listed[found.index(-1)]!r}")
         return self.table[found]
