@@ -1,26 +1,23 @@
 """FoldSE beside FOLD-R++ (`pip install foldrpp`) on Adult: time to fit on one core, and held-out accuracy."""
 
-import statistics
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from foldrpp import Foldrpp
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold
 
 from c3g import FoldSE, datasets
 
-REPEATS = 5
+FOLDS = 5
 POSITIVE = "<=50K"  # the larger class, as FOLD-R++ advises
 
 
 def seconds(fit):
-    times = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        fit()
-        times.append(time.process_time() - start)
-    return statistics.median(times)
+    start = time.process_time()
+    fit()
+    return time.process_time() - start
 
 
 def run_foldse(train, test, target):
@@ -49,13 +46,16 @@ def run_foldrpp(train, test, target):
 
 def main():
     X, y = datasets.load("adult")
-    train, test = train_test_split(X.join(y), test_size=0.2, random_state=0, stratify=y)
-    results = {"FoldSE": run_foldse(train, test, y.name), "FOLD-R++": run_foldrpp(train, test, y.name)}
-    print(f"Adult: {len(train):,} training and {len(test):,} test rows. Median CPU time of {REPEATS} fits.\n")
-    print("| Learner | Seconds | Accuracy | Rules, without exceptions |\n|---|---|---|---|")
-    for name, (taken, accuracy, rules) in results.items():
-        print(f"| {name} | {taken:.3f} | {accuracy:.3f} | {rules} |")
-    print(f"\nFoldSE is {results['FOLD-R++'][0] / results['FoldSE'][0]:.0f} times as fast.")
+    table = X.join(y)
+    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y))
+    print(f"Adult: means over {FOLDS} folds of cross-validation. Seconds are CPU time.\n")
+    print("| Learner | Seconds to fit | Accuracy | Rules, without exceptions |\n|---|---|---|---|")
+    taken = {}
+    for name, run in (("FoldSE", run_foldse), ("FOLD-R++", run_foldrpp)):
+        results = [run(table.iloc[train], table.iloc[test], y.name) for train, test in folds]
+        taken[name], accuracy, rules = np.mean(results, axis=0)
+        print(f"| {name} | {taken[name]:.3f} | {accuracy:.3f} | {rules:.1f} |")
+    print(f"\nFoldSE is {taken['FOLD-R++'] / taken['FoldSE']:.0f} times as fast.")
 
 
 if __name__ == "__main__":

@@ -121,6 +121,12 @@ def test_a_missing_value_is_neither_low_nor_high():
         assert FoldSE().fit(X, y).predict(X).tolist() == y
 
 
+def test_numbers_with_blank_cells_are_not_categories():
+    X = pd.DataFrame({"total": ["9.5", "10", "20.25", "100", "200", " "]})
+    model = FoldSE().fit(X, [0, 0, 0, 1, 1, 1])
+    assert model.predict(pd.DataFrame({"total": ["15", "150", " "]})).tolist() == [0, 1, 1]
+
+
 def test_a_categorical_column_of_numbers_holds_codes():
     X = pd.DataFrame({"code": pd.Categorical([1, 2, 3] * 5)})
     model = FoldSE().fit(X, X["code"] == 2)

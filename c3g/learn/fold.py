@@ -14,8 +14,9 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.formulas import AllOf, Formula, Helper, Not
 from c3g.language.ground import Decision, Source
-from c3g.learn.literals import Literal, Table, plain
+from c3g.learn.literals import Literal, Table
 from c3g.models.forms import DecisionList
+from c3g.models.rule_text import as_value
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def learn_rules(X: pd.DataFrame, y: Any, ratio: float = 0.5, tail: float = 0.005
     require_shares(ratio=ratio, tail=tail)
     _check(X, y)
     codes, found = pd.factorize(np.asarray(y, dtype=object), sort=True)
-    labels = [plain(label, "y") for label in found]
+    labels = [as_value(label, "Each label in y") for label in found]
     learner = Learner(Table(X), ratio, least=tail * len(X))
     rules, otherwise = learner.two_classes(codes) if len(labels) == 2 else learner.many_classes(codes)
     names = (f"ab{number}" for number in count(1) if f"ab{number}" not in X.columns)

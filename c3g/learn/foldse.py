@@ -10,7 +10,6 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import type_of_target
 
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
@@ -38,7 +37,7 @@ class FoldSE(ClassifierMixin, BaseEstimator):
         labels = np.asarray(y)
         if labels.shape == (len(frame), 1):
             labels = labels[:, 0]
-        if labels.dtype.kind == "f" and np.isfinite(labels).all() and type_of_target(labels) == "continuous":
+        if labels.dtype.kind == "f" and (np.isinf(labels) | (np.floor(labels) < labels)).any():
             raise C3GError("y is continuous, but FoldSE is a classifier. Cut y into classes first.")
         self.rules_ = RuleModel.from_decisions(learn_rules(frame, labels, self.ratio, self.tail), "FOLD-SE")
         self.classes_ = pd.factorize(labels, sort=True)[1]
@@ -69,7 +68,7 @@ class FoldSE(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
 
@@ -82,6 +81,8 @@ def _as_frame(X: Any) -> pd.DataFrame:
         return X if X.columns.inferred_type == "string" else X.rename(columns=str)
     if issparse(X):
         raise C3GError("X is sparse, but FoldSE needs dense columns. It reads categories without encoding.")
+    if not isinstance(X, pd.DataFrame | np.ndarray):
+        X = np.asarray(X, dtype=object)
     if np.ndim(X) != 2:
         raise C3GError(
             f"X must be a table of rows and columns, but its shape is {np.shape(X)}. Reshape your data."

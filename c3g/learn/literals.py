@@ -9,6 +9,8 @@ import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.language.formulas import Compare, Formula, Missing, Not, Operator, Value
+from c3g.models.rule_columns import UNKNOWN
+from c3g.models.rule_text import as_value
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +22,18 @@ class Literal:
     negated: bool = False
 
 
-def plain(value: object, where: str) -> Value:
-    """A category or a label as a rule can state it."""
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    if not isinstance(value, str | bool | int | float):
-        raise C3GError(
-            f"{where} holds {value!r}, but rules take only text, numbers and booleans. Convert it."
-        )
-    return str(value) if isinstance(value, str) else value
+def _spelt_numbers(column: pd.Series) -> pd.Series:
+    """Numbers that were read as text because of a few cells such as "?" become numbers again."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(column) != "string":
+        return column
+    texts = column.dropna().unique()
+    known = [text for text in texts if text.strip().lower() not in UNKNOWN]
+    if not 0 < len(known) < len(texts):
+        return column
+    try:
+        return column.map({text: float(text) for text in known}).astype(float)
+    except ValueError:
+        return column
 
 
 def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[float], list[Value]]:
@@ -39,7 +45,7 @@ def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[float], list
         codes, distinct = pd.factorize(column)
     except TypeError as error:
         raise C3GError(f"The column {name!r} must hold single values ({error}). Convert it.") from error
-    values = [plain(value, f"The column {name!r}") for value in distinct]
+    values = [as_value(value, f"Each value of the column {name!r}") for value in distinct]
     holds_codes = isinstance(column.dtype, pd.CategoricalDtype)
     numbers: list[float] = sorted(
         value
@@ -61,7 +67,7 @@ class Table:
         self.slots = np.empty(frame.shape, dtype=np.intp)
         starts, number_ends = [], []
         for index, name in enumerate(self.names):
-            codes, numbers, categories = _encode(name, frame[name])
+            codes, numbers, categories = _encode(name, _spelt_numbers(frame[name]))
             starts.append(len(self.values))
             number_ends.append(starts[-1] + len(numbers))
             self.slots[:, index] = codes + starts[-1]
