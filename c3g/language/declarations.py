@@ -41,7 +41,7 @@ def read_declarations(program: Program) -> Declared:
         if len(columns) < 2:
             raise Mistake(
                 clause.head.at,
-                f"The group {write_value(group)} has one column. To list columns, write constant_sum((a, b)).",
+                f"The group {write_value(group)} has one column. For a list, write constant_sum((a, b)).",
             )
         members = tuple(columns)
         declared.append((Declaration("constant_sum", members[0], members, clause.rule.source), clause.head))

@@ -13,7 +13,7 @@ from c3g.language.helpers import ground_helpers
 from c3g.language.logic import MAX_DEPTH, all_of, any_of
 from c3g.language.plan import variables
 from c3g.language.program import Clause, Program
-from c3g.language.rewrite import ARITHMETIC
+from c3g.language.rewrite import ARITHMETIC, is_anonymous
 from c3g.language.syntax import Budget, Node, descendants, is_call
 from c3g.language.terms import Binding, Feature, Linear, Terms, combined
 from c3g.language.text import Mistake
@@ -65,7 +65,7 @@ class Grounder:
         """Instances that differ only in what `_` stands for are one."""
         merged: dict[object, tuple[Binding, list[Formula]]] = {}
         for binding, body in self.bodies.instances(clause.plan, {}):
-            key = tuple([item for item in binding.items() if not item[0].startswith("#_")])
+            key = tuple([item for item in binding.items() if not is_anonymous(item[0])])
             merged.setdefault(key, (binding, []))[1].append(body)
         instances = [(binding, any_of(bodies)) for binding, bodies in merged.values()]
         for _, body in instances:

@@ -94,13 +94,16 @@ class _Recursion:
             for placeholder, rules in self.rules.items()
         }
         known: dict[Formula, Formula] = dict.fromkeys(self.atoms, FALSE)
+
+        def derived(placeholder: Formula) -> Formula:
+            rules = self.rules[placeholder].values()
+            self.bodies.budget.spend(sum(map(len, rules)), at)
+            conditions = [all_of(known.get(part, part) for part in parts) for parts in rules]
+            return _formula(self.atoms[placeholder], conditions)
+
         for cycle in components(needs, needs):
             # Each round settles at least one more atom of a cycle, so this many reach the least model.
             for _ in cycle:
-                for placeholder in cycle:
-                    rules = self.rules[placeholder].values()
-                    self.bodies.budget.spend(sum(map(len, rules)), at)
-                    conditions = [all_of(known.get(part, part) for part in parts) for parts in rules]
-                    known[placeholder] = _formula(self.atoms[placeholder], conditions)
+                known.update([(placeholder, derived(placeholder)) for placeholder in cycle])
         for placeholder, (signature, arguments) in self.atoms.items():
             self.bodies.tables[signature].add(arguments, known[placeholder])

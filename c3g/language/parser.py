@@ -129,7 +129,7 @@ class _Builder:
 
     def conditional(self, items: list[Any]) -> Node:
         literal, conditions = items
-        fails = branch("not", None, [_literal(literal)], literal.at)
+        fails = branch("not", ":", [_literal(literal)], literal.at)
         return branch("not", ":", [*map(_literal, conditions), fails], literal.at)
 
     def negation(self, items: list[Any]) -> Node:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from c3g.language.rewrite import is_hidden
+from c3g.language.rewrite import is_anonymous, is_hidden
 from c3g.language.syntax import Node, Rule, descendants, is_call
 from c3g.language.text import Mistake
 
@@ -78,7 +78,7 @@ def _exposed(nodes: Iterable[Node]) -> set[str]:
             found.add(node.value)
         elif node.kind == "not":
             if node.value != ":":
-                found |= {name for name in _exposed(node.parts) if not name.startswith("#_")}
+                found |= {name for name in _exposed(node.parts) if not is_anonymous(name)}
         elif node.parts and node.kind != "aggregate":
             found |= _exposed(node.parts)
     return found

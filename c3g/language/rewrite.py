@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count, product
 
 from c3g.language.syntax import Budget, Node, Rule, branch, descendants, is_call
@@ -13,8 +13,13 @@ ARITHMETIC = ("sum", "product", "power", "minus", "absolute")
 
 
 def is_hidden(variable: str) -> bool:
-    """Whether rewriting made the variable. Those from `_` and from values also start with `#_`."""
+    """Whether rewriting made the variable."""
     return variable.startswith("#")
+
+
+def is_anonymous(variable: str) -> bool:
+    """Whether the variable is local to its literal, as `_` is, and so makes no instances of its own."""
+    return variable.startswith("#_")
 
 
 def expand(rules: Iterable[Rule], constants: Mapping[str, Node], budget: Budget) -> list[Rule]:
@@ -156,14 +161,11 @@ class Simplifier:
 
 
 def _as_term(literal: Node) -> Node:
-    """A term that tells one member of `{ ... }` from another."""
-
-    def parts() -> Iterator[Node]:
-        if literal.kind == "not":  # what it holds may be local to it
-            kept = [node for node in descendants([literal]) if node.kind in ("constant", "name", "variable")]
-            yield from (node for node in kept if node.kind != "variable" or node.value[:2] != "#_")
-        else:
-            yield from (_as_term(part) if part.parts else part for part in literal.parts)
-
-    shape = [(node.kind, node.value) for node in descendants([literal]) if node.kind in ("atom", "compare")]
-    return Node("call", f"{literal.kind}{literal.value}{shape}", tuple(parts()), literal.at)
+    """A term that tells one member of `{ ... }` from another: its shape, then its leaves."""
+    shape, leaves = [], []
+    for node in descendants([literal]):
+        if node.kind not in ("constant", "name", "variable"):
+            shape.append((node.kind, node.value))
+        elif not (literal.kind == "not" and node.kind == "variable" and is_anonymous(node.value)):
+            leaves.append(node)
+    return Node("call", str(shape), tuple(leaves), literal.at)

@@ -26,7 +26,7 @@ class Node(NamedTuple):
     atom            (name, arity)               arguments
     test            "changed" or "missing"      the feature
     compare         the operators between       operands
-    not                                         literals that must not all hold
+    not             ":" for a scope of its own  literals that must not all hold
     shift           "+=" or "-="                the feature, the amount
     """
 

@@ -158,7 +158,7 @@ class Terms:
         elif node.kind == "absolute":
             if parts[0].coefficients:
                 raise Mistake(node.at, "|...| of a feature is not linear. Write one rule for each direction.")
-            result = Linear({}, abs(parts[0].constant))
+            result = Linear({}, max(parts[0].constant, -parts[0].constant))
         else:
             result = parts[0]
             for operator, right, part in zip(node.value, parts[1:], node.parts[1:], strict=True):
@@ -202,7 +202,7 @@ def _multiplied(left: Linear, operator: str, right: Linear, at: int) -> Linear:
     if (operator in ("/", "\\") and other == 0) or (operator == "**" and base == 0 and other < 0):
         raise Mistake(at, "This divides by zero.")
     if operator == "\\":  # the sign follows the dividend, as in clingo
-        return Linear({}, bounded(base - other * int(Fraction(base) / other), at))
+        return Linear({}, bounded(base - Fraction(other) * int(Fraction(base) / other), at))
     if operator == "**":
         if other.denominator != 1:
             raise Mistake(at, "An exponent must be a whole number.")

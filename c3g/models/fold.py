@@ -61,7 +61,7 @@ class FoldProgram:
         for test in self.tests:
             if _is_helper(test):
                 raise Mistake(test.at, f"Unknown predicate {test.name}. Are some rules missing?")
-        # FOLD-RM and the first FOLD-R++ print values in lower case, too. The others print 'True' in exceptions.
+        # FOLD-RM and the first FOLD-R++ print values in lower case, too. Later tools print 'True'.
         printed = [each.value for each in (*literals, *(rule.head for rule in rules)) if each.op == "is"]
         self.folds_values = all(value == _folded(value) for value in printed)
         self.order = self._helpers_in_order()

@@ -17,7 +17,7 @@ NUMBER = r"[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _GAP = re.compile(r"(?:\s|%[^\n]*+)*+")
 _NAME = r"""(?P<name>'(?:[^'\\\n]|\\.)*+'|[^\s"`,%][^\s"`]{0,500}?)"""
 _ENDS = r"\s*\)(?=\s*(?:[,)]|:-|\.(?:\s|%|$|[a-z]\w*\(X)|$))"
-_ARGUMENT = rf"'(?P<text>[^\n]{{0,2000}}?)'|(?P<number>{NUMBER})|(?P<word>\w+)"
+_ARGUMENT = rf"'(?P<text>(?:(?!\(X,\s?')[^\n]){{0,2000}}?)'|(?P<number>{NUMBER})|(?P<word>\w+)"
 _ATOM = re.compile(rf"{_NAME}\(X(?:,\s*(?:{_ARGUMENT}))?{_ENDS}")
 _TEST = re.compile(rf"(?P<variable>[A-Z]\w*)\s*#?(?P<op>=<|<=|>=|<|>|=)\s*(?P<number>{NUMBER})")
 _NOT = re.compile(r"not\s*(?P<open>\()\s*|not\s+|\\\+\s*")

@@ -40,7 +40,7 @@ class RuleFile:
             elif use.in_sums:
                 raise C3GError(
                     f"{self.text.name} uses {write_name(name)} as a number, but it holds categories. "
-                    f"To compare two such columns, declare categories({write_name(name)}, (...)) in the model."
+                    f"To compare categories, declare categories({write_name(name)}, (...)) in the model."
                 )
         with self.text.blamed():
             self._decisions(Grounder(self.program, self.declared, kinds))

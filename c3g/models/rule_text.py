@@ -62,7 +62,7 @@ def literals(body: Formula) -> tuple[Formula, ...]:
 
 
 def flattened(form: DecisionList, names: Names) -> DecisionList:
-    """The same decisions as rules have them: each body is a list of literals, and each helper has its own name."""
+    """The same decisions, where each body is a list of literals and each helper has its own name."""
     flat: dict[Formula, Formula] = {}
     standing_for: dict[Formula, Formula] = {}
 

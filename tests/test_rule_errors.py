@@ -1,0 +1,208 @@
+"""Each mistake is shown with its file, its line, a caret and the likely fix."""
+
+import random
+
+import pytest
+
+from c3g import C3GError, RuleModel, Rules
+from c3g.language import syntax
+from c3g.language.ground import Kind
+
+VOCABULARY = {
+    **dict.fromkeys(["age", "debt", "income", "Fare"], Kind()),
+    "job": Kind(("clerk", "nurse")),
+    "married": Kind((False, True)),
+    "size": Kind(("s", "m"), ("s", "m")),
+}
+
+# The caret belongs under the character after "@".
+MISTAKES = [
+    (":- @dept > 5.", "Did you mean debt?"),
+    (":- @fare > 5.", "Did you mean `Fare`?"),
+    ("immutable(age; @agee).", "Did you mean age?"),
+    ("constant_sum((age, @dept)).", "Did you mean debt?"),
+    ("one_hot(job, (married, @xyz)).", "The features are age, debt"),
+    ("#defined p/0. :- p, changed(@incme).", "Did you mean income?"),
+    (':- job = @"Nurse".', 'Did you mean "nurse"?'),
+    ('job = @"pilot" :- age > 1.', 'It has "clerk", "nurse"'),
+    ('care("Nurse"). :- job = @J, care(J).', 'Did you mean "nurse"?'),
+    (":- job = @nurse.", 'in quotes: "nurse"'),
+    ("care(nurse). :- job = @J, care(J).", 'in quotes: "nurse"'),
+    ('categories(job, ("clerk", @nurse)).', '"nurse", in quotes'),
+    (':- age = @"30".', "holds numbers"),
+    (':- age > @"30".', "holds numbers"),
+    ("rich :- income > 5. :- @ritch.", "Did you mean rich?"),
+    ("p(1). :- @p(1, 2).", "defined with 1 argument."),
+    (":- @married.", "married = true"),
+    ("@married :- age > 5.", "married = true"),
+    (":- @change(age).", "changed(f)"),
+    ("@immutible(age).", "Write immutable(f)"),
+    ("@immutable(age, debt).", "immutable(f; g)"),
+    ("@range(age, 5).", "range(f, Low, High)"),
+    ("@frozen(age).", "no declaration"),
+    (":- @Fare > 5.", "`Fare`"),
+    (":- @Fare = 5.", "`Fare`"),
+    (":- @Fare = 5, Fare > 1.", "`Fare`"),
+    ("immutable(@Fare).", "`Fare`"),
+    (':- @"Fare" > 5.', "`Fare`"),
+    (":- job = @Nurse.", '"Nurse"'),
+    (":- married = @True.", "Write true."),
+    (":- monthly @charges > 5.", "backticks"),
+    (":- gr@\u00f6\u00dfe > 5.", "backticks"),
+    (":- @X = income, X > 5.", "not a number's"),
+    (":- @job + 1 > 5.", "holds categories"),
+    (":- change(@job) > 0.", "changed(job)"),
+    ("@job += 1.", "holds categories"),
+    ("range(@job, 0, 1).", "for numbers"),
+    ("step(@job, 1).", "for numbers"),
+    ("increasing(@job).", "ordered(job"),
+    (':- job > @"clerk".', "ordered(job"),
+    ('job >= @"clerk" :- age > 1.', "ordered(job"),
+    (":- age * @debt > 5.", "linear"),
+    (":- debt / @income > 0.4.", "a > 0.4 * b"),
+    (":- @|change(age)| > 5.", "each direction"),
+    (":- age > 1 / @0.", "zero"),
+    (':- @job != ("clerk"; "nurse").', "always holds"),
+    (":- @not age = 20..30.", "always holds"),
+    (":- age = @0.5..3.", "whole numbers"),
+    ('p("a"). :- p(X), @X > 1.', "no order"),
+    ('@job != "clerk" :- age > 1.', "constraint"),
+    ("@was(age) = 1.", "starts with the feature"),
+    ("cost(@-1) :- changed(age).", "0 or more"),
+    ("cost(@income) :- changed(age).", "weight(f, W)"),
+    ("range(age, @5, 1).", "Swap"),
+    ("range(age, 0, @#sup).", "finite"),
+    ("range(debt, 0, 50,@000).", "50_000"),
+    ("step(age, @0).", "above 0"),
+    ("weight(age, @-1).", "0 or more"),
+    ('ordered(size, @("s", "s")).', "twice"),
+    ("@immutable(age) :- debt > 5.", "constraint"),
+    ('@label("yes") :- age > 1.', "model's file"),
+    ("@{ p }.", "Choice"),
+    ("@1 { p; q } 1 :- age > 1.", "Choice"),
+    ("p @; q.", "disjunction"),
+    ("p @| q :- age > 1.", "disjunction"),
+    ("p :- @not q. q :- not p.", "cycle of helpers (p, q)"),
+    ("p(1) :- @#count{X : p(X)} > 0.", "aggregate"),
+    (":- @#sum{age; debt} > 5.", "with +"),
+    ("p(1). :- @#count{1 : p(1)} > #count{2 : p(1)}.", "N = #count"),
+    ("@#script (python) import os #end.", "runs no code"),
+    ('@#include "other.lp".', "list of files"),
+    ("@#program other.", "not supported"),
+    ("@#minimize { 1 : p }.", "weight(f, W)"),
+    ("@# a comment", "starts with %"),
+    ("#const age = @3.", "another name"),
+    ("#const n = @n + 1.", "set above"),
+    (":- job = @\u201cclerk\u201d.", "curly quote"),
+    (":- job = @'clerk'.", "double quotes"),
+    (':- job = @"clerk.', "not closed"),
+    (":- age @=< 5.", "Write <="),
+    (":- age > 1 @and debt > 1.", "comma"),
+    ("range(age, 0, 5@.", "bracket"),
+    ("immutable(age)@", "full stop"),
+    ("immutable(age)@\nimmutable(debt).", "full stop"),
+    ("@%* never closed", "*%"),
+    (":- age > @1e999999999.", "past the limit"),
+    (":- age > 9 ** @9 ** 9.", "past the limit"),
+    ("n(2). n(X * @X) :- n(X).", "past the limit"),
+    ("n(a). n(@f(X, X)) :- n(X).", "limit on size"),
+    ("n(@1..1000000000000).", "limit of 1,000,000 steps"),
+    ("@p(" + ", ".join(["(1; 2)"] * 40) + ").", "limit of 1,000,000 steps"),
+    ("p(0) :- age > 1. p(X + 1) :- p(X), X < 200, debt > X. @:- p(200).", "nest more than 150"),
+]
+
+
+@pytest.mark.parametrize(("marked", "fix"), MISTAKES, ids=[marked[:40] for marked, _ in MISTAKES])
+def test_a_mistake_is_pointed_at(marked, fix):
+    with pytest.raises(C3GError) as error:
+        Rules.parse("% first line\n" + marked.replace("@", ""), "loan.lp").ground(VOCABULARY)
+    message, line, caret = str(error.value).split("\n")
+    assert message.startswith("loan.lp:2: ")
+    assert fix in message
+    assert line.strip()[:20] == marked.replace("@", "").split("\n")[0][:20]
+    assert caret == " " * (4 + marked.index("@")) + "^"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("age = 1 :- debt = 1. debt = income. income += change(age).", "age -> income -> debt -> age"),
+        ("age >= 1 :- age < 1.", r"age -> age\. Read the old value with was\(age\)"),
+        ("old :- age > 5. age += 1 :- old.", "age -> age"),
+        (":- age > " + "-" * 5000 + "1.", "nests more than 50"),
+        (":- " + "not " * 5000 + "p.", "nests more than 50"),
+        ("p(" + "f(" * 5000 + "1" + ")" * 5001 + ".", "nests more than 50"),
+        ("%" * 5_000_001, "limit of 5 MB"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_cycles_and_sizes(text, words):
+    with pytest.raises(C3GError, match=words):
+        Rules.parse(text).ground(VOCABULARY)
+
+
+def test_a_helper_that_never_ends_is_refused(monkeypatch):
+    monkeypatch.setattr(syntax, "MAX_STEPS", 20_000)
+    with pytest.raises(C3GError, match="recursion that has no end"):
+        Rules.parse("n(0). n(X+1) :- n(X).").ground(VOCABULARY)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le"])
+def test_other_encodings_are_named(tmp_path, encoding):
+    (tmp_path / "a.lp").write_bytes(':- city = "Z\u00fcrich".'.encode(encoding))
+    with pytest.raises(C3GError, match=r"a\.lp:1: .*UTF-8"):
+        Rules.read(tmp_path / "a.lp")
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path):
+    for path in [tmp_path / "absent.lp", tmp_path]:
+        with pytest.raises(C3GError, match="Cannot read"):
+            Rules.read(path)
+
+
+SOUND = [
+    "#const k = 2. p(1..k; 5). r(f(a, 2)). q(X) :- p(X), not p(X + 1), X != 3. :- q(N), N <= {age > 1; not q(_)}.",
+    'fee("clerk", 2). cost(C) :- was(job) = A, fee(A, C). :- N = #sum{C, J : fee(J, C), job = J}, N > age.',
+    'range(age, 0, 9). ordered(size, ("s", "m")). size >= "m" :- 1 < age < 2 * debt. debt += change(income).',
+    'label("a") :- job = J, t(J), `Fare` >= -1.5. t("clerk"). label(1) :- #max{1 : age > 1} > 0. otherwise(2).',
+    "label(X,'p') :- job(X,'n'), age(X,N1), not(N1=<2.0), not ab1(X,'True').\nab1(X,'True') :- size(X,'3').",
+]
+PIECES = [
+    *"()[]{}.,;:|\"`'%\\_-+*/=<\n\0",
+    ":-",
+    "..",
+    "not ",
+    "X",
+    "#sup",
+    "#inf",
+    "true",
+    "was",
+    "job",
+    "0",
+]
+
+
+def mutated(rng, texts):
+    text = rng.choice(texts)
+    for _ in range(rng.randint(1, 3)):
+        donor, at = rng.choice(texts), rng.randrange(len(text))
+        start = rng.randrange(len(donor))
+        piece = rng.choice([rng.choice(PIECES), donor[start : start + rng.randint(1, 12)], ""])
+        text = text[:at] + piece + text[at + rng.choice([0, 0, 1, 1, 3]) :]
+    return text
+
+
+def test_damaged_text_loads_or_gives_a_c3g_error():
+    rng, loaded = random.Random(0), 0
+    for _ in range(1500):
+        text = mutated(rng, SOUND)
+        try:
+            if "label" not in text:
+                Rules.parse(text).ground(VOCABULARY)
+            else:
+                model = RuleModel.parse(text, otherwise=2)
+                assert RuleModel.parse(str(model)) == model
+            loaded += 1
+        except C3GError:
+            pass
+    assert loaded > 20
