@@ -77,7 +77,8 @@ def _rows(
             if name in model.categories:  # the data may hold values that the model refuses
                 keep &= real.isin(pool).to_numpy()
             elif name in readers:
-                keep &= np.isfinite(pd.to_numeric(real, errors="coerce").to_numpy(float))
+                real = pd.to_numeric(real, errors="coerce").astype(float)
+                keep &= np.isfinite(real.to_numpy())
             rows[name][: 2 * _ROWS][keep] = real.to_numpy()[keep]
     return rows
 

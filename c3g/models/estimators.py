@@ -19,14 +19,19 @@ from c3g.models.layout import Layout
 from c3g.models.linear import linear_scores
 from c3g.models.opened import Link, Opened
 from c3g.models.pipelines import Matrix, inherits, library_of, needed, trace, unwrap
-from c3g.models.sources import Opaque, Source, categories_of, plain
+from c3g.models.sources import Indicator, Opaque, Source, categories_of, plain
 from c3g.models.splits import RawColumns
 from c3g.models.trees import tree_scores
+
+_LIBRARIES = {"sklearn", "xgboost", "lightgbm"}
 
 
 def import_estimator(model: Any, data: pd.DataFrame | None) -> Model:
     *transformers, estimator = unwrap(model)
-    _check_fitted(estimator)
+    for part in (*transformers, estimator):
+        _check_fitted(part)
+    if not hasattr(estimator, "predict"):
+        raise C3GError(f"The model ends in a {type(estimator).__name__}, which has no `predict`.")
     predictor = _predictor(estimator)
     if predictor is not None and predictor.booster is estimator:
         model = predictor
@@ -63,7 +68,8 @@ def import_estimator(model: Any, data: pd.DataFrame | None) -> Model:
 
 
 def _check_fitted(estimator: Any) -> None:
-    if inherits(estimator, "sklearn", "BaseEstimator") and hasattr(estimator, "fit"):
+    # Estimators from elsewhere need not show that they are fitted in scikit-learn's way.
+    if library_of(estimator) in _LIBRARIES and hasattr(estimator, "fit"):
         from sklearn.exceptions import NotFittedError
         from sklearn.utils.validation import check_is_fitted
 
@@ -71,8 +77,6 @@ def _check_fitted(estimator: Any) -> None:
             check_is_fitted(estimator)
         except NotFittedError:
             raise C3GError(f"The {type(estimator).__name__} is not fitted. Call its `fit` first.") from None
-    if not hasattr(estimator, "predict"):
-        raise C3GError(f"The model ends in a {type(estimator).__name__}, which has no `predict`.")
 
 
 def _predictor(estimator: Any) -> Predictor | None:
@@ -91,7 +95,7 @@ def _overrides_prediction(estimator: Any) -> bool:
     """A subclass from elsewhere may do anything, and a check on sample rows could miss it."""
     methods = (getattr(estimator, name, None) for name in ("predict", "predict_proba", "decision_function"))
     homes = {(getattr(method, "__module__", None) or "").partition(".")[0] for method in methods if method}
-    return not homes <= {"sklearn", "xgboost", "lightgbm"}
+    return not homes <= _LIBRARIES
 
 
 def _open(estimator: Any, predictor: Any, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
@@ -143,8 +147,11 @@ def _exact(
     offered = _without_placeholders(categories, opened.sources, data)
     layout = judge.layout
     examples = {name: (offered.get(name) or (0.0,))[0] for name in layout.columns}
-    examples |= {name: value for name, value in layout.examples.items() if name not in offered}
-    layout = replace(layout, dtypes={**layout.dtypes, **opened.category_dtypes}, examples=examples)
+    # The data may hold as text or objects what the model reads as numbers.
+    numbers = {s.feature for s in opened.sources if not isinstance(s.reader, Indicator)} - set(categories)
+    dtypes = {name: kind for name, kind in layout.dtypes.items() if name not in numbers or kind.kind != "O"}
+    examples |= {name: value for name, value in layout.examples.items() if name in dtypes.keys() - offered}
+    layout = replace(layout, dtypes={**dtypes, **opened.category_dtypes}, examples=examples)
     judge = replace(judge, layout=layout)
 
     raw = RawColumns(categories, layout.blanks)

@@ -24,7 +24,7 @@ _REGRESSORS: dict[str, Link] = {
     **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), "identity"),
     **dict.fromkeys(("poisson", "gamma", "tweedie"), "exp"),
 }
-_ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
+_ZERO = float(np.float32(1e-35))  # in a dense matrix, LightGBM reads anything this small as 0
 _MISSING_IS_ZERO = 1  # in bits 2 and 3 of a decision type
 
 
@@ -82,7 +82,7 @@ def open_lightgbm(predictor: LightGBMPredictor, matrix: Matrix, data: pd.DataFra
         inputs.append(source)
         if column in coded:
             source = as_codes(source, (code for code in coded[column] if code >= 0), data)
-        else:
+        elif column in zero_is_missing or not matrix.sparse:
             source = source.then(Replace(-_ZERO, _ZERO, np.nan if column in zero_is_missing else 0.0))
         sources.append(source)
     intercept = np.zeros(outputs)

@@ -50,7 +50,7 @@ class _ForestShortcut:
     estimator: Any
 
     def predict_proba(self, matrix: np.ndarray) -> np.ndarray:
-        matrix = matrix.astype(np.float32)
+        matrix = matrix.astype(np.float32, order="C")
         if np.isinf(matrix).any():
             raise ValueError("it takes no number too large for float32")
         members = getattr(self.estimator, "estimators_", [self.estimator])

@@ -15,7 +15,7 @@ from c3g.models.boosters import Predictor, as_codes, raw_column
 from c3g.models.judges import SEVERAL_TARGETS
 from c3g.models.opened import Link, Nodes, Opened, check_size, in_output, summing_noise
 from c3g.models.pipelines import Matrix
-from c3g.models.sources import Lookup, Opaque, Replace, Source, ToFloat32
+from c3g.models.sources import Lookup, Opaque, Replace, Source, ToFloat32, ToSparse
 
 _LINKS: dict[str, Link] = {
     "binary:logistic": "logistic",
@@ -34,7 +34,10 @@ class XGBoostPredictor(Predictor):
     def __init__(self, model: Any) -> None:
         wrapped = not isinstance(model, xgboost.Booster)
         self.booster = model.get_booster() if wrapped else model
-        learner = json.loads(self.booster.save_config())["learner"]
+        try:
+            learner = json.loads(self.booster.save_config())["learner"]
+        except xgboost.core.XGBoostError:
+            raise C3GError("The Booster is not fitted. Train it, or load a model into it.") from None
         self.kind, self.objective = learner["gradient_booster"]["name"], learner["objective"]["name"]
         best = self.booster.attr("best_iteration") if wrapped else None
         self.rounds = 0 if best is None else int(best) + 1
@@ -101,8 +104,8 @@ def open_xgboost(predictor: XGBoostPredictor, matrix: Matrix, data: pd.DataFrame
                 c for t in trees for node, codes in t.codes.items() if t.column[node] == column for c in codes
             )
             source = as_codes(source, used, data)
-        if matrix.sparse:  # a zero that is not stored is missing
-            source = source.then(Replace(0.0, 0.0, np.nan))
+        if matrix.sparse:
+            source = _without_zeros(source)
         source = source.then(ToFloat32())
         if not np.isnan(marker := float(np.float32(predictor.missing))):
             source = source.then(Replace(marker, marker, np.nan))
@@ -110,6 +113,14 @@ def open_xgboost(predictor: XGBoostPredictor, matrix: Matrix, data: pd.DataFrame
     # The last term is for the float32 link function, which is flat within a few ulps of a tie.
     noise = summing_noise(intercept, trees, _EPSILON) + (link != "identity") * 4 * _EPSILON
     return Opened(sources, intercept, link, predictor, inputs, trees, noise=noise, category_dtypes=dtypes)
+
+
+def _without_zeros(source: Source) -> Source:
+    """To XGBoost, a zero that a sparse matrix does not store is missing."""
+    steps = list(source.steps)
+    at = max((i for i, step in enumerate(steps) if isinstance(step, ToSparse)), default=len(steps))
+    steps.insert(at, Replace(0.0, 0.0, np.nan))
+    return Source(source.feature, tuple(steps))
 
 
 def _nodes(dump: dict[str, Any], output: int, outputs: int) -> Nodes:

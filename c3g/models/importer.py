@@ -27,6 +27,8 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
     steps = unwrap(model)
     if len(steps) == 1 and (rules := _import_rules(steps[0], data)) is not None:
         return rules
+    if data is None and hasattr(model, "predict") and _is_homemade(model):
+        model = model.predict
     if steps and (hasattr(model, "predict") or hasattr(model, "fit")):
         from c3g.models.estimators import import_estimator
 
@@ -40,6 +42,11 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
         f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
         "or a function of a DataFrame."
     )
+
+
+def _is_homemade(model: Any) -> bool:
+    """Whether it says nothing of its columns, so that it must take rows as they come."""
+    return not any(hasattr(model, name) for name in ("fit", "feature_names_in_", "save_model"))
 
 
 def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:

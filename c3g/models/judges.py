@@ -113,7 +113,7 @@ class MatrixJudge(EstimatorJudge):
     takes_missing: bool
 
     def _call(self, method: str, arrays: _Arrays) -> Any:
-        matrix = np.array([source(arrays[source.feature]) for source in self.inputs]).T.copy()
+        matrix = np.array([source(arrays[source.feature]) for source in self.inputs]).T
         if not self.takes_missing and not np.isfinite(matrix).all():
             raise ValueError("it takes only finite numbers")
         return getattr(self.shortcut, method)(matrix)
@@ -131,7 +131,7 @@ class PipelineJudge(EstimatorJudge):
         matrix: Any = self.layout.arrange(arrays)
         for transformer in self.transformers:
             matrix = transformer.transform(matrix)
-        matrix = np.ascontiguousarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+        matrix = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
         if not self.takes_missing and not np.isfinite(matrix).all():
             raise ValueError("it takes only finite numbers")
         return getattr(self.shortcut, method)(matrix)

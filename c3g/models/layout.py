@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,10 @@ class Layout:
         return frame.to_numpy(float if all(dtype.kind in "biuf" for dtype in frame.dtypes) else object)
 
 
+def _all_numbers(values: np.ndarray) -> bool:
+    return values.dtype != object or all(issubclass(kind, Real | np.bool_) for kind in set(map(type, values)))
+
+
 def _restored(values: np.ndarray, dtype: Any) -> Any:
     """The values in the data's dtype, or in a wider one where that would alter them. Floats are float64."""
     if isinstance(dtype, pd.CategoricalDtype):
@@ -83,9 +88,7 @@ def _restored(values: np.ndarray, dtype: Any) -> Any:
         return pd.Categorical.from_codes([codes.get(value, -1) for value in listed], dtype=dtype)
     if dtype is not None and dtype.kind in "mM":
         return pd.Series(values).astype(dtype)
-    kind = "f" if values.dtype != object else pd.api.types.infer_dtype(values)
-    numeric = kind in ("f", "floating", "integer", "mixed-integer-float", "boolean", "empty")
-    if not numeric or (dtype is not None and dtype.kind not in "biuf"):
+    if (dtype is not None and dtype.kind not in "biuf") or not _all_numbers(values):
         return pd.Series(values, dtype=object, copy=False)
     numbers = values.astype(float, copy=False)
     if dtype is not None and dtype.kind == "b" and np.isin(numbers, (0, 1)).all():

@@ -19,6 +19,7 @@ from c3g.models.sources import (
     Opaque,
     Source,
     Step,
+    ToSparse,
     is_nan,
     plain,
     positions_of,
@@ -108,7 +109,9 @@ def _by_column(transformer: Any, matrix: Matrix) -> Matrix:
         produced = trace(unwrap(part), Matrix(chosen, matrix.sparse)).sources
         weight = (transformer.transformer_weights or {}).get(name)
         sources += produced if weight is None else [s.then(Arithmetic(np.multiply, weight)) for s in produced]
-    return Matrix(sources, transformer.sparse_output_)
+    if transformer.sparse_output_:
+        return Matrix([source.then(ToSparse()) for source in sources], sparse=True)
+    return Matrix(sources)
 
 
 def _scaling(scaler: Any, sparse: bool) -> list[tuple[np.ufunc, Any]]:

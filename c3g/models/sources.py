@@ -52,6 +52,13 @@ class Arithmetic(Step):
         return self.operation(values.astype(float, copy=False), self.operand)
 
 
+class ToSparse(Step):
+    """Marks where zeros stop being stored."""
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+
 class ToFloat32(Step):
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return values.astype(np.float32).astype(float)
