@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from c3g import C3GError, RuleModel
+from c3g.language.ground import Kind
 
 PEOPLE = pd.DataFrame(
     {
@@ -57,6 +58,13 @@ def test_each_form_of_literal(body, expected):
             assert copy == each
             assert copy.predict(PEOPLE).tolist() == expected
     assert [model.predict(PEOPLE[row : row + 1])[0] for row in range(4)] == expected
+
+
+def test_a_row_or_a_vocabulary_gives_the_spellings_too():
+    model = RuleModel.parse("label(X,'p') :- home_town(X,'new_york'), class(X,'3').", "e")
+    expected = RuleModel.parse('label("p") :- `Home Town` = "New York", `Class` = 3.', "e")
+    assert model.resolved({"Home Town": "New York", "Class": 1}) == expected
+    assert model.resolved({"Home Town": Kind(("Bonn", "New York")), "Class": Kind()}) == expected
 
 
 def test_several_classes_in_order():

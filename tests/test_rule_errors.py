@@ -132,7 +132,7 @@ def test_a_mistake_is_pointed_at(marked, fix):
         (":- age > " + "-" * 5000 + "1.", "nests more than 50"),
         (":- " + "not " * 5000 + "p.", "nests more than 50"),
         ("p(" + "f(" * 5000 + "1" + ")" * 5001 + ".", "nests more than 50"),
-        ("%" * 5_000_001, "limit of 5 MB"),
+        ("%" * 2_000_001, "limit of 2 MB"),
     ],
     ids=lambda value: value[:30],
 )
@@ -141,10 +141,21 @@ def test_cycles_and_sizes(text, words):
         Rules.parse(text).ground(VOCABULARY)
 
 
-def test_a_helper_that_never_ends_is_refused(monkeypatch):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n(0). n(X+1) :- n(X).",
+        "d(1..100). p(X, Y, Z) :- d(X), d(Y), d(Z).",
+        f'p("{"a" * 100_000}"). q(X, Y) :- p(X), Y = 1..9000, age > Y.',
+        f"p(f({'1, ' * 2000}1)). q(X, Y) :- p(X), Y = 1..1000.",
+        "#const a0 = 1." + "".join(f"#const a{i + 1} = (a{i}, a{i})." for i in range(40)),
+    ],
+    ids=["endless", "product", "long text", "large term", "doubling constants"],
+)
+def test_grounding_has_a_budget(monkeypatch, text):
     monkeypatch.setattr(syntax, "MAX_STEPS", 20_000)
     with pytest.raises(C3GError, match="recursion that has no end"):
-        Rules.parse("n(0). n(X+1) :- n(X).").ground(VOCABULARY)
+        Rules.parse(text).ground(VOCABULARY)
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le"])
@@ -161,10 +172,11 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
 
 
 SOUND = [
-    "#const k = 2. p(1..k; 5). r(f(a, 2)). q(X) :- p(X), not p(X + 1), X != 3. :- q(N), N <= {age > 1; not q(_)}.",
+    "#const k = 2. p(1..k; 5). r(f(a, 2)). q(X) :- p(X), not p(X + 1), X != 3.",
+    "q(1; 2). :- q(N), N <= {age > 1; not q(_)}.",
     'fee("clerk", 2). cost(C) :- was(job) = A, fee(A, C). :- N = #sum{C, J : fee(J, C), job = J}, N > age.',
     'range(age, 0, 9). ordered(size, ("s", "m")). size >= "m" :- 1 < age < 2 * debt. debt += change(income).',
-    'label("a") :- job = J, t(J), `Fare` >= -1.5. t("clerk"). label(1) :- #max{1 : age > 1} > 0. otherwise(2).',
+    'label("a") :- job = J, t(J), `Fare` >= -1.5. t("clerk"). label(1) :- #max{1 : age > 1} > 0.',
     "label(X,'p') :- job(X,'n'), age(X,N1), not(N1=<2.0), not ab1(X,'True').\nab1(X,'True') :- size(X,'3').",
 ]
 PIECES = [

@@ -143,9 +143,9 @@ def test_each_instance_of_a_charge_counts_once():
 def test_declarations_need_no_vocabulary():
     rules = Rules.parse(
         """#const top = 10**6. protected(a; `B b`). immutable(F) :- protected(F).
-        range((a; c), -0.5, top). step(a, 1/4). weight(a, 0). categories(job, ("x", 3, true)). categories(k, ("x")).
-        one_hot(job, (job_a, job_b)). constant_sum((a, b)). constant_sum(G, F) :- part(G, F).
-        part(1, (u; v; w)). part(2, (x; y))."""
+        range((a; c), -0.5, top). step(a, 1/4). weight(a, 0). categories(job, ("x", 3, true)).
+        categories(k, ("x")). one_hot(job, (job_a, job_b)). constant_sum((a, b)).
+        constant_sum(G, F) :- part(G, F). part(1, (u; v; w)). part(2, (x; y))."""
     )
     assert [(each.kind, each.feature, each.arguments) for each in rules.declarations] == [
         ("immutable", "a", ()),

@@ -15,7 +15,7 @@ from c3g.language.rewrite import is_hidden
 from c3g.language.syntax import Node
 from c3g.language.terms import Binding, Feature, Linear, Terms
 from c3g.language.text import Mistake
-from c3g.language.values import Ground, Symbol, exact, write_name, write_value
+from c3g.language.values import Ground, Symbol, exact, size_of, write_name, write_value
 
 Signature: TypeAlias = tuple[str, int]
 Arguments: TypeAlias = tuple[Ground, ...]
@@ -59,7 +59,7 @@ class Bodies:
                 self.budget.spend(1, step.literal.at)
                 for found, condition in self._outcomes(step, known):
                     if found is not known:
-                        self.budget.spend(1 + len(found) // 4, step.literal.at)
+                        self.budget.spend(1 + sum(map(size_of, found.values())) // 4, step.literal.at)
                     if condition is not FALSE:
                         extended.append(
                             (found, chain if condition is TRUE else (step.position, condition, chain))

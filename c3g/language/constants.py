@@ -24,6 +24,8 @@ def visible_constants(program: Program) -> dict[str, tuple[Value, ...]]:
                 if feature.kind != "name":
                     continue
                 for end in other.parts if other.kind == "interval" else [other]:
-                    if all(part.kind in ("constant", *ARITHMETIC) for part in descendants([end])):
+                    if end.kind == "constant" or all(
+                        part.kind in ("constant", *ARITHMETIC) for part in descendants([end])
+                    ):
                         found.setdefault(feature.value, {})[plain(terms.ground(end, {}))] = None
     return {name: tuple(values) for name, values in found.items()}

@@ -12,7 +12,7 @@ from c3g.language.logic import all_of, helper
 from c3g.language.plan import plan, variables
 from c3g.language.program import Clause, Program
 from c3g.language.terms import Binding
-from c3g.language.values import Symbol, write_value
+from c3g.language.values import Symbol, size_of, write_value
 
 Atom: TypeAlias = tuple[Signature, Arguments]
 
@@ -43,7 +43,8 @@ def _formula(atom: Atom, conditions: list[Formula]) -> Formula:
     (name, _), arguments = atom
     if any(condition is TRUE for condition in conditions):
         return TRUE
-    return helper(write_value(Symbol(name, arguments))[:200] if arguments else name, conditions)
+    size = 1 + sum(map(size_of, arguments))
+    return helper(write_value(Symbol(name, arguments, size)) if arguments else name, conditions)
 
 
 class _Recursion:

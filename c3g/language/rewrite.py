@@ -35,10 +35,11 @@ def expand(rules: Iterable[Rule], constants: Mapping[str, Node], budget: Budget)
 
     for name, term in constants.items():
         for node in descendants([term]):
-            if node.kind == "variable" or (node.kind == "name" and node.value in constants.keys() - values):
+            is_unset = node.kind == "name" and node.value in constants and node.value not in values
+            if is_unset or node.kind == "variable":
                 raise Mistake(node.at, "A #const can use only values, and constants set above it.")
         term = substitute(term)
-        values[name] = term, sum(1 for _ in descendants([term]))
+        values[name] = term, len(descendants([term]))
 
     expanded = []
     for rule in rules:
@@ -54,7 +55,7 @@ def _choices(nodes: tuple[Node, ...], budget: Budget, at: int) -> list[tuple[Nod
     options = [_unpool(node, budget) for node in nodes]
     copies = math.prod(map(len, options))
     if copies > 1:
-        budget.spend((copies - 1) * sum(1 for _ in descendants(option[0] for option in options)), at)
+        budget.spend((copies - 1) * len(descendants(option[0] for option in options)), at)
     return list(product(*options))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from c3g.language.ground import Source
@@ -48,13 +48,14 @@ def branch(kind: str, value: Any, parts: Iterable[Node], at: int) -> Node:
     return Node(kind, value, parts, at, depth)
 
 
-def descendants(nodes: Iterable[Node]) -> Iterator[Node]:
+def descendants(nodes: Iterable[Node]) -> list[Node]:
     """The nodes and all that they hold, in the order of the text."""
-    stack = list(nodes)[::-1]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack += node.parts[::-1]
+    found = []
+    for node in nodes:
+        found.append(node)
+        if node.parts:
+            found += descendants(node.parts)
+    return found
 
 
 def is_call(node: Node, *names: str) -> bool:

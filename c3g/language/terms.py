@@ -83,7 +83,10 @@ class Terms:
             case "constant":
                 return node.value
             case "variable":
-                return binding[node.value]
+                held = binding[node.value]
+                if isinstance(held, Symbol):  # hashing and comparing take time in its size
+                    self.budget.spend(held.size // 4, node.at)
+                return held
             case "name":
                 return Symbol(node.value)
             case "call" if not is_call(node, "was", "change"):
@@ -206,7 +209,7 @@ def _multiplied(left: Linear, operator: str, right: Linear, at: int) -> Linear:
     if operator == "**":
         if other.denominator != 1:
             raise Mistake(at, "An exponent must be a whole number.")
-        if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(other) > MAX_BITS:
+        if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(int(other)) > MAX_BITS:
             raise out_of_bounds(at)
         return Linear({}, bounded(Fraction(base) ** int(other), at))
     return combined([(other if operator == "*" else 1 / Fraction(other), left)], at)

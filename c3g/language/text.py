@@ -12,7 +12,7 @@ from pathlib import Path
 from c3g.errors import C3GError
 from c3g.language.ground import Source
 
-MAX_BYTES = 5_000_000
+MAX_BYTES = 2_000_000
 EXCERPT = 100  # characters of a long line that an error shows on each side of the caret
 
 _ODD_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\ufeff")

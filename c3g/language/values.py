@@ -32,9 +32,13 @@ Number: TypeAlias = int | Fraction
 Ground: TypeAlias = Number | float | str | Symbol  # the only floats are #inf and #sup
 
 
+def size_of(value: Ground) -> int:
+    return value.size if isinstance(value, Symbol) else 1
+
+
 def compound(name: str, arguments: tuple[Ground, ...], at: int) -> Symbol:
     inner = [argument for argument in arguments if isinstance(argument, Symbol)]
-    size = 1 + len(arguments) + sum(symbol.size - 1 for symbol in inner)
+    size = 1 + sum(map(size_of, arguments))
     depth = 1 + max((symbol.depth for symbol in inner), default=0) if arguments else 0
     if size > MAX_SYMBOL_SIZE or depth > MAX_NESTING:
         raise Mistake(at, "This term grows past the limit on size. Bound the recursion that builds it.")
@@ -118,8 +122,11 @@ def write_value(value: Any) -> str:
     """A value as a rule spells it."""
     if isinstance(value, Symbol):
         if value.name and not value.arguments:
-            return write_name(value.name)
-        return f"{value.name}({', '.join(map(write_value, value.arguments))})"
+            return write_name(value.name[:200])
+        # Only messages and helpers' names show a term with arguments, so a long one is cut short.
+        shown = [part[:60] if isinstance(part, str) else part for part in value.arguments]
+        inside = ", ".join(map(write_value, shown)) if value.size <= 12 else "..."
+        return f"{value.name[:60]}({inside})"
     if isinstance(value, str):
         return quote(value)
     if isinstance(value, bool):

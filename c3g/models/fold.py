@@ -10,12 +10,12 @@ import pandas as pd
 
 from c3g.language.formulas import FALSE, Compare, Formula, Missing, Not, Value
 from c3g.language.graphs import components
-from c3g.language.ground import Decision
+from c3g.language.ground import Decision, Kind
 from c3g.language.logic import MAX_DEPTH, all_of, any_of, helper, negated
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.models.fold_reader import NUMBER, FoldRule, Literal
-from c3g.models.forms import DecisionList
+from c3g.models.forms import Decision, KindList
 from c3g.models.rule_columns import UNKNOWN
 from c3g.models.rule_text import as_value
 
@@ -39,6 +39,12 @@ def _as_printed(text: str) -> Value | None:
     if re.fullmatch(NUMBER, text) and len(text) < 100:
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     return {"true": True, "false": False}.get(text.lower())
+
+
+def _values(column: Any) -> Any:
+    if isinstance(column, Kind):
+        return [0.0] if column.categories is None else column.categories  # any number shows the type
+    return () if isinstance(column, pd.DataFrame) else column  # a name that stands twice is refused later
 
 
 class FoldProgram:
@@ -87,8 +93,8 @@ class FoldProgram:
         with self.text.blamed():
             matched = self._columns(labels)
         has_values = isinstance(columns, pd.DataFrame | Mapping)
-        values = {name: columns[labels[name]] for name in matched.values()} if has_values else {}
-        return self.form(matched, {name: v for name, v in values.items() if getattr(v, "ndim", 1) == 1})
+        values = {name: _values(columns[labels[name]]) for name in matched.values() if has_values}
+        return self.form(matched, values)
 
     def _columns(self, real: Iterable[str]) -> dict[str, str]:
         """The column that each printed name came from."""
@@ -130,7 +136,7 @@ class FoldProgram:
                 op: Any = literal.op
                 return Compare(column, op, literal.value)
             if column in values and column not in seen:
-                seen[column] = pd.Series(values[column]).dropna().drop_duplicates().tolist()
+                seen[column] = pd.Series(values[column]).drop_duplicates().dropna().tolist()
             known[_key(literal)] = self._equals(column, literal.value, seen.get(column))
             return known[_key(literal)]
 

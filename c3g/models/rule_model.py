@@ -79,10 +79,10 @@ class RuleModel:
             program = FoldProgram(text, reader.rules, otherwise)
         return cls(program.form({}, {}), content, text.name, program)
 
-    def resolved(self, columns: pd.DataFrame | Mapping[str, Iterable[Any]] | Iterable[str]) -> RuleModel:
+    def resolved(self, columns: pd.DataFrame | Mapping[str, Any] | Iterable[str]) -> RuleModel:
         """The model with FOLD's spellings replaced by the real ones. Any other model is returned as it is.
 
-        Given a DataFrame, or each column's values, it matches categories as well as names.
+        Given a DataFrame, or each column's values or Kind, it matches categories as well as names.
         """
         if not isinstance(self._origin, FoldProgram):
             return self
