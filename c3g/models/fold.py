@@ -15,7 +15,7 @@ from c3g.language.logic import MAX_DEPTH, all_of, any_of, helper, negated
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.models.fold_reader import NUMBER, FoldRule, Literal
-from c3g.models.forms import Decision, KindList
+from c3g.models.forms import DecisionList
 from c3g.models.rule_columns import UNKNOWN
 from c3g.models.rule_text import as_value
 
