@@ -1,0 +1,65 @@
+"""Reading columns as people really hold them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+
+UNKNOWN_MARKS = frozenset({"", "?"})
+
+
+def means_unknown(value: Any) -> bool:
+    return isinstance(value, str) and value.strip() in UNKNOWN_MARKS
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def as_number(value: Any, name: str) -> float:
+    """One cell of a column of numbers. A blank cell is a missing value."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        if not (means_unknown(value) or value is None or value is pd.NA):
+            raise C3GError(f"Column {name!r} holds numbers, but has the value {value!r}.") from None
+        return np.nan
+    if number in (np.inf, -np.inf):
+        raise C3GError(f"Column {name!r} has an infinite value. Replace it with a number, or with NaN.")
+    return number
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    if holds_numbers(column):
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        if not np.isinf(numbers).any():
+            return numbers
+    codes, values = distinct(column)
+    return np.array([*(as_number(value, str(column.name)) for value in values), np.nan])[codes]
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's position among the column's distinct values (-1 where missing), and those values."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:
+        raise C3GError(f"Column {column.name!r} must hold numbers or categories. Drop it.") from None
+    return codes, [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+
+
+def reads_as_numbers(values: list[Any]) -> bool:
+    try:
+        numbers = [as_number(value, "") for value in values]
+    except C3GError:
+        return False
+    return not any(isinstance(value, bool) for value in values) and not np.isnan(numbers).all()
+
+
+def check_names(frame: pd.DataFrame) -> None:
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise C3GError(f"Column {twice!r} stands twice. Rename or drop one.")

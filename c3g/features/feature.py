@@ -1,0 +1,132 @@
+"""One column: its values, what may be done to it, and what that costs.
+
+Every value is held as a float. A category is its position in `categories`, and a missing value is NaN.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from c3g.language.ground import Declaration, Source
+
+Cost: TypeAlias = Literal["l1", "l0", "l2", "mad"]
+Interval: TypeAlias = tuple[float, float]
+EVERYWHERE: Interval = (-np.inf, np.inf)
+MOST_VARIANTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    name: str
+    declarations: tuple[Declaration, ...] = ()
+    categories: tuple[Any, ...] | None = None  # None for a number; in their order, else commonest first
+    levels: int = 0  # how many of the categories are ordered; any after those mean "unknown"
+    seen: tuple[int, ...] = ()  # the categories that actions choose among when none are declared
+    span: Interval = EVERYWHERE  # the data's least and greatest number
+    step: float = 1.0
+    width: float = 1.0
+    weight: float = 1.0
+    typical: float = 0.0  # a missing number is filled in as near to this as it can be
+    window: Interval = EVERYWHERE  # one question's own limit on the values that actions choose
+
+    def declared(self, *kinds: str) -> tuple[Declaration, ...]:
+        return tuple(declaration for declaration in self.declarations if declaration.kind in kinds)
+
+    def lifting(self, *lifted: Declaration) -> Feature:
+        return self._variant(declarations=tuple(d for d in self.declarations if d not in lifted))
+
+    def without_actions(self, because: Source) -> Feature:
+        ban = Declaration("indirect", self.name, (), because)
+        return self._variant(declarations=(*self.declarations, ban))
+
+    def between(self, old: float, new: float) -> Feature:
+        """The feature with actions kept between two values. No category without an order lies between."""
+        if self.unordered or self.blank(old):
+            return self._variant(window=(new, new))
+        return self._variant(window=(min(old, new), max(old, new)))
+
+    def _variant(self, **changes: Any) -> Feature:
+        """The same change gives the same object, so that work done for it is found again."""
+        key = tuple(changes.items())
+        if key not in self._variants:
+            if len(self._variants) >= MOST_VARIANTS:
+                self._variants.clear()
+            self._variants[key] = replace(self, **changes)
+        return self._variants[key]
+
+    @cached_property
+    def _variants(self) -> dict[Any, Feature]:
+        return {}
+
+    @cached_property
+    def immutable(self) -> bool:
+        return bool(self.declared("immutable"))
+
+    @cached_property
+    def actionable(self) -> bool:
+        return not self.declared("immutable", "indirect")
+
+    @cached_property
+    def increasing(self) -> bool:
+        return bool(self.declared("increasing"))
+
+    @cached_property
+    def decreasing(self) -> bool:
+        return bool(self.declared("decreasing"))
+
+    @cached_property
+    def fillable(self) -> bool:
+        return bool(self.declared("fillable"))
+
+    @cached_property
+    def unordered(self) -> bool:
+        return self.categories is not None and not self.levels
+
+    @cached_property
+    def range(self) -> Interval:
+        """Where a value that changes must end."""
+        if self.levels:
+            return 0.0, self.levels - 1.0
+        ends = np.array([EVERYWHERE, *(d.arguments for d in self.declared("range"))], dtype=float)
+        return float(ends[:, 0].max()), float(ends[:, 1].min())
+
+    @cached_property
+    def choices(self) -> tuple[int, ...]:
+        """The categories that an action may choose."""
+        lists = [{self.codes[v] for v in d.arguments} for d in self.declared("categories", "ordered")]
+        codes = set.intersection(*lists) if lists else self.seen
+        return tuple(sorted(code for code in codes if self.window[0] <= code <= self.window[1]))
+
+    @cached_property
+    def codes(self) -> dict[Any, int]:
+        return {category: code for code, category in enumerate(self.categories or ())}
+
+    def reach(self, old: Any) -> tuple[Any, Any]:
+        """The least and greatest number that an action may set, for rows that hold `old`."""
+        low, high = self.range
+        if not self.declared("range"):
+            low, high = np.fmin(self.span[0], old), np.fmax(self.span[1], old)
+        return np.maximum(low, self.window[0]), np.minimum(high, self.window[1])
+
+    def blank(self, value: Any) -> Any:
+        """Whether the value is missing, or stands outside the order."""
+        return ~np.less(value, self.levels) if self.levels else np.isnan(value)
+
+    def distance(self, start: Any, end: Any, cost: Cost) -> Any:
+        """The unweighted price of an action that goes from `start` to another value, `end`."""
+        if self.unordered or cost == "l0":
+            return np.ones(np.broadcast(start, end).shape)
+        share = np.where(self.blank(start), 1.0, np.abs(end - start) / self.width)
+        return share * share if cost == "l2" else share
+
+    def decode(self, value: float) -> Any:
+        """The user's own form of a value."""
+        if value != value:
+            return np.nan
+        if self.categories is not None:
+            return self.categories[int(value)]
+        return int(value) if float(value).is_integer() and self.step >= 1 else float(value)

@@ -1,0 +1,63 @@
+"""Multiples of a step, as the decimals that a person would write."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+FINEST_SHARE = 1e-6  # of a column's range: no inferred step is finer
+
+
+@lru_cache(maxsize=1024)
+def decimals(number: float) -> int:
+    return max(0, -int(Decimal(repr(float(number))).normalize().as_tuple().exponent))
+
+
+def multiple(count: Any, step: float) -> Any:
+    return np.round(count * step, decimals(step)) + 0.0  # adding 0 turns -0.0 into 0.0
+
+
+def step_above(value: Any, step: float) -> Any:
+    """The least multiple of `step` that is greater than `value`."""
+    count = np.rint(value / step)
+    return multiple(count + (multiple(count, step) <= value), step)
+
+
+def step_below(value: Any, step: float) -> Any:
+    return 0.0 - step_above(-value, step)
+
+
+def just_below(value: Any) -> Any:
+    return np.nextafter(value, -np.inf)
+
+
+def round_up(value: Any, step: float) -> Any:
+    return step_above(just_below(value), step)
+
+
+def round_down(value: Any, step: float) -> Any:
+    return 0.0 - round_up(-value, step)
+
+
+def round_half_away(value: Any, step: float) -> Any:
+    return multiple(np.sign(value) * np.floor(np.round(np.abs(value) / step, 9) + 0.5), step)
+
+
+def tidy(value: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Drops the digits that are only rounding noise, so that 0.1 + 0.2 is 0.3."""
+    digits = np.clip(-np.floor(np.log10(np.maximum(noise, 1e-22))), 0, 22)
+    return np.rint(value * 10**digits) / 10**digits + 0.0
+
+
+def step_shown_by(values: np.ndarray, precision: float) -> float:
+    """The step of the last decimal that `values` use. `precision` is their type's relative error."""
+    spread = float(values.max() - values.min()) or float(np.abs(values).max()) or 1.0
+    finest = max(0, int(np.rint(-np.log10(spread * FINEST_SHARE))))
+    for digits in range(finest):
+        values = values[np.abs(np.round(values, digits) - values) > np.abs(values) * precision]
+        if not values.size:
+            return float(f"1e-{digits}")
+    return float(f"1e-{finest}")

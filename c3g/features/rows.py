@@ -1,0 +1,152 @@
+"""The user's rows as matrices of states, and states back in the user's own columns and dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.features.columns import as_number, as_numbers, check_names, distinct, holds_numbers
+from c3g.features.feature import Feature
+from c3g.features.world import World
+
+Row = Mapping[str, Any] | pd.Series | pd.DataFrame
+
+
+def as_record(row: Row) -> dict[str, Any]:
+    if isinstance(row, pd.Series):
+        if not row.index.is_unique:
+            check_names(row.to_frame().T)
+        return dict(zip(map(str, row.index.tolist()), row.to_numpy(), strict=True))
+    if isinstance(row, pd.DataFrame):
+        if len(row) != 1:
+            raise C3GError(f"`row` must be one row, but this DataFrame has {len(row)}. Use the batch call.")
+        check_names(row)
+        return dict(zip(map(str, row.columns.tolist()), row.to_numpy(dtype=object)[0], strict=True))
+    if isinstance(row, Mapping):
+        return {str(name): value for name, value in row.items()}
+    raise C3GError(f"`row` must be a dict, a Series or a one-row DataFrame, not {type(row).__name__}.")
+
+
+def encode_value(feature: Feature, value: Any) -> float:
+    """A category that the feature does not know gets the code after its last."""
+    if feature.categories is None:
+        return as_number(value, feature.name)
+    try:
+        return feature.codes[value]
+    except KeyError:
+        return np.nan if pd.isna(value) else len(feature.categories)
+    except TypeError:
+        raise C3GError(f"Column {feature.name!r} must hold numbers or categories, not {value!r}.") from None
+
+
+def encode_record(world: World, record: Mapping[Any, Any]) -> np.ndarray:
+    state = np.array([[encode_value(f, record.get(f.name, np.nan)) for f in world.features]], dtype=float)
+    return _with_groups(world, state)
+
+
+def encode_frame(world: World, frame: pd.DataFrame) -> np.ndarray:
+    states = np.full((len(frame), len(world.features)), np.nan, order="F")
+    for position, feature in enumerate(world.features):
+        if feature.name not in frame.columns:
+            continue
+        if feature.categories is None:
+            states[:, position] = as_numbers(frame[feature.name])
+        else:
+            codes, values = distinct(frame[feature.name])
+            states[:, position] = np.array([*(encode_value(feature, v) for v in values), np.nan])[codes]
+    return _with_groups(world, states)
+
+
+def _with_groups(world: World, states: np.ndarray) -> np.ndarray:
+    """Fills in each one-hot group's own feature from its columns. With no column set, it is missing."""
+    for group in world.one_hot_groups:
+        members = [world[str(name)] for name in group.arguments]
+        hot = np.column_stack([states[:, world.index[m.name]] == encode_value(m, 1) for m in members])
+        if (hot.sum(axis=1) > 1).any():
+            raise C3GError(f"A row has several columns of the group {group.feature!r} set ({group.source}).")
+        codes = np.array([world[group.feature].codes[member.name] for member in members])
+        states[:, world.index[group.feature]] = np.where(hot.any(axis=1), codes[hot.argmax(axis=1)], np.nan)
+    return states
+
+
+def changed_record(world: World, record: Mapping[Any, Any], before: np.ndarray, after: np.ndarray) -> dict:
+    state = dict(record)
+    for position in np.flatnonzero((after != before) & ~np.isnan(after)).tolist():
+        feature = world.features[position]
+        if feature.name in state:
+            state[feature.name] = feature.decode(after[position])
+    return state
+
+
+def changed_frame(world: World, frame: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
+    """`frame` with the changes made. A column keeps its dtype wherever that can hold the new values."""
+    changed = (after != before) & ~np.isnan(after)
+    states = frame.copy()
+    for position in np.flatnonzero(changed.any(axis=0)).tolist():
+        feature = world.features[position]
+        if feature.name in frame.columns:
+            states[feature.name] = _rewritten(
+                feature, frame[feature.name], after[:, position], changed[:, position]
+            )
+    return states
+
+
+def _rewritten(feature: Feature, column: pd.Series, values: np.ndarray, changed: np.ndarray) -> Any:
+    if feature.categories is None:
+        return in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
+    cells = column.to_numpy(dtype=object, copy=True)
+    cells[changed] = decode_column(feature, values[changed])
+    return in_dtype(cells, column.dtype)
+
+
+def decode_column(feature: Feature, values: np.ndarray) -> np.ndarray:
+    if feature.categories is None:
+        return values
+    # A code past the last stands for a value that nothing reads, so any category does in its place.
+    table = np.fromiter([*feature.categories, *feature.categories[:1], np.nan], dtype=object)
+    return table[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def in_dtype(values: np.ndarray, dtype: Any) -> Any:
+    """The values in `dtype` if it holds every one of them exactly; else in one that does."""
+    present = ~pd.isna(values)
+    if isinstance(dtype, pd.CategoricalDtype):
+        new = [value for value in pd.unique(values[present]) if value not in dtype.categories]
+        return pd.Categorical(values, [*dtype.categories, *new] if new else dtype.categories, dtype.ordered)
+    try:
+        with np.errstate(invalid="ignore", over="ignore"):
+            cast = values.astype(dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype=dtype)
+        back = np.asarray(cast[present], dtype=values.dtype)
+        if (back == values[present]).all() and (pd.isna(cast) != present).all():
+            return cast
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return values
+
+
+def decode_frame(
+    world: World, states: np.ndarray, names: Sequence[str], dtypes: Mapping[str, Any]
+) -> pd.DataFrame:
+    """States as a frame for the model, in the data's dtypes."""
+    columns = {name: decode_column(world[name], states[:, world.index[name]]) for name in names}
+    return typed_frame(columns, dtypes)
+
+
+def typed_frame(columns: Mapping[str, np.ndarray], dtypes: Mapping[str, Any]) -> pd.DataFrame:
+    typed = {name: in_dtype(v, dtypes[name]) if name in dtypes else v for name, v in columns.items()}
+    frame = pd.DataFrame(typed, copy=False)
+    return frame if dtypes else frame.infer_objects()
+
+
+def record_frame(
+    record: Mapping[str, Any], columns: pd.Index, dtypes: Mapping[str, Any] | None
+) -> pd.DataFrame:
+    """One row as a frame; without `dtypes`, of objects."""
+    cells = np.fromiter([record[name] for name in columns.tolist()], dtype=object)
+    if dtypes is None:
+        return pd.DataFrame(cells[None], columns=columns, dtype=object)
+    return typed_frame(dict(zip(columns.tolist(), cells[:, None], strict=True)), dtypes)

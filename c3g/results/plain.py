@@ -1,0 +1,47 @@
+"""Values as plain JSON, and as people write them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def plain(value: Any) -> Any:
+    """A missing or endless value becomes None."""
+    if hasattr(value, "to_dict") or hasattr(value, "_asdict"):
+        return plain(value.to_dict() if hasattr(value, "to_dict") else value._asdict())
+    if isinstance(value, Mapping):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int) else str(value)
+
+
+def spoken(value: Any) -> str:
+    """Numbers keep every digit, since the last one may be what crosses a threshold."""
+    value = plain(value)
+    if value is None:
+        return "missing"
+    if isinstance(value, bool | str):
+        return str(value)
+    return f"{int(value):,}" if value == int(value) else f"{value:,}"
+
+
+def rounded(value: Any) -> str:
+    """For costs, probabilities and predictions."""
+    value = plain(value)
+    return (
+        f"{float(f'{value:.4g}'):,g}"
+        if isinstance(value, float) and abs(value) < 1e4
+        else spoken(round(value) if isinstance(value, float) else value)
+    )

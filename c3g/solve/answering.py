@@ -1,0 +1,155 @@
+"""From rows and a question to checked findings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from c3g.features.rows import changed_frame, changed_record, record_frame
+from c3g.models.forms import DecisionList
+from c3g.models.targets import Labels, Target, ask
+from c3g.results.findings import Findings
+from c3g.solve.case import Cases
+from c3g.solve.jobs import Finder, find_all
+from c3g.solve.problem import Problem
+from c3g.solve.question import Found, Question, as_matrix
+
+Rows: TypeAlias = pd.DataFrame | Mapping[str, Any]
+OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
+CHUNK = 100_000  # rows checked at once
+
+
+class Answering:
+    """One call's rows on their way to Findings."""
+
+    def __init__(self, problem: Problem, rows: Rows, before: np.ndarray, question: Question) -> None:
+        self.problem, self.rows, self.before, self.question = problem, rows, before, question
+        self.asked = None if question.target is OWN_LABEL else question.target
+        exact = isinstance(problem.model.form, DecisionList)
+        self.outcome = problem.outcomes(before, self.asked) if exact else self._ask(slice(None), before)
+        self.questions = np.full(len(before), question, object)
+        self.groups = list(self._by_target())
+        for members, each in self.groups:
+            self.questions[members] = each
+
+    def findings(self, finder: Finder, n_jobs: int = 1) -> Findings:
+        """Searches each distinct row once."""
+        findings = self._empty()
+        for members, question in self.groups:
+            if question.aim == "cheapest":
+                members = members[~question.target.accepts(self.outcome[members])]
+            if len(members):
+                relevant = self.problem.relevant_with(question.subject)
+                first, kinds = _distinct(self.before[members][:, relevant])
+                found = find_all(finder, self.problem, self.before[members[first]], question, n_jobs)
+                self._enter(findings, members, found, kinds, question)
+        return findings
+
+    def checked(self, found: Found) -> Findings:
+        """For a single row that was searched elsewhere."""
+        findings = self._empty()
+        self._enter(findings, np.zeros(1, int), [found], np.zeros(1, int), self.questions[0])
+        return findings
+
+    def _by_target(self) -> Iterator[tuple[np.ndarray, Question]]:
+        if self.asked is not None:
+            yield np.arange(len(self.before)), self.question
+            return
+        kinds, labels = ([0], self.outcome) if len(self.before) == 1 else pd.factorize(self.outcome)
+        for kind, label in enumerate(np.asarray(labels).tolist()):
+            target = Labels((label,), others=self.question.aim == "cheapest")
+            yield np.flatnonzero(np.equal(kinds, kind)), replace(self.question, target=target)
+
+    def _empty(self) -> Findings:
+        size, actions = len(self.before), np.full(self.before.shape, np.nan)
+        return Findings(
+            world=self.problem.world,
+            rows=self.rows,
+            before=self.before,
+            actions=actions,
+            after=self.before.copy(order="F"),
+            status=np.full(size, "already", object),
+            cost=np.zeros(size),
+            lower_bound=np.zeros(size),
+            outcome=self.outcome,
+            new_outcome=self.outcome.astype(object),
+            semifactual=self.question.aim != "cheapest",
+            details=Cases(self.problem, self.questions, self.before, actions),
+        )
+
+    def _enter(
+        self,
+        findings: Findings,
+        members: np.ndarray,
+        found: list[Found],
+        kinds: np.ndarray,
+        question: Question,
+    ) -> None:
+        actions = as_matrix([each.actions for each in found], self.before.shape[1])
+        findings.status[members] = np.array([each.status for each in found], object)[kinds]
+        findings.cost[members], findings.new_outcome[members] = np.nan, None
+        bounds = [np.inf if each.status == "infeasible" else each.lower_bound for each in found]
+        findings.lower_bound[members] = np.array(bounds)[kinds]
+        answered = np.array([each.status in ("optimal", "feasible") for each in found])[kinds]
+        members, kinds = members[answered], kinds[answered]
+        for start in range(0, len(members), CHUNK):
+            part = slice(start, start + CHUNK)
+            self._check(findings, members[part], actions[kinds[part]], question)
+
+    def _check(self, findings: Findings, rows: np.ndarray, actions: np.ndarray, question: Question) -> None:
+        """An answer stands only if it is admissible, and the user's own model gives it the target."""
+        done = self.problem.apply(self.before[rows], actions, question)
+        outcome = self._ask(rows, done.after)
+        valid = done.admissible & question.target.accepts(outcome)
+        findings.status[rows[~valid]] = "unknown"
+        rows, cost = rows[valid], done.cost[valid]
+        findings.actions[rows] = np.where(done.direct, actions, np.nan)[valid]
+        findings.after[rows], findings.new_outcome[rows] = done.after[valid], outcome[valid]
+        findings.cost[rows] = cost
+        proved = findings.status[rows] == "optimal"
+        findings.lower_bound[rows] = np.where(proved, cost, np.minimum(findings.lower_bound[rows], cost))
+
+    def _ask(self, rows: np.ndarray | slice, after: np.ndarray) -> np.ndarray:
+        return judged(self.problem, self.rows, self.before, after, self.asked, rows)
+
+
+def judged(
+    problem: Problem,
+    rows: Rows,
+    before: np.ndarray,
+    after: np.ndarray,
+    target: Target | None,
+    chosen: np.ndarray | slice = slice(None),
+) -> np.ndarray:
+    """What the user's own model says of the very values that a result will hold."""
+    if not len(after):
+        return np.empty(0, object)
+    if isinstance(rows, pd.DataFrame):
+        frame = changed_frame(problem.world, rows.iloc[chosen], before[chosen], after)
+    else:
+        record = changed_record(problem.world, rows, before[0], after[0])
+        frame = problem.kept("record", lambda: _framer(problem))(record)
+    return np.asarray(ask(problem.model, frame, target))
+
+
+def _framer(problem: Problem) -> Callable[[Mapping[str, Any]], pd.DataFrame]:
+    """Rule models take cells of any type, and a frame without dtypes is much quicker to make."""
+    columns = pd.Index(problem.columns, dtype=object)
+    dtypes = None if isinstance(problem.model.form, DecisionList) else problem.dtypes
+    return lambda record: record_frame(record, columns, dtypes)
+
+
+def _distinct(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each kind, sorted so that neighbours are alike; and each row's kind."""
+    if len(states) == 1 or not states.shape[1]:
+        return np.zeros(1, int), np.zeros(len(states), int)
+    frame = pd.DataFrame(states, copy=False)
+    by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
+    kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
+    first = np.empty(kinds.max() + 1, int)
+    first[kinds[::-1]] = np.arange(len(kinds))[::-1]
+    return first, kinds

@@ -1,0 +1,1 @@
+"""Rules and models whose numbers depend on each other."""

@@ -1,0 +1,75 @@
+"""A model together with the world that it judges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.features.intervention import Intervention
+from c3g.features.rows import decode_frame
+from c3g.features.world import World
+from c3g.models.forms import DecisionList, Model
+from c3g.models.targets import Probability, Target, ask
+from c3g.solve.question import Question
+
+Kept = TypeVar("Kept")
+MOST_KEPT = 64
+
+
+class Problem:
+    def __init__(self, world: World, model: Model, dtypes: Mapping[str, Any]) -> None:
+        self.world = world
+        self.model = model
+        self.dtypes = dtypes  # the data's, in which the model is asked
+        groups = {group.feature for group in world.one_hot_groups}
+        read = model.form.features if model.form else model.columns or set(world.names) - groups
+        self.read = sorted(world.index[name] for name in read)  # the features that the model reads
+        self.columns = model.columns or tuple(world.names[position] for position in self.read)
+        # No other feature can matter to an answer.
+        self.relevant = sorted(world.ruled.union(self.read))
+        self._kept: dict[Hashable, Any] = {}
+
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Work that is done once, such as a ground program. It is not pickled."""
+        if key not in self._kept:
+            if len(self._kept) >= MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def relevant_with(self, subject: int | None) -> list[int]:
+        return self.relevant if subject is None else sorted({*self.relevant, subject})
+
+    def apply(self, before: np.ndarray, actions: np.ndarray, question: Question) -> Intervention:
+        return Intervention(self.world, before, actions, question.features, question.lifted)
+
+    def frame(self, states: np.ndarray) -> pd.DataFrame:
+        return decode_frame(self.world, states, self.columns, self.dtypes)
+
+    def outcomes(self, states: np.ndarray, target: Target | None) -> np.ndarray:
+        """What the model says of each state. Rules are imported exactly, so their form can speak for it."""
+        if isinstance(self.model.form, DecisionList) and not isinstance(target, Probability):
+            return self._labels[self.model.form.decide(self.world.truth(states))]
+        return ask(self.model, self.frame(states), target) if len(states) else np.empty(0)
+
+    def reaches(self, states: np.ndarray, target: Target) -> np.ndarray:
+        return target.accepts(self.outcomes(states, target))
+
+    def need_form(self, question: str) -> None:
+        if self.model.form is None:
+            raise C3GError(
+                f"`{question}` needs a proof, and this model is a black box: {self.model.opaque_because}."
+            )
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        assert isinstance(self.model.form, DecisionList)
+        return np.array(self.model.form.labels, dtype=object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_kept": {}}
