@@ -33,3 +33,5 @@ class Findings:
     new_outcome: np.ndarray  # None without an answer
     semifactual: bool
     details: Details
+    model_text: str
+    rules_text: str

@@ -79,6 +79,8 @@ class Answering:
             new_outcome=self.outcome.astype(object),
             semifactual=self.question.aim != "cheapest",
             details=Cases(self.problem, self.questions, self.before, actions),
+            model_text=self.problem.texts[0],
+            rules_text=self.problem.texts[1],
         )
 
     def _enter(

@@ -22,10 +22,19 @@ MOST_KEPT = 64
 
 
 class Problem:
-    def __init__(self, world: World, model: Model, dtypes: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        world: World,
+        model: Model,
+        dtypes: Mapping[str, Any],
+        sample: np.ndarray,
+        texts: tuple[str, str],
+    ) -> None:
         self.world = world
         self.model = model
         self.dtypes = dtypes  # the data's, in which the model is asked
+        self.sample = sample  # some of the data's states, for a black box; else none
+        self.texts = texts  # the model and the rules, for people to read
         groups = {group.feature for group in world.one_hot_groups}
         read = model.form.features if model.form else model.columns or set(world.names) - groups
         self.read = sorted(world.index[name] for name in read)  # the features that the model reads

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from c3g.models.forms import DecisionList
-from c3g.solve import prices
 from c3g.solve.facts import Facts, Shape
-from c3g.solve.offers import Offers, actions_in
+from c3g.solve.offers import Offers
+from c3g.solve.optimum import optimum
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question
-from c3g.solve.solver import Part, Solver
+from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "decision")
+MOST_KNOWN = 100_000
 
 
 class RuleSearch:
@@ -29,34 +31,15 @@ class RuleSearch:
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
         wanted = tuple(np.flatnonzero(question.target.accepts(self.labels)).tolist())
         # Rows that differ only where it does not matter make the same offers, and are solved once.
-        known: dict[tuple[Part, ...], Found] = {}
-        for row, given in zip(np.ascontiguousarray(rows), self.offers.of_rows(rows), strict=True):
-            yield self._solve(row, given, wanted, question, known)
+        known: dict[tuple[Part, ...], Solution] = {}
 
-    def _solve(
-        self,
-        row: np.ndarray,
-        given: Part,
-        wanted: tuple[int, ...],
-        question: Question,
-        known: dict[tuple[Part, ...], Found],
-    ) -> Found:
-        deadline = time.monotonic() + question.time_limit
-        scale, found = prices.FINEST_SCALE, Found("unknown")
-        while True:
-            offers = self.offers.of_features(row, question.features, scale)
-            priced = *offers.values(), self.offers.of_question(question, scale, wanted)
+        def solve(given: Part, deadline: float, priced: tuple[Part, ...]) -> Solution:
             parts = given, *priced
-            if parts in known:
-                return known[parts]
-            capped = any(offer.capped for offer in priced)
-            if not (capped and question.aim == "costliest"):
-                shown, costs, proved = self.solver.solve(parts, deadline)
-                if shown is None:
-                    return known.setdefault(parts, Found("infeasible") if proved else found)
-                found = Found("feasible", actions_in(shown, offers))
-                if not proved:
-                    return found
-                if not capped or 0 <= costs.get(prices.COST, 0) < prices.CAP:
-                    return known.setdefault(parts, found._replace(status="optimal"))
-            scale /= prices.COARSER
+            solution = known.get(parts) or self.solver.solve(parts, deadline)
+            if solution.proved and len(known) < MOST_KNOWN:
+                known[parts] = solution
+            return solution
+
+        for row, given in zip(np.ascontiguousarray(rows), self.offers.of_rows(rows), strict=True):
+            deadline = time.monotonic() + question.time_limit
+            yield optimum(self.offers, row, question, partial(solve, given, deadline), wanted)

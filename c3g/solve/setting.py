@@ -20,10 +20,13 @@ from c3g.features.world import World
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
+from c3g.models.describe import in_words
 from c3g.models.forms import DecisionList, Model
 from c3g.models.importer import import_model
 from c3g.models.rule_model import RuleModel
 from c3g.solve.problem import Problem
+
+SAMPLE_ROWS = 20_000
 
 
 class Setting:
@@ -119,7 +122,14 @@ class Setting:
         ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
         joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
         world = World(list(features.values()), joined, self._cost)
-        return Problem(world, self.model, {} if self._data is None else self._data.dtypes.to_dict())
+        dtypes = {} if self._data is None else self._data.dtypes.to_dict()
+        texts = in_words(self.model, self._written), "\n\n".join(str(rules).strip() for rules in self._rules)
+        return Problem(world, self.model, dtypes, self._sample(world), texts)
+
+    def _sample(self, world: World) -> np.ndarray:
+        if self._data is None or self.model.form is not None:
+            return np.empty((0, len(world.features)))
+        return encode_frame(world, self._data.sample(min(len(self._data), SAMPLE_ROWS), random_state=0))
 
     def _describe(self, names: list[str], declarations: list[Declaration]) -> dict[str, Feature]:
         declared, constants = defaultdict(list), defaultdict(list)

@@ -1,0 +1,16 @@
+"""A model for people to read."""
+
+from __future__ import annotations
+
+from c3g.models.forms import DecisionList, Model
+from c3g.models.rule_model import RuleModel
+
+
+def in_words(model: Model, written: RuleModel | None) -> str:
+    form = model.form
+    if isinstance(form, DecisionList):
+        return str(written or RuleModel.from_decisions(form))
+    if form is None:
+        return f"A black box: {model.opaque_because}."
+    kind = "A linear model" if form.slopes else f"A model of {len(form.trees):,} trees"
+    return f"{kind} on {len(form.features):,} features."
