@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, overload
@@ -9,13 +10,11 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from c3g.features.intervention import Intervention
 from c3g.features.rows import changed_frame
+from c3g.results import cohort, reference, report
 from c3g.results.changes import all_changes
 from c3g.results.explanation import Explanation
 from c3g.results.findings import Findings
-
-CHUNK = 100_000
 
 
 class Explanations(Sequence[Explanation]):
@@ -63,19 +62,48 @@ class Explanations(Sequence[Explanation]):
         rows, table = self._changes
         return table.set_axis(self._rows.index[rows])
 
+    def summary(self) -> pd.Series:
+        """How many rows have each status, the share that has an answer, and what those answers cost.
+
+        Rows that are "already" there count in neither. `share_at_most` adds the "unknown" rows to `share`.
+        """
+        return cohort.summary(self._findings)
+
+    def by(self, groups: Any) -> pd.DataFrame:
+        """`summary` for each group. `groups` is a column name, a list of them, or one value for each row."""
+        return cohort.by(self._findings, cohort.read_groups(self._rows, groups, "groups"))
+
+    def importance(self) -> pd.DataFrame:
+        """How often each feature changes, which way and how far: the actions first, then the effects."""
+        return cohort.importance(self._findings, self._moves)
+
+    def concordance(self, X: pd.DataFrame, y: Any, label: Any) -> float:
+        """The share of changes that head for the median of the rows of `X` whose `y` is `label`."""
+        return reference.concordance(self._findings.world, self._moves, X, y, label)
+
     def to_dict(self) -> dict[str, Any]:
         return {"answers": [answer.to_dict() for answer in self]}
 
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, by: Any = None) -> str:
+        """One self-contained page with the rules, the cohort and every row's answer; also saved to `path`."""
+        page = report.page(self, by)
+        if path is not None:
+            report.save(page, path)
+        return page
+
+    def __repr__(self) -> str:
+        return "\n".join(cohort.sentences(self._findings))
+
+    @cached_property
+    def _moves(self) -> pd.DataFrame:
+        return cohort.moves_of(self._findings)
+
     @cached_property
     def _changes(self) -> tuple[np.ndarray, pd.DataFrame]:
-        findings = self._findings
-        acted = np.flatnonzero(~np.isnan(findings.actions).all(axis=1))
         owners, tables = [], []
-        for chunk in np.array_split(acted, len(acted) // CHUNK + 1):
-            rows, table = all_changes(
-                Intervention(findings.world, findings.before[chunk], findings.actions[chunk])
-            )
-            owners.append(chunk[rows])
+        for part, done in cohort.interventions(self._findings):
+            rows, table = all_changes(done)
+            owners.append(part[rows])
             tables.append(table)
         return np.concatenate(owners), pd.concat(tables, ignore_index=True)
 

@@ -1,0 +1,142 @@
+"""Figures about many answers at once. Everything goes by position, so an index may repeat its labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError, did_you_mean
+from c3g.features.intervention import Intervention
+from c3g.features.plausible import aligned
+from c3g.results.findings import Findings
+from c3g.results.plain import rounded
+
+STATUSES = ("already", "optimal", "feasible", "infeasible", "unknown")
+CELLS_AT_ONCE = 2_000_000
+
+
+def interventions(findings: Findings) -> Iterator[tuple[np.ndarray, Intervention]]:
+    """The rows that have actions, a part at a time. There is always one part, which may be empty."""
+    acted = np.flatnonzero(~np.isnan(findings.actions).all(axis=1))
+    for part in np.array_split(acted, len(acted) * len(findings.world.names) // CELLS_AT_ONCE + 1):
+        yield part, Intervention(findings.world, findings.before[part], findings.actions[part])
+
+
+def moves_of(findings: Findings) -> pd.DataFrame:
+    """Every change, in the floats of a state. `start` is where an action, or else an effect, set out."""
+    parts = []
+    for part, done in interventions(findings):
+        cells = rows, positions = np.nonzero(done.direct | done.changed)
+        direct, before = done.direct[cells], done.before[cells]
+        columns = {"row": part[rows], "position": positions, "direct": direct, "before": before}
+        start = np.where(direct, done.settled[cells], before)
+        parts.append(
+            pd.DataFrame(columns).assign(start=start, after=done.after[cells], cost=done.prices[cells])
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def answered(findings: Findings) -> np.ndarray:
+    """The rows that needed an answer and have one."""
+    return (findings.status == "optimal") | (findings.status == "feasible")
+
+
+def summary(findings: Findings) -> pd.Series:
+    everybody = pd.Categorical.from_codes(np.zeros(len(findings.status), int), ["all"])
+    table = _figures(findings, [everybody], observed=False)
+    return table.astype(object).iloc[0].rename(None)
+
+
+def sentences(findings: Findings) -> list[str]:
+    """The summary in words."""
+    figures, kind = summary(findings), "Semifactuals" if findings.semifactual else "Counterfactuals"
+    lines = [f"{kind} for {figures['rows']:,} {'row' if figures['rows'] == 1 else 'rows'}"]
+    width = len(f"{figures['rows']:,}")
+    lines += [f"  {figures[s]:>{width},} {s}: {meaning(s, findings)}" for s in STATUSES if figures[s]]
+    if figures["optimal"] + figures["feasible"]:
+        costs = (f"{name} {rounded(figures[f'{name}_cost'])}" for name in ("median", "mean", "max"))
+        lines.append(f"Cost of an answer: {', '.join(costs)}")
+    return lines
+
+
+def meaning(status: str, findings: Findings) -> str:
+    best = "best" if findings.semifactual else "cheapest"
+    return {
+        "already": "nothing needs to change",
+        "optimal": f"an answer, proved {best}",
+        "feasible": f"an answer, not proved {best}",
+        "infeasible": "proved to have no answer",
+        "unknown": "no answer found, and no proof",
+    }[status]
+
+
+def by(findings: Findings, keys: list[pd.Series]) -> pd.DataFrame:
+    return _figures(findings, keys, observed=True)
+
+
+def read_groups(rows: pd.DataFrame, groups: Any, argument: str) -> list[pd.Series]:
+    """The columns to group by, indexed by position."""
+    if isinstance(groups, list | tuple) and groups and all(str(name) in rows.columns for name in groups):
+        keys = [rows[name] for name in dict.fromkeys(map(str, groups))]
+    elif isinstance(groups, pd.DataFrame) and groups.shape[1]:
+        keys = [aligned(column, rows.index, argument) for _, column in groups.items()]
+    elif pd.api.types.is_list_like(groups) and not _meant_as_names(rows, groups):
+        keys = [aligned(groups, rows.index, argument)]
+    else:
+        names = list(groups) if pd.api.types.is_list_like(groups) else [groups]
+        if strays := [name for name in names if str(name) not in rows.columns]:
+            hint = did_you_mean(strays[0], rows.columns)
+            raise C3GError(f"`{argument}` names {strays[0]!r}, which is no column.{hint}")
+        keys = [rows[str(groups)]]
+    return [key.reset_index(drop=True).rename("group" if key.name is None else key.name) for key in keys]
+
+
+def _meant_as_names(rows: pd.DataFrame, groups: Any) -> bool:
+    if not isinstance(groups, list | tuple) or not groups or not isinstance(groups[0], str):
+        return False
+    return len(groups) != len(rows) and (len(groups) <= rows.shape[1] or groups[0] in rows.columns)
+
+
+def _figures(findings: Findings, keys: list[Any], observed: bool) -> pd.DataFrame:
+    found = answered(findings)
+    each = pd.DataFrame({status: findings.status == status for status in STATUSES})
+    each["cost"] = np.where(found, findings.cost, np.nan)
+    each["bound"] = np.where(found, findings.lower_bound, np.nan)
+    each["actions"] = np.where(found, (~np.isnan(findings.actions)).sum(axis=1), np.nan)
+    groups = each.groupby(keys, dropna=False, observed=observed)
+    table = groups[list(STATUSES)].sum()
+    table.insert(0, "rows", table.sum(axis=1))
+    asked = table["rows"] - table["already"]
+    return table.assign(
+        share=(table["optimal"] + table["feasible"]) / asked,
+        share_at_most=(asked - table["infeasible"]) / asked,
+        mean_cost=groups["cost"].mean(),
+        mean_lower_bound=groups["bound"].mean(),
+        median_cost=groups["cost"].median(),
+        max_cost=groups["cost"].max(),
+        mean_actions=groups["actions"].mean(),
+    )
+
+
+def importance(findings: Findings, moves: pd.DataFrame) -> pd.DataFrame:
+    lines, found = [], np.count_nonzero(answered(findings))
+    for (position, direct), its in moves.groupby(["position", "direct"]):
+        feature = findings.world.features[position]
+        start, after = its["start"].to_numpy(), its["after"].to_numpy()
+        sizes = (after - start)[~feature.blank(start) & (not feature.unordered)]
+        ends, counts = np.unique(after, return_counts=True)
+        lines.append(
+            (
+                *(feature.name, "direct" if direct else "induced", len(its), len(its) / found),
+                *(np.count_nonzero(sizes > 0), np.count_nonzero(sizes < 0)),
+                *((np.median(sizes), np.abs(sizes).mean()) if sizes.size else (np.nan, np.nan)),
+                *(feature.decode(ends[counts.argmax()]), its["cost"].mean()),
+            )
+        )
+    dtypes = {"feature": object, "kind": object, "rows": int, "share": float, "up": int, "down": int}
+    dtypes |= {"median_move": float, "mean_size": float, "commonest_end": object, "mean_cost": float}
+    table = pd.DataFrame(lines, columns=list(dtypes), dtype=object).astype(dtypes)
+    return table.sort_values(["kind", "rows"], ascending=[True, False], kind="stable", ignore_index=True)
