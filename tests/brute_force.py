@@ -1,0 +1,314 @@
+"""What an answer means, in plain Python and exact fractions. It shares no code with c3g.
+
+It works on a `Problem` of random_problems.py. A row or a state is a dict: a number is a Fraction, a category
+is itself, and a missing value is None. A model is any callable from a list of states to a list of outcomes.
+
+    apply(problem, row, actions, lifted=())    -> Result, admissible or not
+    interventions(problem, row, ...)           -> every admissible Result, the empty intervention included
+    reaching(problem, row, target, model, ...) -> those whose state has the target
+    cheapest(problem, row, target, model, ...) -> the best of those by cost and the stated ties, or None
+    exact(problem, values)                     -> c3g's floats and NaNs in this module's terms
+
+`lifted` holds keys such as ("immutable", "a"), ("range", "a") and ("constraint", 0), the last by its place in
+`problem.constraints`. The same keys name what a Result breaks.
+"""
+
+import math
+import operator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from statistics import median
+
+import pandas as pd
+
+COMPARE = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+BEYOND = 6  # steps to try past each end of a lifted range
+
+
+@dataclass(frozen=True)
+class Result:
+    """One intervention. `distance` is its unweighted l1."""
+
+    actions: dict = field(default_factory=dict)
+    settled: dict = field(default_factory=dict)
+    state: dict = field(default_factory=dict)
+    cost: Fraction = Fraction(0)
+    l1: Fraction = Fraction(0)
+    distance: Fraction = Fraction(0)
+    broken: tuple = ()
+
+    @property
+    def admissible(self):
+        return not self.broken
+
+
+def exact(problem, values):
+    def one(feature, value):
+        if pd.isna(value):
+            return None
+        return value if feature.categories else Fraction(f"{float(value):.12g}")
+
+    return {f.name: one(f, values[f.name]) for f in problem.features if f.name in values}
+
+
+def total(amount, row, state):
+    """The value of a Sum; None if it reads a missing value."""
+    value = amount.constant
+    for factor, reading, name in amount.terms:
+        parts = {"now": [state.get(name)], "was": [row[name]], "change": [state.get(name), row[name]]}[
+            reading
+        ]
+        if any(part is None for part in parts):
+            return None
+        value += factor * (parts[0] - sum(parts[1:]))
+    return value
+
+
+def compare(left, op, right):
+    return op == "!=" if left is None or right is None else COMPARE[op](left, right)
+
+
+def place(feature, value):
+    """A number itself, or a category's rank."""
+    return feature.categories.index(value) if feature.categories and value is not None else value
+
+
+def holds(body, row, state):
+    return all(_holds(test, row, state) for test in body)
+
+
+def _holds(test, row, state):
+    match test:
+        case ("not", inner):
+            return not _holds(inner, row, state)
+        case ("helper", _, bodies):
+            return any(holds(body, row, state) for body in bodies)
+        case ("changed", name):
+            return state[name] != row[name]
+        case ("missing", name):
+            return state[name] is None
+        case ("number", left, op, right):
+            return compare(total(left, row, state), op, total(right, row, state))
+        case ("category", reading, feature, op, value):
+            own = (row if reading == "was" else state)[feature.name]
+            return compare(place(feature, own), op, place(feature, value))
+    raise AssertionError(test)
+
+
+def _bound(feature, effect, row, state):
+    return place(feature, effect.value) if feature.categories else total(effect.value, row, state)
+
+
+def _gap(feature, effect, row):
+    """How far the untouched row is past the effect's bound; None if it does not break the effect."""
+    own, bound = place(feature, row[feature.name]), _bound(feature, effect, row, row)
+    if own is None or bound is None or not holds(effect.body, row, row) or compare(own, effect.op, bound):
+        return None
+    return own - bound
+
+
+def _applies_unasked(shift, row):
+    return holds(shift.body, row, row) and bool(total(shift.amount, row, row))
+
+
+def exceptions(problem, row):
+    """The keys of the effects and shifts that the untouched row breaks."""
+    effects = [
+        ("effect", index)
+        for index, effect in enumerate(problem.effects)
+        if _gap(problem.feature(effect.feature), effect, row) is not None
+    ]
+    shifts = [
+        ("shift", index)
+        for index, shift in enumerate(problem.shifts)
+        if row[shift.feature] is not None and _applies_unasked(shift, row)
+    ]
+    return effects + shifts
+
+
+def _demands(problem, feature, row, state):
+    """(operator, bound, key) for each effect on `feature` that is in force."""
+    demands = []
+    for index, effect in enumerate(problem.effects):
+        if effect.feature != feature.name or not holds(effect.body, row, state):
+            continue
+        bound, gap = _bound(feature, effect, row, state), _gap(feature, effect, row)
+        if bound is None or (gap is not None and feature.categories):
+            continue
+        op = effect.op if gap is None else {"<": "<=", ">": ">="}.get(effect.op, effect.op)
+        demands.append((op, bound + (gap or 0), ("effect", index)))
+    return demands
+
+
+def _landing(op, bound, step):
+    if op == ">":
+        return (math.floor(bound / step) + 1) * step
+    return (math.ceil(bound / step) - 1) * step if op == "<" else bound
+
+
+def _settle(problem, feature, row, state, demands):
+    """The settled value, and the keys of the effects that it cannot meet."""
+    value = place(feature, row[feature.name])
+    if value is None:
+        return None, []
+    shifted = sum(
+        total(shift.amount, row, state) or 0
+        for shift in problem.shifts
+        if shift.feature == feature.name
+        and holds(shift.body, row, state)
+        and not _applies_unasked(shift, row)
+    )
+    if shifted:
+        steps = math.floor(abs(shifted) / feature.step + Fraction(1, 2))
+        value += steps * feature.step * (1 if shifted > 0 else -1)
+    landings = [
+        _landing(op, bound, feature.step) for op, bound, _ in demands if not compare(value, op, bound)
+    ]
+    value = max(landings, key=lambda landing: abs(landing - value), default=value)
+    if feature.categories and not 0 <= value < len(feature.categories):
+        return row[feature.name], [key for *_, key in demands]
+    unmet = [key for op, bound, key in demands if not compare(value, op, bound)]
+    return feature.categories[int(value)] if feature.categories else value, unmet
+
+
+def seen(problem, feature):
+    return [line[feature.name] for line in problem.data or () if line[feature.name] is not None]
+
+
+def choices(problem, feature, row, lifted=()):
+    """The values that an action may set."""
+    if feature.categories:
+        return list(feature.categories)
+    ends = feature.range or [v for v in [*seen(problem, feature), row[feature.name]] if v is not None]
+    extra = BEYOND if ("range", feature.name) in lifted else 0
+    first, last = math.ceil(min(ends) / feature.step) - extra, math.floor(max(ends) / feature.step) + extra
+    return [count * feature.step for count in range(first, last + 1)]
+
+
+def widths(problem, feature):
+    """What a move is divided by: under l1, and under the problem's own cost."""
+    if feature.categories:
+        return (len(feature.categories) - 1,) * 2
+    values = seen(problem, feature)
+    ends = values or feature.range
+    width = max(ends) - min(ends) or 1
+    if problem.cost != "mad" or not values:
+        return width, width
+    middle = median(values)
+    deviations = [abs(value - middle) for value in values]
+    return width, median(deviations) or sum(deviations) / len(values) or 1
+
+
+def _breaches(feature, before, settled, after, acted):
+    """The kinds of declaration that one feature's course breaks."""
+    before, settled, after = (place(feature, value) for value in (before, settled, after))
+    checks = {
+        "immutable": feature.immutable and (acted or after != before),
+        "indirect": feature.indirect and acted,
+        "fillable": before is None and acted and not feature.fillable,
+        "increasing": feature.increasing and before is not None and after < max(before, settled),
+        "decreasing": feature.decreasing and before is not None and after > min(before, settled),
+        "range": feature.range and after != before and not feature.range[0] <= after <= feature.range[1],
+    }
+    return [(kind, feature.name) for kind, breached in checks.items() if breached]
+
+
+def _extended(problem, result, feature, row, settled, demands, action, scale, lifted):
+    """`result` with one more feature visited. An action that sets the settled value is no action."""
+    name, acted = feature.name, action is not None and action != settled
+    after = action if acted else settled
+    broken = _breaches(feature, row[name], settled, after, acted)
+    price = d = 0
+    if acted:
+        broken += [key for op, bound, key in demands if not compare(place(feature, after), op, bound)]
+        if settled is None or (feature.categories and not feature.ordered):
+            d = own = Fraction(1)
+        else:
+            move = Fraction(abs(place(feature, after) - place(feature, settled)))
+            d, own = move / scale[0], move / scale[1]
+        price = {"l0": 1, "l1": d, "l2": d * d, "mad": own}[problem.cost]
+    return Result(
+        {**result.actions, name: action} if acted else result.actions,
+        {**result.settled, name: settled},
+        {**result.state, name: after},
+        result.cost + feature.weight * price,
+        result.l1 + feature.weight * d,
+        result.distance + d,
+        result.broken + tuple(key for key in broken if key not in lifted),
+    )
+
+
+def _finished(problem, result, row, lifted):
+    broken = [
+        ("constraint", index)
+        for index, body in enumerate(problem.constraints)
+        if ("constraint", index) not in lifted and holds(body, row, result.state)
+    ]
+    charges = sum(charge.amount for charge in problem.charges if holds(charge.body, row, result.state))
+    return replace(
+        result, cost=result.cost + charges, l1=result.l1 + charges, broken=result.broken + tuple(broken)
+    )
+
+
+def apply(problem, row, actions, lifted=()):
+    """Where `actions` lead. The problem's `actionable` and `max_changes` play no part."""
+    result = Result()
+    for feature in problem.features:
+        demands = _demands(problem, feature, row, result.state)
+        settled, unmet = _settle(problem, feature, row, result.state, demands)
+        action, scale = actions.get(feature.name), widths(problem, feature)
+        result = _extended(problem, result, feature, row, settled, demands, action, scale, lifted)
+        if feature.name in result.actions and action not in choices(problem, feature, row, lifted):
+            unmet.append(("choice", feature.name))
+        result = replace(result, broken=result.broken + tuple(key for key in unmet if key not in lifted))
+    return _finished(problem, result, row, lifted)
+
+
+def interventions(problem, row, lifted=(), **limits):
+    """Every admissible intervention. `actionable=` and `max_changes=` replace the problem's own."""
+    limits = {**problem.options, **limits}
+    actionable, most = limits.get("actionable"), limits.get("max_changes")
+    results = [Result()]
+    for feature in problem.features:
+        free = actionable is None or feature.name in actionable
+        offered, scale = choices(problem, feature, row, lifted) if free else [], widths(problem, feature)
+        longer = []
+        for result in results:
+            demands = _demands(problem, feature, row, result.state)
+            settled, unmet = _settle(problem, feature, row, result.state, demands)
+            if unmet:
+                continue
+            actions = [] if len(result.actions) == most else [value for value in offered if value != settled]
+            for action in [None, *actions]:
+                longer.append(
+                    _extended(problem, result, feature, row, settled, demands, action, scale, lifted)
+                )
+        results = [result for result in longer if result.admissible]
+    finished = (_finished(problem, result, row, lifted) for result in results)
+    return [result for result in finished if result.admissible]
+
+
+def reaching(problem, row, target="yes", model=None, lifted=(), **limits):
+    """The admissible interventions with the target: a label, or a predicate on the model's outcome."""
+    accepts = target if callable(target) else lambda outcome: outcome == target
+    results = interventions(problem, row, lifted, **limits)
+    outcomes = (model or problem.predict)([result.state for result in results]) if results else []
+    return [result for result, outcome in zip(results, outcomes, strict=True) if accepts(outcome)]
+
+
+def rank(problem, result):
+    """Cost, and then the stated tie-breaks."""
+    return result.cost, result.l1 if problem.cost == "l0" else len(result.actions), result.distance
+
+
+def cheapest(problem, row, target="yes", model=None, lifted=(), **limits):
+    """The best counterfactual of a row that lacks the target; None if there is none."""
+    results = reaching(problem, row, target, model, lifted, **limits)
+    return min(results, key=lambda result: rank(problem, result), default=None)
