@@ -381,19 +381,28 @@ class _Generator:
             if self.chance((0.15 if problem.predict([row]) == ["yes"] else 1) * (0.3 if odd else 1)):
                 problem.rows.append(row)
 
+    def problem(self, data, cost):
+        has_data = self.chance(0.4) if data is None else data
+        names = self.rng.sample("abcd", self.pick(2, 3, 3, 3, 4))
+        features = [self.feature(name, has_data, self.linear and name in names[-2:]) for name in names]
+        cost = cost or self.pick("l1", "l1", "l0", "l2", "mad" if has_data else "l1")
+        problem = Problem(features, sorted(names), cost, self.data(features) if has_data else None)
+        self.add_rules(problem)
+        self.add_model(problem)
+        self.add_rows(problem)
+        if self.chance(0.15):
+            problem.options["max_changes"] = self.pick(1, 1, 2)
+        if self.chance(0.12):
+            problem.options["actionable"] = self.rng.sample(names, len(names) - 1)
+        return problem
+
 
 def random_problem(seed, *, linear=False, missing=True, data=None, cost=None):
+    """A problem whose first row's answer sets off an effect is always taken; duller ones only at times."""
     make = _Generator(seed, linear, missing)
-    has_data = make.chance(0.4) if data is None else data
-    names = make.rng.sample("abcd", make.pick(2, 3, 3, 3, 4))
-    features = [make.feature(name, has_data, linear and name in names[-2:]) for name in names]
-    cost = cost or make.pick("l1", "l1", "l0", "l2", "mad" if has_data else "l1")
-    problem = Problem(features, sorted(names), cost, make.data(features) if has_data else None)
-    make.add_rules(problem)
-    make.add_model(problem)
-    make.add_rows(problem)
-    if make.chance(0.15):
-        problem.options["max_changes"] = make.pick(1, 1, 2)
-    if make.chance(0.12):
-        problem.options["actionable"] = make.rng.sample(names, len(names) - 1)
-    return problem
+    while True:
+        problem = make.problem(data, cost)
+        row = problem.rows[0]
+        best = brute_force.cheapest(problem, row)
+        if make.chance(0.03 if best is None else 0.1 if best.settled == row else 1):
+            return problem
