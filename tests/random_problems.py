@@ -6,6 +6,7 @@
         answer = explainer.counterfactual(problem.record(row), "yes", **problem.options)
         best = brute_force.cheapest(problem, row)           # None if there is none
         result = problem.replay(row, answer)                # the answer's actions, under brute force
+        assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
 `random_problem` also takes `missing=False` (no missing value anywhere), `data=True` or `False`, and `cost=`.
 Labels are "yes", "no" and at times "review". Most rows lack "yes": see `problem.predict([row])`.
@@ -120,6 +121,7 @@ class Problem:
     columns: list
     cost: str
     data: list | None = None
+    linear: bool = False
     rows: list = field(default_factory=list)
     decisions: list = field(default_factory=list)  # (label, body); the first that holds wins
     otherwise: str = "no"
@@ -386,7 +388,9 @@ class _Generator:
         names = self.rng.sample("abcd", self.pick(2, 3, 3, 3, 4))
         features = [self.feature(name, has_data, self.linear and name in names[-2:]) for name in names]
         cost = cost or self.pick("l1", "l1", "l0", "l2", "mad" if has_data else "l1")
-        problem = Problem(features, sorted(names), cost, self.data(features) if has_data else None)
+        problem = Problem(
+            features, sorted(names), cost, self.data(features) if has_data else None, self.linear
+        )
         self.add_rules(problem)
         self.add_model(problem)
         self.add_rows(problem)
@@ -406,3 +410,28 @@ def random_problem(seed, *, linear=False, missing=True, data=None, cost=None):
         best = brute_force.cheapest(problem, row)
         if make.chance(0.03 if best is None else 0.1 if best.settled == row else 1):
             return problem
+
+
+def checked(problem, row, answer, allowed):
+    """The answer under brute force, which must be among `allowed` and report its true state and cost."""
+    result = problem.replay(row, answer)
+    assert result in allowed, f"{problem}\n{problem.record(row)}\n{answer}\n{result}"
+    assert brute_force.exact(problem, answer.state) == result.state
+    assert abs(answer.cost - result.cost) < 1e-6
+    return result
+
+
+def assert_cheapest(problem, row, answer, allowed):
+    """The answer is the cheapest of `allowed` by the stated ties, or rightly says that there is none."""
+    shown = f"{problem}\n{problem.record(row)}\n{answer}"
+    if not allowed:
+        assert (answer.status, answer.state) == ("infeasible", None), shown
+        return
+    best = min(allowed, key=lambda result: brute_force.rank(problem, result))
+    assert answer.state is not None, f"{shown}\n{best}"
+    result = checked(problem, row, answer, allowed)
+    assert answer.lower_bound <= best.cost + 1e-5, f"{shown}\n{best}"
+    if answer.status == "feasible" and problem.linear and problem.cost == "l2":
+        return  # a quadratic cost over coupled numbers needs no proof
+    assert answer.status == "optimal", shown
+    assert brute_force.rank(problem, result) == brute_force.rank(problem, best), f"{shown}\n{best}"

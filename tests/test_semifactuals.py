@@ -1,0 +1,110 @@
+"""Semifactuals against trying every intervention."""
+
+import re
+
+import brute_force
+import pandas as pd
+import pytest
+from brute_force import place
+from random_problems import assert_cheapest, checked, random_problem
+
+import c3g
+
+ROW = {"income": 5000, "debt": 100, "pet": "cat"}
+
+
+@pytest.fixture
+def explainer():
+    model = c3g.RuleModel.parse('label("yes") :- income >= 3000, debt <= 500.', otherwise="no")
+    rules = 'range(income, 0, 10000). range(debt, 0, 1000). categories(pet, ("cat", "dog")).'
+    return c3g.Explainer(model, rules=c3g.Rules.parse(rules))
+
+
+def problem_and_limits(name, seed):
+    linear = seed % 5 == 4
+    problem = random_problem(f"{name} {seed}", linear=linear, cost="l1" if linear else None)
+    return problem, {"actionable": problem.options.get("actionable"), "max_changes": (1, 2, None)[seed % 3]}
+
+
+def semifactuals(problem, row, limits):
+    keeping = brute_force.reaching(problem, row, problem.predict([row])[0], **limits)
+    return [result for result in keeping if result.actions]
+
+
+def lies_between(feature, value, start, end):
+    if start is None or (feature.categories and not feature.ordered):
+        return value == end
+    low, high = sorted([place(feature, start), place(feature, end)])
+    return low <= place(feature, value) <= high
+
+
+@pytest.mark.seeds(30)
+def test_the_extreme_value_is_reached_at_the_least_cost(seed):
+    problem, limits = problem_and_limits("extreme", seed)
+    explainer, row = problem.explainer(), problem.rows[0]
+    allowed = semifactuals(problem, row, limits)
+    for feature in problem.features:
+        if row[feature.name] is None or (feature.categories and not feature.ordered):
+            continue
+        own = place(feature, row[feature.name])
+        for aim, sign in ("maximize", 1), ("minimize", -1):
+            gains = [sign * (place(feature, result.state[feature.name]) - own) for result in allowed]
+            most = max(gains, default=0)
+            furthest = [result for result, gain in zip(allowed, gains, strict=True) if gain == most > 0]
+            print(aim, feature.name, limits)
+            answer = explainer.semifactual(problem.record(row), **{aim: feature.name}, **limits)
+            assert_cheapest(problem, row, answer, furthest)
+
+
+@pytest.mark.seeds(40)
+def test_even_if_is_the_costliest_on_the_way_to_the_counterfactual(seed):
+    problem, limits = problem_and_limits("even if", seed)
+    explainer = problem.explainer()
+    tests = " ".join(line for line in problem.model_text.splitlines() if ":-" in line)
+    read = set(re.findall(r"\b[a-d]\b", tests))
+    for row in problem.rows[:2]:
+        flip = explainer.counterfactual(problem.record(row), actionable=limits["actionable"])
+        way = {} if flip.state is None else problem.replay(row, flip).actions
+        allowed = semifactuals(problem, row, limits)
+        on_the_way = [
+            result
+            for result in allowed
+            if all(
+                name in way and lies_between(problem.feature(name), value, row[name], way[name])
+                for name, value in result.actions.items()
+            )
+        ]
+        allowed = on_the_way or [result for result in allowed if result.actions.keys() <= read]
+        answer = explainer.semifactual(problem.record(row), **limits)
+        shown = f"{problem}\n{limits}\n{problem.record(row)}\n{flip}\n{answer}"
+        assert answer.status == ("optimal" if allowed else "infeasible"), shown
+        if allowed:
+            assert checked(problem, row, answer, allowed).cost == max(r.cost for r in allowed), shown
+
+
+@pytest.mark.parametrize("aim", [{}, {"maximize": "debt"}, {"minimize": "income"}])
+def test_a_batch_gives_the_answers_of_single_calls(explainer, aim):
+    rows = [ROW, {**ROW, "income": 2000}, {**ROW, "income": 3000, "debt": 500}, ROW]
+    batch = explainer.semifactuals(pd.DataFrame(rows), **aim)
+    for row, answer in zip(rows, batch, strict=True):
+        single = explainer.semifactual(row, **aim)
+        assert (answer.status, answer.cost) == (single.status, single.cost)
+        assert answer.changes.equals(single.changes)
+
+
+def test_even_if_stops_one_step_short(explainer):
+    assert explainer.semifactual(ROW).state.to_dict() == {**ROW, "income": 3000}
+    assert explainer.semifactual({**ROW, "income": 2000}).state.to_dict() == {**ROW, "income": 2999}
+
+
+@pytest.mark.parametrize(
+    ("aim", "named"),
+    [
+        ({"maximize": "dept"}, "dept"),
+        ({"minimize": "pet"}, "pet"),
+        ({"maximize": "debt", "minimize": "income"}, "maximize"),
+    ],
+)
+def test_an_aim_that_means_nothing_is_named(explainer, aim, named):
+    with pytest.raises(c3g.C3GError, match=named):
+        explainer.semifactual(ROW, **aim)
