@@ -1,1 +1,37 @@
-"""The command line."""
+"""The command line. A command's libraries are imported only once its arguments are known to be right."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+from c3g.cli.options import parser
+from c3g.errors import C3GError
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two are what a shell reports for those signals
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(argv)
+    try:
+        resolve_name(options.run)(options)
+        sys.stdout.flush()
+    except C3GError as error:
+        return _fail("\n".join([str(error), *getattr(error, "__notes__", ())]))
+    except KeyboardInterrupt:
+        print("c3g: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"c3g: {message}", file=sys.stderr)
+    return FAILED

@@ -1,0 +1,81 @@
+"""`c3g check`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from c3g.cli.output import opened
+from c3g.cli.table import Table
+from c3g.features.effects import is_exception
+from c3g.features.world import World
+from c3g.language.ground import Effect, Shift, Source
+from c3g.language.program import Program
+from c3g.language.rules import Rules
+from c3g.language.text import Text
+from c3g.models.fold_reader import is_fold
+from c3g.models.rule_model import RuleModel
+from c3g.solve.setting import Setting
+
+
+def check(options: Namespace) -> None:
+    texts = [Text.read(path) for path in options.rules]
+    models = [_model(text) for text in texts if _is_model(text)]
+    rules = [Rules(text) for text in texts if not _is_model(text)]
+    with opened(None) as out:
+        if options.data is None:
+            print("No errors of form. Pass --data to check names, values and cycles too.", file=out)
+            return
+        table = Table(options.data, options)
+        table.require(options.text, "--text")
+        with table.blamed():
+            data = table.as_data()
+            for model in models or [RuleModel.parse("", otherwise=0)]:
+                setting = Setting(model, data, rules, [], "l1")
+                table.refuse_doubts(setting.problem.world.names[p] for p in setting.problem.relevant)
+            counts, first = _count(setting, table)
+        print(f"No errors. Of {table.size:,} rows, this many break each rule as they stand:", file=out)
+        for source in sorted(counts, key=lambda source: (source.file, source.line)):
+            example = f"  (first: row {first[source]})" if source in first else ""
+            print(f"{counts[source]:>10,}  {source}  {source.text}{example}", file=out)
+
+
+def _is_model(text: Text) -> bool:
+    return is_fold(text.content) or any(Program(text).of("decision", "otherwise"))
+
+
+def _model(text: Text) -> RuleModel:
+    """FOLD's Prolog leaves the last label to the caller, and any will do here."""
+    unstated = is_fold(text.content) and "otherwise(" not in text.content
+    return RuleModel.parse(text.content, "otherwise" if unstated else None, text.name)
+
+
+def _count(setting: Setting, table: Table) -> tuple[Counter[Source], dict[Source, int]]:
+    counts: Counter[Source] = Counter()
+    first: dict[Source, int] = {}
+    for chunk in table.chunks():
+        problem, states = setting.fit(table.typed(chunk))
+        # A rule with variables has many instances, and a row counts once.
+        broken: dict[Source, np.ndarray] = defaultdict(lambda: np.zeros((), bool))
+        for source, rows in _breaches(problem.world, states):
+            broken[source] = broken[source] | rows
+        for source, rows in broken.items():
+            counts[source] += int(rows.sum())
+            if rows.any():
+                first.setdefault(source, chunk.index[rows.argmax()])
+    return counts, first
+
+
+def _breaches(world: World, states: np.ndarray) -> Iterator[tuple[Source, np.ndarray]]:
+    untouched = world.truth(states)
+    causal: list[Effect | Shift] = [*world.rules.effects, *world.rules.shifts]
+    for rule in causal:
+        yield rule.source, is_exception(rule, untouched)
+    for constraint in world.rules.constraints:
+        yield constraint.source, untouched(constraint.body)
+    for feature, values in zip(world.features, states.T, strict=True):
+        for declared in feature.declared("range"):
+            yield declared.source, (values < declared.arguments[0]) | (values > declared.arguments[1])

@@ -1,0 +1,112 @@
+"""From a question's options to an Explainer, a target and rows."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from c3g.cli.table import Table
+from c3g.errors import C3GError
+from c3g.explainer import Explainer
+from c3g.language.rules import Rules
+from c3g.models.files import read_model
+from c3g.models.forms import Model
+from c3g.models.targets import Between, Probability
+
+
+@dataclass(frozen=True)
+class Inputs:
+    explainer: Explainer
+    target: Any
+    rows: Table | None
+    chosen: Sequence[int] | None  # row numbers
+
+    @property
+    def size(self) -> int:
+        return len(set(self.chosen)) if self.chosen else self.rows.size if self.rows else 0
+
+    def batches(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """The rows as they are written, and as values."""
+        assert self.rows is not None
+        for chunk in self.rows.chunks():
+            cells = chunk[chunk.index.isin(self.chosen)] if self.chosen else chunk
+            if len(cells) or not self.chosen:
+                yield cells, self.rows.typed(cells)
+
+
+@contextmanager
+def read_inputs(options: Namespace) -> Iterator[Inputs]:
+    """The model and the rules come first, so that a slip in them does not wait for a long file."""
+    model = read_model(options.model, options.otherwise)
+    rules = [Rules.read(path) for path in options.rules]
+    ranges = {name: (_number(lo, "--range"), _number(hi, "--range")) for name, lo, hi in options.range}
+    weights = {name: _number(weight, "--weight") for name, weight in options.weight}
+    rows = Table(options.rows, options) if options.rows else None
+    data = Table(options.data, options) if options.data else rows
+    tables = [table for table in dict.fromkeys([data, rows]) if table]
+    _check_rows(rows, options)
+    if data:
+        data.require(options.text, "--text")
+    if rows and data and rows is not data:
+        rows.follow(data)
+    with ExitStack() as stack:
+        for table in tables:
+            stack.enter_context(table.blamed())
+        # A median needs every value.
+        medians = options.cost == "mad" or any(d.kind == "fillable" for r in rules for d in r.declarations)
+        explainer = Explainer(
+            model,
+            None if data is None else data.whole() if medians else data.as_data(),
+            rules=rules,
+            cost=options.cost,
+            immutable=options.immutable,
+            ranges=ranges,
+            weights=weights,
+        )
+        problem = explainer._setting.problem
+        for table in tables:
+            table.refuse_doubts(problem.world.names[position] for position in problem.relevant)
+        yield Inputs(explainer, _target(options, problem.model), rows, options.row)
+
+
+def _check_rows(rows: Table | None, options: Namespace) -> None:
+    if rows is None:
+        if options.row or options.id:
+            raise C3GError("--row and --id need a file of rows.")
+        return
+    rows.require([options.id] if options.id else [], "--id")
+    if options.row and max(options.row) > rows.size:
+        raise C3GError(f"--row is {max(options.row)}, but {rows.path} has {rows.size:,} row(s).")
+
+
+def _target(options: Namespace, model: Model) -> Any:
+    low, high = options.at_least, options.at_most
+    bounded = (low, high) != (None, None)
+    if model.regressor:
+        if options.target or not bounded:
+            raise C3GError("The model predicts a number, so pass --at-least or --at-most, and no --target.")
+        return Between(low, high)
+    labels = [_label(text, model.classes or ()) for text in options.target or ()]
+    if not bounded:
+        return labels or None
+    if len(labels) != 1:
+        raise C3GError("--at-least and --at-most bound the probability of one label. Name it with --target.")
+    return Probability(labels[0], low or 0.0, 1.0 if high is None else high)
+
+
+def _label(text: str, labels: Sequence[Any]) -> Any:
+    """The model's label that `text` spells, which may be a number or a truth value."""
+    spelt = {str(label).lower(): label for label in labels if not isinstance(label, str)}
+    return text if text in labels else spelt.get(text.lower(), text)
+
+
+def _number(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise C3GError(f"{option} takes a column and then numbers such as 1500.5, not {text!r}.") from None

@@ -1,0 +1,188 @@
+"""The commands and their options."""
+
+from __future__ import annotations
+
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="c3g",
+        description="The cheapest things to do so that a model says yes, and what follows from them.",
+        epilog="Start with `c3g demo`. `c3g COMMAND --help` lists a command's options.",
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, module: str, summary: str) -> ArgumentParser:
+        each = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        each.set_defaults(run=f"c3g.cli.{module}:{name}")
+        return each
+
+    command("demo", "demo", "learn rules from census data, and explain them")
+    _learn(command("learn", "learn", "learn a rule model from a CSV file"))
+    _check(command("check", "check", "find the errors in rule files, and the rows that break each rule"))
+
+    explain = command("explain", "questions", "the cheapest way to another outcome, for each row")
+    _question(explain, ("text", "json", "csv", "html"))
+    _search(explain, max_changes=None, jobs=True)
+
+    semifactual = command("semifactual", "questions", "what could change with the outcome staying the same")
+    _question(semifactual, ("text", "json", "csv", "html"), "the row's own")
+    aim = _search(semifactual, max_changes=1, jobs=True).add_mutually_exclusive_group()
+    aim.add_argument("--maximize", metavar="COLUMN", help="make this column as high as it can be")
+    aim.add_argument("--minimize", metavar="COLUMN", help="make this column as low as it can be")
+
+    alternatives = command("alternatives", "questions", "different ways to another outcome, cheapest first")
+    _question(alternatives, ("text", "json"))
+    search = _search(alternatives, max_changes=None, jobs=False)
+    search.add_argument("-k", type=_count(1), default=3, help="how many ways (default: 3)")
+
+    why = command("why", "questions", "the reasons for each row's outcome")
+    _question(why, ("text", "json"), "the row's own")
+
+    audit = command("audit", "questions", "whether some columns alone can change the outcome")
+    _question(audit, ("text", "json"), rows_needed=False)
+    _columns(audit, "--features", "the columns to change, immutable or not", required=True)
+    _time_limit(audit)
+    return top
+
+
+def _learn(command: ArgumentParser) -> None:
+    command.add_argument("data", type=Path, metavar="DATA.csv")
+    command.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    _columns(command, "--ignore", "columns not to learn from, such as identifiers")
+    command.add_argument(
+        "--ratio", type=float, default=0.5, help="wrong rows a rule may cover per right one (default: 0.5)"
+    )
+    command.add_argument(
+        "--tail", type=float, default=0.005, help="least share of rows a rule must get right (default: 0.005)"
+    )
+    _output(command)
+    _dialect(command)
+
+
+def _check(command: ArgumentParser) -> None:
+    command.add_argument("rules", type=Path, nargs="+", metavar="RULES.lp")
+    command.add_argument(
+        "--data", type=Path, metavar="DATA.csv", help="check names and values against these rows"
+    )
+    _dialect(command)
+
+
+def _question(
+    command: ArgumentParser,
+    formats: tuple[str, ...],
+    default_target: str = "any but the row's own",
+    rows_needed: bool = True,
+) -> None:
+    add = command.add_argument
+    add("model", type=Path, metavar="MODEL", help="rules (.lp, .pl), XGBoost (.json, .ubj), LightGBM (.txt)")
+    if rows_needed:
+        add("rows", type=Path, metavar="ROWS.csv", help="the rows to ask about")
+    else:
+        add("rows", type=Path, metavar="ROWS.csv", nargs="?", help="the rows to ask about (default: anybody)")
+    add("--row", type=_count(1), nargs="+", action="extend", metavar="N", help="only these rows, from 1")
+    add("--id", metavar="COLUMN", help="the column that names each row in text")
+    add("--otherwise", metavar="LABEL", help="the label when no rule holds, if the model does not give it")
+    add("--format", choices=formats, help="default: as the output's name ends, else text")
+    command.set_defaults(formats=formats)
+    _output(command)
+
+    world = command.add_argument_group("what can change, and at what cost")
+    add = world.add_argument
+    add("--rules", type=Path, action="append", default=[], metavar="RULES.lp", help="causal and cost rules")
+    add("--data", type=Path, metavar="DATA.csv", help="gives each column's values and scale (default: ROWS)")
+    add("--cost", choices=("l1", "l0", "l2", "mad"), default="l1", help="default: l1")
+    _columns(world, "--immutable", "columns that never change")
+    add(
+        "--range",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("COLUMN", "LO", "HI"),
+        help="where it may go",
+    )
+    add("--weight", nargs=2, action="append", default=[], metavar=("COLUMN", "W"), help="multiplies its cost")
+
+    add = command.add_argument_group("the outcome to reach").add_argument
+    add("--target", nargs="+", action="extend", metavar="LABEL", help=f"default: {default_target}")
+    add("--at-least", type=float, metavar="X", help="the target's probability, or a regressor's prediction")
+    add("--at-most", type=float, metavar="X", help="likewise")
+    _dialect(command)
+
+
+def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any:
+    group = command.add_argument_group("the search")
+    _columns(group, "--actionable", "act on these columns only", default=None)
+    group.add_argument(
+        "--max-changes",
+        type=_count(0),
+        default=max_changes,
+        metavar="N",
+        help=f"the most actions in an answer (default: {max_changes or 'any number'})",
+    )
+    _time_limit(group)
+    if jobs:
+        group.add_argument("--jobs", type=int, default=1, metavar="N", help="processes; -1 for one a core")
+    return group
+
+
+def _dialect(command: ArgumentParser) -> None:
+    group = command.add_argument_group("how the CSV files are written")
+    add = group.add_argument
+    add("--sep", type=_character, default=",", help="between cells, such as ';' or tab (default: ,)")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="before the decimals (default: .)")
+    add("--thousands", type=_character, metavar="MARK", help="between groups of digits (default: none)")
+    add("--encoding", default="utf-8-sig", help="such as utf-16 or cp1252 (default: UTF-8)")
+    add("--skip", type=_count(0), default=0, metavar="N", help="lines above the column names")
+    add(
+        "--missing",
+        nargs="+",
+        action="extend",
+        metavar="MARK",
+        help="what stands for a missing value, besides an empty cell (default: ? NA N/A NaN null)",
+    )
+    _columns(group, "--text", "columns that hold categories, exactly as they are spelt")
+
+
+def _output(command: ArgumentParser) -> None:
+    command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+
+
+def _time_limit(group: Any) -> None:
+    group.add_argument("--time-limit", type=float, default=10, metavar="SECONDS", help="a row (default: 10)")
+
+
+def _columns(group: Any, flag: str, summary: str, **more: Any) -> None:
+    more = {"default": [], **more}
+    group.add_argument(flag, nargs="+", action="extend", metavar="COLUMN", help=summary, **more)
+
+
+def _count(least: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise ArgumentTypeError(f"{text!r} is not a whole number, {least} or more")
+        return int(text)
+
+    return count
+
+
+def _character(text: str) -> str:
+    text = "\t" if text in ("tab", "\\t") else text
+    if len(text) != 1 or not text.isascii() or text.isalnum() or text in '"\r\n':
+        raise ArgumentTypeError(f"{text!r} is not one punctuation mark, a space or the word tab")
+    return text
+
+
+class _Version(Action):
+    """Looks the version up only when asked, since that takes longer than the rest of `--help`."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"c3g {version('c3g')}")
+        parser.exit()

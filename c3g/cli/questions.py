@@ -1,0 +1,125 @@
+"""The commands that ask an Explainer."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+import pandas as pd
+from tqdm import tqdm
+
+from c3g.cli.inputs import Inputs, read_inputs
+from c3g.cli.output import opened
+from c3g.cli.spreadsheet import write_csv
+from c3g.errors import C3GError
+from c3g.results.explanations import Explanations
+from c3g.results.plain import plain
+from c3g.solve.jobs import QUIET_SECONDS
+
+SUFFIXES = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+MOST_REPORTED = 100_000  # rows in one HTML page
+
+
+def explain(options: Namespace) -> None:
+    with _session(options) as (inputs, out):
+        limits = _limits(options, "jobs")
+        _batch(inputs, options, out, lambda f: inputs.explainer.counterfactuals(f, inputs.target, **limits))
+
+
+def semifactual(options: Namespace) -> None:
+    with _session(options) as (inputs, out):
+        limits = _limits(options, "jobs", "maximize", "minimize")
+        _batch(inputs, options, out, lambda f: inputs.explainer.semifactuals(f, inputs.target, **limits))
+
+
+def alternatives(options: Namespace) -> None:
+    with _session(options) as (inputs, out):
+        limits = _limits(options, "k")
+        _each(inputs, options, out, lambda row: inputs.explainer.alternatives(row, inputs.target, **limits))
+
+
+def why(options: Namespace) -> None:
+    with _session(options) as (inputs, out):
+        _each(inputs, options, out, lambda row: inputs.explainer.why(row, inputs.target))
+
+
+def audit(options: Namespace) -> None:
+    with _session(options) as (inputs, out):
+        frame = None if inputs.rows is None else pd.concat(frame for _, frame in inputs.batches())
+        found = inputs.explainer.audit(options.features, frame, inputs.target, time_limit=options.time_limit)
+        print(_json(found) if options.format == "json" else found, file=out)
+
+
+@contextmanager
+def _session(options: Namespace) -> Iterator[tuple[Inputs, TextIO]]:
+    if options.format is None:
+        options.format = SUFFIXES.get(options.output.suffix.lower(), "text") if options.output else "text"
+    if options.format not in options.formats:
+        raise C3GError(f"This command writes {' or '.join(options.formats)}, not {options.output.suffix}.")
+    read = [options.model, options.rows, options.data, *options.rules]
+    with opened(options.output, read) as out, read_inputs(options) as inputs:
+        yield inputs, out
+
+
+def _limits(options: Namespace, *more: str) -> dict[str, Any]:
+    names = "actionable", "max_changes", "time_limit", *more
+    return {"n_jobs" if name == "jobs" else name: getattr(options, name) for name in names}
+
+
+def _batch(
+    inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Explanations]
+) -> None:
+    if options.format == "csv":
+        for number, (cells, frame) in enumerate(_batches(inputs, out)):
+            write_csv(out, cells, ask(frame), options, header=number == 0)
+    elif options.format == "html":
+        if inputs.size > MOST_REPORTED:
+            raise C3GError(f"A report holds up to {MOST_REPORTED:,} rows. For more, pass --format csv.")
+        rows = pd.concat(frame for _, frame in inputs.batches())
+        out.write(ask(rows.set_index(options.id, drop=False) if options.id else rows).to_html())
+    else:
+        _write(inputs, options, out, ask)
+
+
+def _each(inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[dict[str, Any]], Any]) -> None:
+    def records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+        return (dict(zip(frame.columns, row, strict=True)) for row in frame.itertuples(False, None))
+
+    _write(inputs, options, out, lambda frame: map(ask, records(frame)))
+
+
+def _write(
+    inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Iterable[Any]]
+) -> None:
+    """JSON is one list, with an answer on each line."""
+    lead = "[\n"
+    for cells, frame in _batches(inputs, out):
+        names = cells[options.id] if options.id else cells.index
+        for number, name, answer in zip(cells.index, names, ask(frame), strict=True):
+            several = isinstance(answer, list)
+            if options.format == "json":
+                out.write(
+                    lead + _json({"row": number, **({"answers": answer} if several else answer.to_dict())})
+                )
+                lead = ",\n"
+            else:
+                text = "\n".join(map(str, answer if several else [answer]))
+                out.write(f"{options.id or 'Row'} {name}:\n{textwrap.indent(text, '  ')}\n\n")
+    if options.format == "json":
+        out.write("\n]\n" if inputs.size else "[]\n")
+
+
+def _batches(inputs: Inputs, out: TextIO) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    hidden = out.isatty() or None  # None leaves it to whether the bar would go to a terminal
+    with tqdm(total=inputs.size, unit="row", delay=QUIET_SECONDS, disable=hidden, leave=False) as bar:
+        for cells, frame in inputs.batches():
+            yield cells, frame
+            bar.update(len(cells))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(plain(value), ensure_ascii=False, allow_nan=False)
