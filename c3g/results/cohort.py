@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from c3g.errors import C3GError, did_you_mean
 from c3g.features.intervention import Intervention
 from c3g.features.plausible import aligned
 from c3g.results.findings import Findings
-from c3g.results.plain import rounded
+from c3g.results.plain import rounded, spoken
 
 STATUSES = ("already", "optimal", "feasible", "infeasible", "unknown")
 CELLS_AT_ONCE = 2_000_000
@@ -73,31 +74,56 @@ def meaning(status: str, findings: Findings) -> str:
     }[status]
 
 
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    text = f"{share:.0%}"
+    return ">99%" if text == "100%" and share < 1 else "<1%" if text == "0%" and share > 0 else text
+
+
+def group_name(key: Any) -> str:
+    parts = key if isinstance(key, tuple) else (key,)
+    return ", ".join(spoken(None) if pd.isna(part) is True else str(part) for part in parts)
+
+
 def by(findings: Findings, keys: list[pd.Series]) -> pd.DataFrame:
     return _figures(findings, keys, observed=True)
 
 
 def read_groups(rows: pd.DataFrame, groups: Any, argument: str) -> list[pd.Series]:
     """The columns to group by, indexed by position."""
-    if isinstance(groups, list | tuple) and groups and all(str(name) in rows.columns for name in groups):
-        keys = [rows[name] for name in dict.fromkeys(map(str, groups))]
-    elif isinstance(groups, pd.DataFrame) and groups.shape[1]:
+    if isinstance(groups, pd.DataFrame):
         keys = [aligned(column, rows.index, argument) for _, column in groups.items()]
-    elif pd.api.types.is_list_like(groups) and not _meant_as_names(rows, groups):
-        keys = [aligned(groups, rows.index, argument)]
+    elif _are_names(rows, groups):
+        keys = named_columns(rows, groups, argument)
     else:
-        names = list(groups) if pd.api.types.is_list_like(groups) else [groups]
-        if strays := [name for name in names if str(name) not in rows.columns]:
-            hint = did_you_mean(strays[0], rows.columns)
-            raise C3GError(f"`{argument}` names {strays[0]!r}, which is no column.{hint}")
-        keys = [rows[str(groups)]]
+        keys = [aligned(groups, rows.index, argument)]
+    if not keys:
+        raise C3GError(f"`{argument}` is empty. Name a column.")
     return [key.reset_index(drop=True).rename("group" if key.name is None else key.name) for key in keys]
 
 
-def _meant_as_names(rows: pd.DataFrame, groups: Any) -> bool:
-    if not isinstance(groups, list | tuple) or not groups or not isinstance(groups[0], str):
-        return False
-    return len(groups) != len(rows) and (len(groups) <= rows.shape[1] or groups[0] in rows.columns)
+def named_columns(rows: pd.DataFrame, names: Any, argument: str) -> list[pd.Series]:
+    names = dict.fromkeys(map(str, names if pd.api.types.is_list_like(names) else [names]))
+    for name in names:
+        if name not in rows.columns:
+            raise C3GError(
+                f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, rows.columns)}"
+            )
+    return [rows[name] for name in names]
+
+
+def check_count(value: Any, argument: str, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise C3GError(f"`{argument}` must be a whole number, {least} or more, not {value!r}.")
+
+
+def _are_names(rows: pd.DataFrame, groups: Any) -> bool:
+    """A short list names columns, unless it has an entry for each row and they are not all names."""
+    if not isinstance(groups, list | tuple):
+        return not pd.api.types.is_list_like(groups)
+    if len(groups) == len(rows):
+        return len(groups) <= rows.shape[1] and all(str(name) in rows.columns for name in groups)
+    return len(groups) <= rows.shape[1] + 1
 
 
 def _figures(findings: Findings, keys: list[Any], observed: bool) -> pd.DataFrame:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
 
 from c3g.features.rows import changed_frame
-from c3g.results import cohort, reference, report
+from c3g.results import cohort, cohort_plots, reference, report, tables
 from c3g.results.changes import all_changes
 from c3g.results.explanation import Explanation
 from c3g.results.findings import Findings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Explanations(Sequence[Explanation]):
@@ -52,6 +56,11 @@ class Explanations(Sequence[Explanation]):
         return self._column("lower_bound")
 
     @property
+    def outcome(self) -> pd.Series:
+        """What the model says of each row as it stands."""
+        return self._column("outcome")
+
+    @property
     def states(self) -> pd.DataFrame:
         """A row without an answer keeps its own values."""
         return changed_frame(self._findings.world, self._rows, self._findings.before, self._findings.after)
@@ -81,18 +90,50 @@ class Explanations(Sequence[Explanation]):
         """The share of changes that head for the median of the rows of `X` whose `y` is `label`."""
         return reference.concordance(self._findings.world, self._moves, X, y, label)
 
+    def plot_importance(self, top: int = 15, ax: Axes | None = None) -> Figure:
+        """The `top` commonest actions, and the `top` commonest effects."""
+        return cohort_plots.plot_importance(self._findings, self.importance(), top, ax)
+
+    def plot_by(self, groups: Any, figure: Figure | None = None) -> Figure:
+        """For each group, the share that has an answer and the spread of its cost."""
+        return cohort_plots.plot_by(self._findings, cohort.read_groups(self._rows, groups, "groups"), figure)
+
+    def plot_heatmap(
+        self, X: pd.DataFrame, y: Any, label: Any, top: int = 20, figure: Figure | None = None
+    ) -> Figure:
+        """The changed features before and after, beside the class medians, on the scale of class `label`."""
+        cohort.check_count(top, "top", least=1)
+        seen = reference.compare(self._findings, self._moves, X, y, label, top)
+        return cohort_plots.plot_heatmap(seen, label, figure)
+
     def to_dict(self) -> dict[str, Any]:
         return {"answers": [answer.to_dict() for answer in self]}
 
-    def to_html(self, path: str | os.PathLike[str] | None = None, *, by: Any = None) -> str:
-        """One self-contained page with the rules, the cohort and every row's answer; also saved to `path`."""
-        page = report.page(self, by)
+    def to_html(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        by: Any = None,
+        reference: tuple[pd.DataFrame, Any, Any] | None = None,
+        columns: str | Iterable[str] | None = None,
+        title: str | None = None,
+        max_plans: int | None = 2000,
+    ) -> str:
+        """One self-contained page with the cohort, each row's reasons and plan, and the rules.
+
+        It is also saved to `path`. `by` adds groups, and `reference=(X, y, label)` the heatmap. `columns`
+        limits the values listed for each row. Reasons and plans are worked out for `max_plans` kinds of row.
+        """
+        page = report.page(self, title, by, reference, columns, max_plans)
         if path is not None:
             report.save(page, path)
         return page
 
     def __repr__(self) -> str:
         return "\n".join(cohort.sentences(self._findings))
+
+    def _repr_html_(self) -> str:
+        return tables.cohort_html(self)
 
     @cached_property
     def _moves(self) -> pd.DataFrame:

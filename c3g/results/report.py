@@ -2,22 +2,60 @@
 
 from __future__ import annotations
 
+import json
 import os
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
 from html import escape
+from importlib.resources import files
 from pathlib import Path
+from string import Template
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from c3g.errors import C3GError
+from c3g.results import canvas, cohort, report_rows, tables
+from c3g.results.plain import rounded
 
 if TYPE_CHECKING:
     from c3g.results.explanations import Explanations
 
+MOST_GROUPS = 500
+DPI = 150
+CSS_DPI = 100
 
-def page(answers: Explanations, by: Any) -> str:
-    tables = [answers.importance(), *([] if by is None else [answers.by(by)]), answers.changes]
-    body = f"<pre>{escape(repr(answers))}</pre>" + "".join(table.to_html() for table in tables)
-    return f'<!doctype html><meta charset="utf-8"><title>c3g report</title>{body}'
+
+def page(
+    answers: Explanations, title: str | None, by: Any, reference: Any, columns: Any, max_plans: int | None
+) -> str:
+    findings, rows = answers._findings, answers._rows
+    if max_plans is not None:
+        cohort.check_count(max_plans, "max_plans", least=0)
+    if reference is not None and not (isinstance(reference, tuple | list) and len(reference) == 3):
+        raise C3GError("`reference` must be the three values (X, y, label).")
+    shown = cohort.named_columns(rows, rows.columns if columns is None else columns, "columns")
+    keys = [] if by is None else cohort.read_groups(rows, by, "by")
+    shown += [key for key in keys if key.name not in rows.columns]
+    overview = "\n".join(_overview(answers, by, keys, reference))
+    texts = report_rows.worked_out(findings, max_plans)
+    data = json.dumps(report_rows.listing(answers, shown, texts), separators=(",", ":"))
+    heading, *summary = cohort.sentences(findings)
+    script = _resource("report.js")
+    return Template(_resource("report.html")).substitute(
+        title=escape(heading if title is None else str(title)),
+        tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(answers)),
+        summary=escape("\n".join(summary)),
+        cohort=overview,
+        left_out=_left_out(int((texts["plan"] == "").sum())),
+        model=escape(findings.model_text),
+        rules=escape(findings.rules_text or "None were given."),
+        data=data.replace("<", "\\u003c"),  # so that no text can end the script element
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
 
 
 def save(text: str, path: str | os.PathLike[str]) -> None:
@@ -32,3 +70,61 @@ def save(text: str, path: str | os.PathLike[str]) -> None:
             draft.replace(target)
     except OSError as error:
         raise C3GError(f"Cannot write {os.fspath(path)!r}: {error.strerror}.") from None
+
+
+def _tiles(answers: Explanations) -> Iterator[tuple[str, str]]:
+    figures = answers.summary()
+    asked = figures["rows"] - figures["already"]
+    yield f"{asked:,}", "need an answer" if figures["already"] else "rows"
+    if asked:
+        yield tables.share(figures), "have an answer"
+    if figures["share"] > 0:
+        yield rounded(figures["median_cost"]), "median cost"
+        yield rounded(round(figures["mean_actions"], 2)), "actions on average"
+
+
+def _overview(answers: Explanations, by: Any, keys: list[pd.Series], reference: Any) -> Iterator[str]:
+    pictures = canvas.available()
+    if not pictures:
+        yield _note("The pictures are left out, as they need matplotlib: pip install 'c3g[plot]'.")
+    importance = answers.importance()
+    if importance.empty:
+        yield _note("No answer changes anything.")
+    elif pictures:
+        yield _image(answers.plot_importance(), "How often each feature changes")
+    yield f'<div class="scroll">{tables.importance_html(importance)}</div>'
+    if keys:
+        groups = cohort.by(answers._findings, keys)
+        yield _image(answers.plot_by(by), "Answers and costs by group") if pictures else "<h3>By group</h3>"
+        if len(groups) > MOST_GROUPS:
+            yield _note(f"The largest {MOST_GROUPS} of {len(groups):,} groups.")
+            groups = groups.nlargest(MOST_GROUPS, "rows")
+        yield f'<div class="scroll">{tables.groups_html(groups)}</div>'
+    if reference is not None:
+        share = answers.concordance(*reference)
+        if pictures:
+            yield _image(answers.plot_heatmap(*reference), "Changed features before and after")
+        if not pd.isna(share):
+            words = (
+                f"{cohort.percent(share)} of the changes up or down head for the median of {reference[2]}."
+            )
+            yield f"<p>{escape(words)}</p>"
+
+
+def _left_out(count: int) -> str:
+    words = f"{count:,} rows show their changes only; <code>max_plans=None</code> works them all out."
+    return words if count else ""
+
+
+def _image(picture: Any, meaning: str) -> str:
+    width, height = (round(inches * CSS_DPI) for inches in picture.get_size_inches())
+    source = b64encode(picture.png(DPI)).decode()
+    return f'<img alt="{meaning}" width="{width}" height="{height}" src="data:image/png;base64,{source}">'
+
+
+def _note(text: str) -> str:
+    return f'<p class="note">{escape(text)}</p>'
+
+
+def _resource(name: str) -> str:
+    return files("c3g.results").joinpath(name).read_text(encoding="utf-8")

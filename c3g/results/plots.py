@@ -1,0 +1,159 @@
+"""Pictures of one row. Each feature has a track of its own, from its least to its greatest value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from c3g.features.feature import Feature
+from c3g.features.rows import encode_value
+from c3g.results import canvas
+from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
+from c3g.results.changes import Change
+from c3g.results.cohort import check_count
+from c3g.results.plain import rounded, spoken
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from c3g.results.explanation import Explanation
+    from c3g.results.leeway import FeatureLeeway, Leeway
+
+LINE = 0.46  # inches
+LONGEST_VALUE = 24
+BAR: dict[str, Any] = {"linewidth": 5, "solid_capstyle": "butt"}
+DOT: dict[str, Any] = {"markerfacecolor": "white", "markeredgecolor": INK, "markersize": 6, "zorder": 4}
+BEYOND = {"model": canvas.REFUSAL, "rule": "#8a929e", "range": TRACK}
+
+
+def plot_answer(answer: Explanation, ax: Axes | None = None) -> Figure:
+    """An arrow for each change: the actions, and below them their effects."""
+    lines: list[Change | tuple[str, str]] = []
+    for kind, heading in (("direct", ("Actions", ACTION)), ("induced", ("Effects, at no cost", EFFECT))):
+        if changes := [change for change in answer._changes if change.kind == kind]:
+            lines += [heading, *changes]
+    ax = canvas.axes(ax, 0.45 + LINE * max(len(lines), 1))
+    canvas.title(ax, short(str(answer).splitlines()[0], 70))
+    if not lines:
+        return canvas.nothing(
+            ax, "Nothing needs to change." if answer.found else "There is no answer to draw."
+        )
+    _tracks(ax, [line.feature if isinstance(line, Change) else "" for line in lines])
+    for at, line in enumerate(lines):
+        if isinstance(line, Change):
+            _draw_change(ax, at, line, answer._features[line.feature])
+        else:
+            canvas.heading(ax, at, *line)
+    return canvas.figure_of(ax)
+
+
+def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure:
+    """The values that keep the outcome, for `top` features: first those that the model limits."""
+    check_count(top, "top", least=1)
+    lines = sorted(leeway.values(), key=_interest)[:top]
+    ax = canvas.axes(ax, 1.0 + LINE * len(lines))
+    some = f" ({len(lines)} of {len(leeway)} features)" if len(lines) < len(leeway) else ""
+    canvas.title(ax, f"Changed alone, these keep {short(leeway.kept)}{some}")
+    _tracks(ax, [line.feature for line in lines])
+    for at, line in enumerate(lines):
+        if line.low is None and line.categories is None:
+            canvas.remark(ax, at, "missing")
+        else:
+            (_draw_categories if line.categories is not None else _draw_interval)(ax, at, line)
+    keys = ax.plot([], [], "o", label="now", **DOT) + ax.plot([], [], "s", color=ACTION, label="same outcome")
+    keys += ax.plot([], [], "s", color=BEYOND["model"], label="other outcome")
+    keys += ax.plot([], [], "s", color=BEYOND["rule"], label="ruled out")
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "borderaxespad": 0, "ncols": 4}
+    ax.legend(handles=keys, frameon=False, fontsize=9, handletextpad=0, columnspacing=1, **place)
+    return canvas.figure_of(ax)
+
+
+def _interest(line: FeatureLeeway) -> tuple[bool, bool]:
+    limits = [line.below, line.above, *(limit for _, limit in line.excluded)]
+    fixed = line.low == line.high and len(line.categories or ()) < 2
+    return not any(limit and limit.by == "model" for limit in limits), fixed
+
+
+def _draw_interval(ax: Axes, at: int, line: FeatureLeeway) -> None:
+    values = np.array([line.low, line.value, line.high], dtype=float)
+    low, now, high = _track(ax, at, line.span or (), values, lambda end: end)
+    for limit, start, way in ((line.below, low, -1), (line.above, high, 1)):
+        if limit and limit.by == "model":
+            # Only the next value is known to change the outcome, so the mark is short.
+            ax.plot([start, start + way * 0.025], [at, at], color=BEYOND["model"], zorder=3.5, **BAR)
+        elif limit and limit.by == "rule":
+            ax.plot([start, start + way * 0.025], [at, at], color=BEYOND["rule"], **BAR)
+    ax.plot([low, high], [at, at], color=ACTION, **BAR)
+    ax.plot(now, at, "o", **DOT)
+    extent = f"{_value(line.low)} to {_value(line.high)}"
+    canvas.remark(ax, at, f"{extent if line.low != line.high else 'cannot change'}\nnow {_value(line.value)}")
+
+
+def _draw_categories(ax: Axes, at: int, line: FeatureLeeway) -> None:
+    """A block for each category. Past the ends of an order, only the next one is known."""
+    kept = list(line.categories or ())
+    lower = [line.below] if line.below and line.below.by != "range" else []
+    higher = [line.above] if line.above and line.above.by != "range" else []
+    others = sorted(limit.by for _, limit in line.excluded)
+    colours = [*(BEYOND[limit.by] for limit in lower), *[ACTION] * len(kept)]
+    colours += [BEYOND[by] for by in (*(limit.by for limit in higher), *others)]
+    width = 1 / max(len(colours), 8)
+    ax.barh(at, 0.88 * width, 0.22, left=np.arange(len(colours)) * width, color=colours)
+    if line.value in kept:
+        ax.plot((len(lower) + kept.index(line.value) + 0.44) * width, at, "o", **DOT)
+    if len(kept) < 2:
+        extent = "cannot change"
+    elif line.low is not None:
+        extent = f"{_value(line.low)} to {_value(line.high)}"
+    else:
+        extent = f"{len(kept)} of {len(colours)} categories"
+    canvas.remark(ax, at, f"{extent}\nnow {_value(line.value)}")
+
+
+def _draw_change(ax: Axes, at: int, change: Change, feature: Feature) -> None:
+    values = [change.before, change.settled, change.after]
+    stages = np.array([encode_value(feature, value) for value in values])
+    by_effect = stages[1] != stages[0] and not np.isnan(stages[1])
+    if feature.unordered or feature.blank(stages[0]):
+        # Without an order there is no track, and no distance to show.
+        moved = [False, by_effect, change.kind == "direct"]
+        places, style = np.cumsum(moved) / sum(moved), {"linestyle": ":", "linewidth": 1.5}
+        _ends(ax, at, change.before, change.after)
+    else:
+        span = feature.range if np.isfinite(feature.range).all() else feature.span
+        places, style = _track(ax, at, span, stages, feature.decode), BAR
+    for start, end, colour in ((places[0], places[1], EFFECT), (places[1], places[2], ACTION)):
+        if start != end:
+            ax.plot([start, end], [at, at], color=colour, **style)
+            ax.plot(end, at, ">" if end > start else "<", color=colour, markersize=9, zorder=3)
+    ax.plot(places[0], at, "o", **DOT)
+    if not (by_effect and change.kind == "direct"):
+        del values[1]
+    note = f"cost {rounded(change.cost)}" if change.kind == "direct" else f"by {short(change.rule)}"
+    canvas.remark(ax, at, " → ".join(map(_value, values)) + f"\n{note}")
+
+
+def _tracks(ax: Axes, names: list[str]) -> None:
+    canvas.name_lines(ax, names)
+    ax.set(xlim=(-0.03, 1.03), xticks=[])
+
+
+def _track(ax: Axes, at: int, span: Iterable[float], values: np.ndarray, decode: Callable) -> np.ndarray:
+    """Draws a track with its ends, and gives the place of each value on it, from 0 to 1."""
+    ends = np.array([*span, *values], dtype=float)
+    low, high = ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max()
+    ax.plot([0, 1], [at, at], color=TRACK, **BAR)
+    _ends(ax, at, decode(low), decode(high))
+    return (np.clip(values, low, high) - low) / (high - low or 1.0)
+
+
+def _ends(ax: Axes, at: int, left: Any, right: Any) -> None:
+    for place, end, side in ((0, left, "left"), (1, right, "right")):
+        ax.text(place, at + 0.17, _value(end), ha=side, va="top", fontsize=7.5, color=FAINT, **LITERAL)
+
+
+def _value(value: Any) -> str:
+    return short(spoken(value), LONGEST_VALUE)

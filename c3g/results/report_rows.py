@@ -1,0 +1,77 @@
+"""The report's rows. Each column is held as its distinct texts and a code for each row, to keep it small."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.results.explanation import Explanation
+from c3g.results.findings import Findings
+from c3g.results.plain import rounded, spoken
+
+if TYPE_CHECKING:
+    from c3g.results.explanations import Explanations
+
+
+def listing(answers: Explanations, columns: Sequence[pd.Series], texts: pd.DataFrame) -> dict[str, Any]:
+    findings = answers._findings
+    labels = [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in answers._rows.index]
+    costs, codes = np.unique(findings.cost, return_inverse=True)
+    return {
+        "label": _coded("row", labels),
+        "outcome": _coded("outcome", findings.outcome, _outcome),
+        "status": _coded("status", findings.status),
+        "cost": {"values": ["" if np.isnan(c) else rounded(c) for c in costs], "codes": codes.tolist()},
+        "changes": _coded("changes", _changes(answers), list),
+        "reasons": _coded("reasons", texts["reasons"]),
+        "plan": _coded("plan", texts["plan"]),
+        "columns": [_coded(str(column.name), column, _value) for column in columns],
+    }
+
+
+def worked_out(findings: Findings, most: int | None) -> pd.DataFrame:
+    """Each row's reasons and plan. Rows that are alike share them; past the `most` commonest, they are ""."""
+    relevant = getattr(findings.details, "relevant", lambda: slice(None))()
+    keys = pd.DataFrame(np.hstack([findings.before[:, relevant], findings.actions[:, relevant]]))
+    keys = keys.assign(status=findings.status, outcome=findings.outcome)
+    kinds = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+    _, first, sizes = np.unique(kinds, return_index=True, return_counts=True)
+    texts = np.full((len(first), 2), "", object)
+    for kind in np.lexsort((-sizes, findings.status[first] == "already"))[:most]:
+        answer = Explanation(findings, int(first[kind]))
+        texts[kind] = str(getattr(answer, "reasons", None) or ""), str(answer)
+    return pd.DataFrame(texts[kinds], columns=["reasons", "plan"], dtype=object)
+
+
+def _changes(answers: Explanations) -> np.ndarray:
+    """For each row, a tuple of (kind, text), with the actions first."""
+    owners, changes = answers._changes
+    changes = changes.assign(row=owners).sort_values("kind", kind="stable")
+    listed = np.empty(len(answers), object)
+    listed.fill(())
+    for row, kind, feature, before, after in changes[
+        ["row", "kind", "feature", "before", "after"]
+    ].to_numpy():
+        listed[row] += ((kind, f"{feature}: {spoken(before)} → {spoken(after)}"),)
+    return listed
+
+
+def _coded(name: str, cells: Any, write: Callable[[Any], Any] = str) -> dict[str, Any]:
+    column = pd.Series(cells, dtype=object)
+    try:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+    except TypeError:  # cells such as lists, in a column that the model does not read
+        codes, values = pd.factorize(column.map(str))
+    return {"name": name, "values": [write(value) for value in values], "codes": codes.tolist()}
+
+
+def _outcome(value: Any) -> str:
+    return rounded(value) if isinstance(value, float) else str(value)
+
+
+def _value(value: Any) -> str:
+    """As the user's file has it, since a number may be a year or an identifier."""
+    return spoken(None) if pd.isna(value) is True else str(value)
