@@ -34,7 +34,7 @@ BEYOND = 6  # steps to try past each end of a lifted range
 
 @dataclass(frozen=True)
 class Result:
-    """One intervention. `distance` is its unweighted l1."""
+    """One intervention. `l1` is its weighted distance, without charges, and `distance` the unweighted one."""
 
     actions: dict = field(default_factory=dict)
     settled: dict = field(default_factory=dict)
@@ -254,9 +254,7 @@ def _finished(problem, result, row, lifted):
         if ("constraint", index) not in lifted and holds(body, row, result.state)
     ]
     charges = sum(charge.amount for charge in problem.charges if holds(charge.body, row, result.state))
-    return replace(
-        result, cost=result.cost + charges, l1=result.l1 + charges, broken=result.broken + tuple(broken)
-    )
+    return replace(result, cost=result.cost + charges, broken=result.broken + tuple(broken))
 
 
 def apply(problem, row, actions, lifted=()):

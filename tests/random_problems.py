@@ -415,9 +415,10 @@ def random_problem(seed, *, linear=False, missing=True, data=None, cost=None):
 def checked(problem, row, answer, allowed):
     """The answer under brute force, which must be among `allowed` and report its true state and cost."""
     result = problem.replay(row, answer)
-    assert result in allowed, f"{problem}\n{problem.record(row)}\n{answer}\n{result}"
-    assert brute_force.exact(problem, answer.state) == result.state
-    assert abs(answer.cost - result.cost) < 1e-6
+    shown = f"{problem}\n{problem.record(row)}\n{answer}\n{result}"
+    assert result in allowed, shown
+    assert brute_force.exact(problem, answer.state) == result.state, shown
+    assert abs(answer.cost - result.cost) < 1e-6, shown
     return result
 
 
