@@ -17,7 +17,7 @@ import math
 import operator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from statistics import median
+from statistics import mean, median
 
 import pandas as pd
 
@@ -203,9 +203,8 @@ def widths(problem, feature):
     width = max(ends) - min(ends) or 1
     if problem.cost != "mad" or not values:
         return width, width
-    middle = median(values)
-    deviations = [abs(value - middle) for value in values]
-    return width, median(deviations) or sum(deviations) / len(values) or 1
+    deviations = (average(abs(value - average(values)) for value in values) for average in (median, mean))
+    return width, next((deviation for deviation in deviations if deviation), 1)
 
 
 def _breaches(feature, before, settled, after, acted):
