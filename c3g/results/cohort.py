@@ -16,6 +16,7 @@ from c3g.results.findings import Findings
 from c3g.results.plain import rounded, spoken
 
 STATUSES = ("already", "optimal", "feasible", "infeasible", "unknown")
+MOST_LABELS = 10
 CELLS_AT_ONCE = 2_000_000
 
 
@@ -47,7 +48,7 @@ def answered(findings: Findings) -> np.ndarray:
 
 def summary(findings: Findings) -> pd.Series:
     everybody = pd.Categorical.from_codes(np.zeros(len(findings.status), int), ["all"])
-    table = _figures(findings, [everybody], observed=False)
+    table = _figures(findings, [pd.Series(everybody)], observed=False)
     return table.astype(object).iloc[0].rename(None)
 
 
@@ -58,6 +59,7 @@ def sentences(findings: Findings) -> list[str]:
     width = len(f"{figures['rows']:,}")
     lines += [f"  {figures[s]:>{width},} {s}: {meaning(s, findings)}" for s in STATUSES if figures[s]]
     if figures["optimal"] + figures["feasible"]:
+        lines += _mixture(findings)
         costs = (f"{name} {rounded(figures[f'{name}_cost'])}" for name in ("median", "mean", "max"))
         lines.append(f"Cost of an answer: {', '.join(costs)}")
     return lines
@@ -117,6 +119,14 @@ def check_count(value: Any, argument: str, least: int) -> None:
         raise C3GError(f"`{argument}` must be a whole number, {least} or more, not {value!r}.")
 
 
+def _mixture(findings: Findings) -> list[str]:
+    """Without a target each row flips its own label, which the pooled figures would hide."""
+    counts = pd.Series(findings.outcome[answered(findings)]).value_counts()
+    if findings.semifactual or not 1 < len(counts) <= MOST_LABELS or counts.index.dtype.kind == "f":
+        return []
+    return ["Answers start from " + ", ".join(f"{label} ({count:,})" for label, count in counts.items())]
+
+
 def _are_names(rows: pd.DataFrame, groups: Any) -> bool:
     """A short list names columns, unless it has an entry for each row and they are not all names."""
     if not isinstance(groups, list | tuple):
@@ -126,7 +136,7 @@ def _are_names(rows: pd.DataFrame, groups: Any) -> bool:
     return len(groups) <= rows.shape[1] + 1
 
 
-def _figures(findings: Findings, keys: list[Any], observed: bool) -> pd.DataFrame:
+def _figures(findings: Findings, keys: list[pd.Series], observed: bool) -> pd.DataFrame:
     found = answered(findings)
     each = pd.DataFrame({status: findings.status == status for status in STATUSES})
     each["cost"] = np.where(found, findings.cost, np.nan)

@@ -81,7 +81,7 @@ def plot_by(findings: Findings, keys: list[pd.Series], figure: Figure | None) ->
     figure.legend(loc="outside lower left", ncols=4, frameon=False, fontsize=9, handlelength=1)
     found = cohort.answered(findings)
     _draw_costs(right, [findings.cost[found & (codes == code)] for code in shown])
-    return figure
+    return canvas.figure_of(left)
 
 
 def _draw_shares(ax: Axes, table: pd.DataFrame, asked: np.ndarray) -> None:
@@ -150,4 +150,4 @@ def plot_heatmap(seen: Comparison, label: Any, figure: Figure | None) -> Figure:
     scale += "\n* constant in that class, so in standard deviations of all rows" if seen.borrowed else ""
     bar.set_label(scale, color=FAINT, fontsize=9, **LITERAL)
     bar.ax.tick_params(labelsize=9, labelcolor=FAINT)
-    return figure
+    return canvas.figure_of(panels[0])

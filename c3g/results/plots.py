@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 LINE = 0.46  # inches
 LONGEST_VALUE = 24
+MOST_NAMED = 8  # categories whose names fit under a track
+LETTERS_ACROSS = 72
 BAR: dict[str, Any] = {"linewidth": 5, "solid_capstyle": "butt"}
 DOT: dict[str, Any] = {"markerfacecolor": "white", "markeredgecolor": INK, "markersize": 6, "zorder": 4}
 BEYOND = {"model": canvas.REFUSAL, "rule": "#8a929e", "range": TRACK}
@@ -55,8 +57,8 @@ def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure
     check_count(top, "top", least=1)
     lines = sorted(leeway.values(), key=_interest)[:top]
     ax = canvas.axes(ax, 1.0 + LINE * len(lines))
-    some = f" ({len(lines)} of {len(leeway)} features)" if len(lines) < len(leeway) else ""
-    canvas.title(ax, f"Changed alone, these keep {short(leeway.kept)}{some}")
+    some = f" ({len(lines)} of {len(leeway)})" if len(lines) < len(leeway) else ""
+    canvas.title(ax, f"Values that keep {short(leeway.kept, 30)}, one feature at a time{some}")
     _tracks(ax, [line.feature for line in lines])
     for at, line in enumerate(lines):
         if line.low is None and line.categories is None:
@@ -73,44 +75,51 @@ def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure
 
 def _interest(line: FeatureLeeway) -> tuple[bool, bool]:
     limits = [line.below, line.above, *(limit for _, limit in line.excluded)]
-    fixed = line.low == line.high and len(line.categories or ()) < 2
-    return not any(limit and limit.by == "model" for limit in limits), fixed
+    return not any(limit and limit.by == "model" for limit in limits), _is_fixed(line)
 
 
 def _draw_interval(ax: Axes, at: int, line: FeatureLeeway) -> None:
     values = np.array([line.low, line.value, line.high], dtype=float)
     low, now, high = _track(ax, at, line.span or (), values, lambda end: end)
     for limit, start, way in ((line.below, low, -1), (line.above, high, 1)):
-        if limit and limit.by == "model":
-            # Only the next value is known to change the outcome, so the mark is short.
-            ax.plot([start, start + way * 0.025], [at, at], color=BEYOND["model"], zorder=3.5, **BAR)
-        elif limit and limit.by == "rule":
-            ax.plot([start, start + way * 0.025], [at, at], color=BEYOND["rule"], **BAR)
+        if limit and limit.by != "range":
+            # Only the next value is known to be out of reach, so the mark is short.
+            ax.plot([start, start + way * 0.025], [at, at], color=BEYOND[limit.by], **BAR)
     ax.plot([low, high], [at, at], color=ACTION, **BAR)
     ax.plot(now, at, "o", **DOT)
-    extent = f"{_value(line.low)} to {_value(line.high)}"
-    canvas.remark(ax, at, f"{extent if line.low != line.high else 'cannot change'}\nnow {_value(line.value)}")
+    canvas.remark(ax, at, _extent(line))
 
 
 def _draw_categories(ax: Axes, at: int, line: FeatureLeeway) -> None:
-    """A block for each category. Past the ends of an order, only the next one is known."""
+    """A block for each category. Past the ends of an order only the next one is known, and not by name."""
+    lower, higher = (
+        [("", BEYOND[end.by])] if end and end.by != "range" else [] for end in (line.below, line.above)
+    )
     kept = list(line.categories or ())
-    lower = [line.below] if line.below and line.below.by != "range" else []
-    higher = [line.above] if line.above and line.above.by != "range" else []
-    others = sorted(limit.by for _, limit in line.excluded)
-    colours = [*(BEYOND[limit.by] for limit in lower), *[ACTION] * len(kept)]
-    colours += [BEYOND[by] for by in (*(limit.by for limit in higher), *others)]
-    width = 1 / max(len(colours), 8)
-    ax.barh(at, 0.88 * width, 0.22, left=np.arange(len(colours)) * width, color=colours)
+    others = [(name, BEYOND[limit.by]) for name, limit in sorted(line.excluded, key=lambda pair: pair[1].by)]
+    blocks = [*lower, *((name, ACTION) for name in kept), *higher, *others]
+    width = 1 / max(len(blocks), 4)
+    lefts = np.arange(len(blocks)) * width
+    ax.hlines([at] * len(blocks), lefts, lefts + 0.92 * width, [colour for _, colour in blocks], linewidth=5)
+    if len(blocks) <= MOST_NAMED:
+        for left, (name, _) in zip(lefts, blocks, strict=True):
+            _under(ax, at, left, short(spoken(name), int(LETTERS_ACROSS * width)))
     if line.value in kept:
-        ax.plot((len(lower) + kept.index(line.value) + 0.44) * width, at, "o", **DOT)
-    if len(kept) < 2:
-        extent = "cannot change"
-    elif line.low is not None:
-        extent = f"{_value(line.low)} to {_value(line.high)}"
-    else:
-        extent = f"{len(kept)} of {len(colours)} categories"
-    canvas.remark(ax, at, f"{extent}\nnow {_value(line.value)}")
+        ax.plot((len(lower) + kept.index(line.value) + 0.46) * width, at, "o", **DOT)
+    canvas.remark(ax, at, _extent(line))
+
+
+def _extent(line: FeatureLeeway) -> str:
+    if _is_fixed(line):
+        return f"must stay\n{_value(line.value)}"
+    kept = len(line.categories or ())
+    among = f"{kept} of {kept + len(line.excluded)} categories"
+    extent = among if line.low is None else f"{_value(line.low)} to {_value(line.high)}"
+    return f"{extent}\nnow {_value(line.value)}"
+
+
+def _is_fixed(line: FeatureLeeway) -> bool:
+    return line.low == line.high and len(line.categories or ()) < 2
 
 
 def _draw_change(ax: Axes, at: int, change: Change, feature: Feature) -> None:
@@ -151,8 +160,12 @@ def _track(ax: Axes, at: int, span: Iterable[float], values: np.ndarray, decode:
 
 
 def _ends(ax: Axes, at: int, left: Any, right: Any) -> None:
-    for place, end, side in ((0, left, "left"), (1, right, "right")):
-        ax.text(place, at + 0.17, _value(end), ha=side, va="top", fontsize=7.5, color=FAINT, **LITERAL)
+    _under(ax, at, 0, _value(left))
+    _under(ax, at, 1, _value(right), "right")
+
+
+def _under(ax: Axes, at: int, place: float, text: str, side: str = "left") -> None:
+    ax.text(place, at + 0.17, text, ha=side, va="top", fontsize=7.5, color=FAINT, **LITERAL)
 
 
 def _value(value: Any) -> str:
