@@ -65,7 +65,9 @@ def lender(family="rules"):
 
 
 def lending(family="rules", **options):
-    return c3g.Explainer(lender(family), ranges=RANGES, **options)
+    # Only data can say which columns a function reads.
+    data = pd.DataFrame(RANGES) if family == "function" else None
+    return c3g.Explainer(lender(family), data, ranges=RANGES, **options)
 
 
 def changed(answer):
