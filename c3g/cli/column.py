@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -120,7 +121,7 @@ class Column:
     def _distinct(self, cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
         """Each cell's position among the distinct ones, and those without their spaces; None for missing."""
         codes, distinct = pd.factorize(cells.to_numpy())
-        texts = map(str.strip, distinct.tolist())
+        texts = (normalize("NFC", text).strip() for text in distinct.tolist())
         return codes, [None if text.lower() in self._missing else text for text in texts]
 
     def _values(self, texts: list[Any]) -> np.ndarray:

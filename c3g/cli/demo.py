@@ -35,9 +35,7 @@ def demo(options: Namespace) -> None:
         person = people.loc[number]
         who = f"{person.sex}, {person.age}, {person.education}, {person.marital_status}"
         _section(f"Person {number} ({who})", answers[refused.index.get_loc(number)])
-    _section(
-        f"All {len(refused):,} people with a low predicted income, in {seconds:.1f} s", answers.summary()
-    )
+    _section(f"All {len(refused):,} people with a low predicted income, in {seconds:.1f} s", answers)
     print("For your own data, see `c3g learn --help` and `c3g explain --help`.")
 
 

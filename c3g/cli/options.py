@@ -137,7 +137,7 @@ def _dialect(command: ArgumentParser) -> None:
     add("--sep", type=_character, default=",", help="between cells, such as ';' or tab (default: ,)")
     add("--decimal", choices=(".", ","), metavar="MARK", help="before the decimals (default: .)")
     add("--thousands", type=_character, metavar="MARK", help="between groups of digits (default: none)")
-    add("--encoding", default="utf-8-sig", help="such as utf-16 or cp1252 (default: UTF-8)")
+    add("--encoding", type=_encoding, default="utf-8-sig", help="such as utf-16 or cp1252 (default: UTF-8)")
     add("--skip", type=_count(0), default=0, metavar="N", help="lines above the column names")
     add(
         "--missing",
@@ -176,6 +176,14 @@ def _character(text: str) -> str:
     if len(text) != 1 or not text.isascii() or text.isalnum() or text in '"\r\n':
         raise ArgumentTypeError(f"{text!r} is not one punctuation mark, a space or the word tab")
     return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ArgumentTypeError(f"{name!r} is not known; try utf-16 or cp1252") from None
+    return name
 
 
 class _Version(Action):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from c3g.cli.column import MOST_VALUES, Column
 from c3g.cli.sheet import Sheet
 from c3g.errors import C3GError
 
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
 
 class Table(Sheet):
     def __init__(self, path: Path, options: Namespace) -> None:
@@ -25,6 +28,8 @@ class Table(Sheet):
         for chunk in self.chunks():
             for name, column in self.columns.items():
                 column.add(chunk[name])
+        if self.size:
+            self._refuse_totals(chunk.iloc[-1])
 
     def follow(self, data: Table) -> None:
         """A few rows may hold only digits in a column that the data shows to be text."""
@@ -41,6 +46,8 @@ class Table(Sheet):
 
     def as_data(self) -> pd.DataFrame:
         """For an Explainer: the file, or for a long one a short frame that gives the same features."""
+        if not self.size:
+            raise C3GError(f"{self.path} has no rows, so it cannot serve as --data.")
         if self.size <= self.chunk_rows:
             return self.whole()
         kept = {name: v for name, column in self.columns.items() if (v := column.stand_in()) is not None}
@@ -56,27 +63,32 @@ class Table(Sheet):
 
     def refuse_doubts(self, names: Iterable[str]) -> None:
         for name in names:
-            if doubt := self._doubt(name):
-                raise C3GError(doubt)
+            known = self._reference.columns.get(name) if self._reference else None
+            if name in self.columns and (doubt := self.columns[name].doubt((known and known.counts) or ())):
+                raise C3GError(f"{self.path}: {doubt}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """An error about a column also says what was odd about reading it."""
+        """An error about a column that may be misread gives way to the reason for that."""
         try:
             yield
         except C3GError as error:
-            for name, column in self.columns.items():
-                if repr(name) not in str(error):
-                    continue
-                if (doubt := self._doubt(name)) and doubt not in str(error):
-                    error.add_note(doubt)
-                elif column.holds_text and column.counts is None and self.size > self.chunk_rows:
-                    error.add_note(f"{name!r} has over {MOST_VALUES:,} categories, so it is only passed on.")
+            sentence = re.split(r"\.\s", str(error))[0]  # later ones may list every column
+            named = [n for n in self.names if n and re.search(rf"(?<!\w){re.escape(n)}(?!\w)", sentence)]
+            self.refuse_doubts(named)
+            for name in named if self.size > self.chunk_rows else ():
+                if self.columns[name].stand_in() is None:
+                    raise C3GError(
+                        f"{self.path}: The column {name!r} has over {MOST_VALUES:,} categories, "
+                        "which is too many for a model or a rule to read."
+                    ) from error
             raise
 
-    def _doubt(self, name: str) -> str | None:
-        if name not in self.columns:
-            return None
-        known = self._reference.columns.get(name) if self._reference else None
-        doubt = self.columns[name].doubt((known and known.counts) or ())
-        return doubt and f"{self.path}: {doubt}"
+    def _refuse_totals(self, last: pd.Series) -> None:
+        name = next(name for name, cell in last.items() if cell.strip())
+        column, cell = self.columns[name], last[name].strip()
+        if TOTAL.fullmatch(cell) and not column.as_spelt and (column.counts or {}).get(cell, 1) == 1:
+            raise C3GError(
+                f"{self.path}: The last row starts with {cell!r}, and would distort the costs if it sums "
+                f"the others. Remove it, or pass --text {name!r} if it is a row like any other."
+            )

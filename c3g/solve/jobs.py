@@ -1,25 +1,79 @@
-"""Runs a search over many rows, and shows its progress."""
+"""Runs a search over many rows, in this process or through joblib, and shows its progress."""
 
 from __future__ import annotations
 
+import hashlib
+import pickle
+import threading
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from concurrent.futures import BrokenExecutor
+from numbers import Integral
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from c3g.errors import C3GError
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question
 
 Finder: TypeAlias = Callable[[Problem, np.ndarray, Question], Iterator[Found]]
 QUIET_SECONDS = 2  # a batch that ends sooner shows no bar
+CHUNKS_PER_WORKER = 32  # a few rows take most of the time, and small chunks spread them evenly
+BYTES_PER_WORKER = 200_000_000  # the model travels with each chunk, so a large one gets fewer chunks
+
+# A worker's latest search, with all that it has compiled. A solver serves one thread only.
+_worker = threading.local()
 
 
 def find_all(
     finder: Finder, problem: Problem, rows: np.ndarray, question: Question, n_jobs: int
 ) -> list[Found]:
-    found = finder(problem, rows, question)
+    """One finding for each row, in order."""
+    _check_jobs(n_jobs)
     if len(rows) == 1:
-        return list(found)
+        return list(finder(problem, rows, question))
     from tqdm.auto import tqdm
 
+    found = (
+        finder(problem, rows, question) if n_jobs == 1 else _spread(finder, problem, rows, question, n_jobs)
+    )
     return list(tqdm(found, total=len(rows), unit="row", delay=QUIET_SECONDS, disable=None, leave=False))
+
+
+def _check_jobs(n_jobs: Any) -> None:
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise C3GError(f"`n_jobs` must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
+
+
+def _spread(
+    finder: Finder, problem: Problem, rows: np.ndarray, question: Question, n_jobs: int
+) -> Iterator[Found]:
+    """Tasks hold only bytes. Dask would leave an array on one worker, and lose it if that worker died."""
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    packed = _packed((finder, problem, question))
+    key = hashlib.sha256(packed).digest()
+    each = min(CHUNKS_PER_WORKER, BYTES_PER_WORKER // len(packed) + 2)
+    chunks = np.array_split(rows, min(len(rows), each * effective_n_jobs(n_jobs)))
+    tasks = (delayed(_work)(key, packed, pickle.dumps(chunk)) for chunk in chunks)
+    try:
+        for found in Parallel(n_jobs, return_as="generator", batch_size=1)(tasks):
+            yield from found
+    except BrokenExecutor as error:
+        raise C3GError("A worker process died, perhaps for want of memory. Lower `n_jobs`.") from error
+
+
+def _packed(value: Any) -> bytes:
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        raise C3GError(f"The model cannot be sent to other processes ({error}). Pass `n_jobs=1`.") from error
+
+
+def _work(key: bytes, packed: bytes, rows: bytes) -> list[Found]:
+    if getattr(_worker, "key", None) != key:
+        _worker.search, _worker.key = pickle.loads(packed), key
+    finder, problem, question = _worker.search
+    return list(finder(problem, pickle.loads(rows), question))
