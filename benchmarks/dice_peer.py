@@ -16,11 +16,11 @@ OUTCOME = "outcome"
 class DicePeer:
     """`model` has `predict` and `predict_proba` for two classes. `data` has no missing values.
 
-    DiCE is told all that it can take: the features that are `fixed`, and each row's limits.
+    DiCE is told all that it can take: the features that are `fixed`, their `weights`, and each row's limits.
     """
 
-    def __init__(self, model, data, method="random", fixed=()):
-        self.method, self.dtypes = method, data.dtypes
+    def __init__(self, model, data, method="random", fixed=(), weights=None):
+        self.options = {"feature_weights": dict(weights)} if weights and method != "random" else {}
         self.free = [name for name in data if name not in fixed]
         self.numbers = list(data.select_dtypes("number"))
         self.words = {name: object for name in data if name not in self.numbers}
@@ -44,7 +44,11 @@ class DicePeer:
         ):
             try:
                 found = self.dice.generate_counterfactuals(
-                    row.astype(self.words), total_CFs=1, features_to_vary=self.free, permitted_range=limits
+                    row.astype(self.words),
+                    total_CFs=1,
+                    features_to_vary=self.free,
+                    permitted_range=limits,
+                    **self.options,
                 ).cf_examples_list[0]
             except UserConfigValidationException as error:
                 if "No counterfactuals found" not in str(error):

@@ -8,11 +8,12 @@ from nice import NICE
 class NicePeer:
     """`model` has `predict_proba`. `data` has no missing values.
 
-    NICE minimises its own distance, which is c3g's default cost. It has no way to fix a feature, so it is
-    given the neighbours that share the row's `fixed` values, wherever one of those has another class.
+    NICE minimises its own distance, which with the numbers' `weights` is c3g's default cost. It has no way to
+    fix a feature, so it is given the neighbours that share the row's `fixed` values, wherever one
+    of those has another class.
     """
 
-    def __init__(self, model, data, fixed=()):
+    def __init__(self, model, data, fixed=(), weights=None):
         self.columns = list(data)
         self.fixed = [self.columns.index(name) for name in fixed]
         numbers = list(data.select_dtypes("number"))
@@ -24,6 +25,7 @@ class NicePeer:
             optimization="proximity",
             justified_cf=False,  # any accepted row will do, which can only bring the neighbour nearer
         )
+        self.nice.distance_metric.numeric_distance.scale /= [(weights or {}).get(name, 1) for name in numbers]
 
     def counterfactual(self, row):
         """A one-row frame with another class. `row` is a one-row frame."""
