@@ -22,6 +22,7 @@ shows them. `problem.statements` maps the keys of brute_force.py to their text, 
 import random
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import brute_force
@@ -412,27 +413,32 @@ def random_problem(seed, *, linear=False, missing=True, data=None, cost=None):
             return problem
 
 
+def shown(problem, row, answer, *more):
+    """What it takes to reproduce a failure."""
+    told = f"{answer.status}, cost {answer.cost}, at least {answer.lower_bound}\n{answer.changes}"
+    return "\n".join(map(str, [problem, problem.record(row), told, *more]))
+
+
 def checked(problem, row, answer, allowed):
     """The answer under brute force, which must be among `allowed` and report its true state and cost."""
     result = problem.replay(row, answer)
-    shown = f"{problem}\n{problem.record(row)}\n{answer}\n{result}"
-    assert result in allowed, shown
-    assert brute_force.exact(problem, answer.state) == result.state, shown
-    assert abs(answer.cost - result.cost) < 1e-6, shown
+    assert result in allowed, shown(problem, row, answer, result)
+    assert brute_force.exact(problem, answer.state) == result.state, shown(problem, row, answer, result)
+    assert abs(answer.cost - result.cost) < 1e-6, shown(problem, row, answer, result)
     return result
 
 
 def assert_cheapest(problem, row, answer, allowed):
     """The answer is the cheapest of `allowed` by the stated ties, or rightly says that there is none."""
-    shown = f"{problem}\n{problem.record(row)}\n{answer}"
     if not allowed:
-        assert (answer.status, answer.state) == ("infeasible", None), shown
+        assert (answer.status, answer.state) == ("infeasible", None), shown(problem, row, answer)
         return
-    best = min(allowed, key=lambda result: brute_force.rank(problem, result))
-    assert answer.state is not None, f"{shown}\n{best}"
+    rank = partial(brute_force.rank, problem)
+    best = min(allowed, key=rank)
+    failure = partial(shown, problem, row, answer, best)
+    assert answer.state is not None, failure()
     result = checked(problem, row, answer, allowed)
-    assert answer.lower_bound <= best.cost + 1e-5, f"{shown}\n{best}"
+    assert answer.lower_bound <= best.cost + 1e-5, failure()
     if answer.status == "feasible" and problem.linear and problem.cost == "l2":
         return  # a quadratic cost over coupled numbers needs no proof
-    assert answer.status == "optimal", shown
-    assert brute_force.rank(problem, result) == brute_force.rank(problem, best), f"{shown}\n{best}"
+    assert (answer.status, rank(result)) == ("optimal", rank(best)), failure()

@@ -1,5 +1,7 @@
 """Counterfactuals against trying every intervention. `pytest --seed-factor 20` tries more problems."""
 
+import json
+import pickle
 import random
 
 import brute_force
@@ -64,3 +66,16 @@ def test_exceptions_are_the_rules_that_the_row_breaks(seed):
     for row, answer in zip(problem.rows, answers, strict=True):
         expected = {problem.line_of(key) for key in brute_force.exceptions(problem, row)}
         assert {source.line for source in answer.exceptions} == expected, f"{problem}\n{row}"
+
+
+@pytest.mark.seeds(10)
+def test_every_answer_prints_pickles_and_is_plain_json(seed):
+    problem = random_problem(f"telling {seed}", linear=seed % 5 == 4)
+    explainer, frame = problem.explainer(), problem.frame(problem.rows)
+    for answer in [
+        *explainer.counterfactuals(frame, "yes", **problem.options),
+        *explainer.semifactuals(frame),
+    ]:
+        copy = pickle.loads(pickle.dumps(answer))
+        assert str(copy) == str(answer)
+        assert json.loads(json.dumps(copy.to_dict(), allow_nan=False)) == answer.to_dict()

@@ -234,6 +234,16 @@ class TestCategories:
         with pytest.raises(c3g.C3GError, match=r"(?s)(?=.*country)(?=.*Oslo)"):
             c3g.Explainer(strict, X, immutable="country").counterfactual(row)
 
+    @pytest.mark.parametrize("with_data", [False, True])
+    @pytest.mark.parametrize("missing", [np.nan, None, pd.NA])
+    def test_a_lone_row_with_a_missing_category(self, with_data, missing):
+        X = pd.DataFrame(itertools.product(["FR", "US", np.nan], range(10)), columns=["country", "years"])
+        pipeline = encoded(tree()).fit(X, X.years > np.where(X.country.isna(), 6, 3))
+        explainer = c3g.Explainer(pipeline, X if with_data else None, ranges={"years": (0, 9)})
+        answer = explainer.counterfactual({"country": missing, "years": 0})
+        assert list(changed(answer)) == ["years"]
+        assert 6 < answer.state["years"] <= 7
+
     def test_one_rows_unseen_category_is_not_offered_to_another(self):
         model = rule_model('label("yes") :- city != "Rome", city != "Bern".')
         explainer = c3g.Explainer(model, pd.DataFrame({"city": ["Rome", "Bern"]}))

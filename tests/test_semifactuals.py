@@ -6,7 +6,7 @@ import brute_force
 import pandas as pd
 import pytest
 from brute_force import place
-from random_problems import assert_cheapest, checked, random_problem
+from random_problems import assert_cheapest, checked, random_problem, shown
 
 import c3g
 
@@ -76,10 +76,10 @@ def test_even_if_is_the_costliest_on_the_way_to_the_counterfactual(seed):
         ]
         allowed = on_the_way or [result for result in allowed if result.actions.keys() <= read]
         answer = explainer.semifactual(problem.record(row), **limits)
-        shown = f"{problem}\n{limits}\n{problem.record(row)}\n{flip}\n{answer}"
-        assert answer.status == ("optimal" if allowed else "infeasible"), shown
+        failure = shown(problem, row, answer, limits, way)
+        assert answer.status == ("optimal" if allowed else "infeasible"), failure
         if allowed:
-            assert checked(problem, row, answer, allowed).cost == max(r.cost for r in allowed), shown
+            assert checked(problem, row, answer, allowed).cost == max(r.cost for r in allowed), failure
 
 
 @pytest.mark.parametrize("aim", [{}, {"maximize": "debt"}, {"minimize": "income"}])
