@@ -5,6 +5,7 @@ import math
 import pickle
 
 import brute_force
+import numpy as np
 import pandas as pd
 import pytest
 from random_problems import random_problem
@@ -15,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import c3g
+from c3g.features.intervention import Intervention
+from c3g.solve.question import as_matrix
 
 LOAN = 'label("no") :- balance < 60000. label("no") :- score < 600. otherwise("yes").'
 LOAN_RULES = """range(debt, 0, 50000). range(balance, 0, 100000). range(score, 300, 850).
@@ -101,10 +104,6 @@ def test_long_walks_under_arithmetic_end_where_trying_every_step_does(rules):
     explainer = c3g.Explainer(model, rules=c3g.Rules.parse(domains + rules))
     row = {"a": 1000, "b": 800, "c": 500}
     found = explainer.leeway(row)["a"]
-
-    from c3g.features.intervention import Intervention
-    from c3g.solve.question import as_matrix
-
     world = explainer._setting.problem.world
     done = Intervention(world, [1000.0, 800, 500], as_matrix([{0: a} for a in range(-1, 3002)], 3))
     labels = model.predict(pd.DataFrame(done.after, columns=world.names))
@@ -115,8 +114,9 @@ def test_long_walks_under_arithmetic_end_where_trying_every_step_does(rules):
 def test_a_billion_steps_of_a_regressor():
     data = pd.DataFrame({"income": [0, 10**9, 5], "age": [20, 30, 70]})
     model = LinearRegression().fit(data, data.income / 1000 + data.age)
-    found = c3g.Explainer(model, data).leeway({"income": 10**6, "age": 30}, c3g.Between(0, 500_000.0005))
-    assert (found["income"].low, found["income"].high) == (0, 499_970_000)
+    found = c3g.Explainer(model, data).leeway({"income": 10**6, "age": 30}, c3g.Between(0, 500_000))
+    last, beyond = model.predict(pd.DataFrame({"income": found["income"].high + np.arange(2), "age": 30}))
+    assert found["income"].low == 0 and last <= 500_000 < beyond
     assert (found["income"].below.by, found["income"].above.by) == ("range", "model")
 
 

@@ -93,10 +93,10 @@ class Leeway(Mapping[str, FeatureLeeway]):
         columns = ["value", "low", "high", "low_by", "low_rule", "high_by", "high_rule", "categories"]
         return pd.DataFrame(lines, pd.Index(list(self), name="feature"), columns, dtype=object)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Any = None, top: int = 20) -> Any:
         from c3g.results.plots import plot_leeway
 
-        return plot_leeway(self, ax)
+        return plot_leeway(self, ax, top)
 
     def to_dict(self) -> dict[str, Any]:
         return plain({"outcome": self.outcome, "kept": self.kept, "features": list(self.values())})
