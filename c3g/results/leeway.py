@@ -61,7 +61,8 @@ class FeatureLeeway(NamedTuple):
         ends = [f"If {_listed(values)}: {reason}." for reason, values in reasons.items()]
         return " ".join([start, *ends])
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 class Leeway(Mapping[str, FeatureLeeway]):

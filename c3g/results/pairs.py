@@ -48,7 +48,7 @@ class OneOf:
 
 
 class Pair(NamedTuple):
-    """Anybody in `refused` reaches `accepted` by changing just the features in `changed`, all meeting the rules.
+    """Anybody in `refused` reaches `accepted`, within the rules, by changing just the features in `changed`.
 
     A feature that is not named may have any value, and keeps it.
     """
@@ -70,7 +70,8 @@ class Pair(NamedTuple):
         kept = ", ".join(f"{name} is {v}" for name, v in self.refused.items() if name not in self.changed)
         return f"{self.outcome} -> {self.new_outcome}: change {changes}{f', where {kept}' if kept else ''}."
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
     def _by(self, name: str) -> str:
         if name not in self.by:

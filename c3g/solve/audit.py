@@ -16,16 +16,17 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
-from c3g.features.schema import NO_DOMAIN
 from c3g.features.world import World
 from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.models.targets import opposites
 from c3g.results.audit import ModelAudit, RowAudit, Witness
 from c3g.results.changes import changes_of
 from c3g.solve.answering import Answering
+from c3g.solve.people import extent, finest_step
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
 from c3g.solve.search import search
+from c3g.solve.twins import find_twins
 
 NOT_AUDITED = Source("not audited")
 BANS = "immutable", "indirect", "increasing", "decreasing"
@@ -39,7 +40,7 @@ class Audited:
         self.names = tuple(world.names[position] for position in positions)
         _check(world, self.names)
         features = [
-            f.lifting(*f.declared(*BANS)) if f.name in self.names else f.without_actions(NOT_AUDITED)
+            _freed(f, world) if f.name in self.names else f.without_actions(NOT_AUDITED)
             for f in world.features
         ]
         self.bound = _in_world(problem, features, world.rules)
@@ -81,7 +82,7 @@ def audit_rows(asking: Answering, positions: Sequence[int]) -> RowAudit:
         losing = [replace(question, target=target) for target in opposites(question.target)]
         asked += [(members[~has], [question]), (members[has], losing)]
 
-    status, witnesses = np.full(len(rows), "safe", object), {}
+    status, witnesses = np.full(len(rows), "safe", object), dict[int, Witness]()
     for problem, verdict in ((audited.bound, "changes"), (audited.loose, "forbidden")):
         undecided = status == "safe"
         for members, questions in asked:
@@ -102,12 +103,10 @@ def audit_rows(asking: Answering, positions: Sequence[int]) -> RowAudit:
 
 
 def audit_everybody(problem: Problem, question: Question, positions: Sequence[int]) -> ModelAudit:
-    from c3g.solve.twins import find_twins
-
     problem.need_form("audit")
     audited, deadline = _audited(problem, positions), time.monotonic() + question.time_limit
     for each, verdict in ((audited.bound, "changes"), (audited.loose, "forbidden")):
-        twins = find_twins(each, problem.world, question.target, deadline)
+        twins = find_twins(each, problem, question.target, deadline)
         if twins == "unknown":
             return ModelAudit(audited.names, "unknown")
         if not isinstance(twins, str):
@@ -120,6 +119,13 @@ def audit_everybody(problem: Problem, question: Question, positions: Sequence[in
             )
             return ModelAudit(audited.names, verdict, witness, original, state)
     return ModelAudit(audited.names, "safe")
+
+
+def _freed(feature: Feature, world: World) -> Feature:
+    """An audit compares people, so limits on what one person can do are lifted. Effects keep their steps."""
+    freed = feature.lifting(*feature.declared(*BANS))
+    stepless = feature.categories is None and world.index[feature.name] not in world.affected
+    return replace(freed, step=finest_step(feature)) if stepless else freed
 
 
 def _in_world(problem: Problem, features: Sequence[Feature], rules: GroundRules) -> Problem:
@@ -136,16 +142,7 @@ def _check(world: World, names: Sequence[str]) -> None:
     if not names:
         raise C3GError("`features` is empty. Name at least one column to audit.")
     for name in names:
-        feature = world[name]
         for group in world.one_hot_groups:
             if name in group.arguments:
                 raise C3GError(f"{name!r} is one column of a one-hot group. Audit {group.feature!r} instead.")
-        if feature.categories is None:
-            known = np.isfinite(feature.span).all() or bool(feature.declared("range"))
-        else:
-            known = bool(feature.choices)
-        if not known or any(declared.source == NO_DOMAIN for declared in feature.declarations):
-            domain = "range" if feature.categories is None else "categories"
-            raise C3GError(
-                f"Nothing says which values {name!r} can take. Pass `data`, or declare its {domain}(...)."
-            )
+        extent(world[name])

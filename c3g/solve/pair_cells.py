@@ -22,7 +22,7 @@ Ends: TypeAlias = tuple[int, int]
 
 
 class PairCells:
-    """A cell is the steps between two ends, or one value that an effect lands on. Ends count whole `unit`s."""
+    """A cell is the steps between two ends, or one value that an effect lands on. Ends are in `unit`s."""
 
     def __init__(
         self, feature: Feature, tests: Sequence[Compare | Relation], landings: Collection[float]

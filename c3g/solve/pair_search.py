@@ -54,7 +54,7 @@ class PairSearch:
             yield region
 
     def _widen(self, region: Region, holds: int) -> None:
-        """First frees whole axes, since a feature that need not be named reads best; then adds what cells it can."""
+        """Frees whole axes first, since a feature that need not be named reads best; then single cells."""
         moved = [name for name in self.names if self.cells[name].still not in region[name]["move"]]
         axes: list[tuple[str, Side]] = [(name, "was") for name in self.names if name not in moved]
         for name, _ in axes:

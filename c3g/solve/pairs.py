@@ -1,4 +1,4 @@
-"""The question without a row: which regions are refused, which are accepted, and what changes between them."""
+"""Without a row: which regions are refused, which are accepted, and what changes between them."""
 
 from __future__ import annotations
 
@@ -161,7 +161,7 @@ def _as_rules(model: Model, target: Target) -> tuple[DecisionList, Target]:
         raise C3GError("This model gives no probabilities. Give a label as `target`.")
     if len(form.trees) != 1 or form.slopes:
         raise C3GError(
-            "`pairs` takes a rule model or a single decision tree. For this model, ask `counterfactual` or `audit`."
+            "`pairs` takes a rule model or a single decision tree. Ask `counterfactual` or `audit` instead."
         )
     (tree,) = form.trees
     scores = form.intercept + tree.value

@@ -43,8 +43,8 @@ def program(problem: Problem, row: np.ndarray, question: Question) -> str:
     problem.need_form("program")
     if needs_arithmetic(problem):
         raise C3GError(
-            "`program` writes for plain clingo, which cannot take a linear model, shifts, or arithmetic across "
-            "features. `counterfactual` answers this question."
+            "`program` writes for plain clingo, which cannot take a linear model, shifts, or arithmetic "
+            "across features. `counterfactual` answers this question."
         )
     if problem.reaches(row[None], question.target)[0]:
         raise C3GError(f"The row's outcome is {question.target} already. Give another `target`.")
@@ -75,7 +75,8 @@ class Trial:
     def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
         form, self.row = problem.model.form, row
         self.facts = Facts(problem, Shape.of(question), tests=form.splits if isinstance(form, Scores) else ())
-        self.lines, self.encodings, wanted = list(self.facts.lines), list(ENCODINGS), ()
+        self.lines, self.encodings = list(self.facts.lines), list(ENCODINGS)
+        wanted: tuple[int, ...] = ()
         if isinstance(form, DecisionList):
             wanted = tuple(np.flatnonzero(question.target.accepts(form.labels)).tolist())
         else:
@@ -108,7 +109,7 @@ class Trial:
 
     def _rule_out(self, shown: list[Key]) -> None:
         """Every state that ends in the same leaves gets the same outcome. A leaf is its path's last node."""
-        leaves = dict(sorted(atom[1:] for atom in shown if atom[0] == "reached"))
+        leaves = dict(sorted((atom[1], atom[2]) for atom in shown if atom[0] == "reached"))
         literals = [self.solver.atoms("reached", 2)[leaf] for leaf in leaves.items()]
         with self.solver.control.backend() as backend:
             backend.add_rule([], literals)

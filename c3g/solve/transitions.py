@@ -209,7 +209,7 @@ class Transition:
         """`rounded` is the total of the shifts that apply, to the nearest step, halves away from zero."""
         if len(shifts) > MOST_SHIFTS:
             raise C3GError(
-                f"{feature.name!r} has {len(shifts)} shifts, and a question without a row takes {MOST_SHIFTS}. "
+                f"{feature.name!r} has {len(shifts)} shifts, and the limit without a row is {MOST_SHIFTS}. "
                 "Pass `frame` to audit rows."
             )
         unasked = [untouched(all_of([s.body, negated(compared(s.amount, "=", Sum()))])) for s in shifts]
