@@ -17,6 +17,8 @@
 % The cell has no value that an action may choose; or none inside the feature's range.
 #external closed(Feature, P) : cell(Feature, P).
 #external outside(Feature, P) : cell(Feature, P), affected(Feature).
+% The row has no value here.
+#external blank(Feature) : affected(Feature).
 
 affected(Feature) :- effect(_, Feature, _), cell(Feature, 0).
 edge(Feature, P)  :- cell(Feature, P), P > 0.
@@ -46,8 +48,12 @@ over(Stage, Feature, Cut) :- position(Feature, Cut, P), above(Stage, Feature, P)
 
 holds(X) :- on_cut(X, Feature, Cut), over(final, Feature, Cut).
 
-violates(Stage, Effect) :- floor(Effect, Feature, Cut), stage(Stage), not over(Stage, Feature, Cut).
-violates(Stage, Effect) :- ceiling(Effect, Feature, Cut), over(Stage, Feature, Cut).
+% Effects do nothing to a missing value, but bind one that an action fills in.
+known(Stage, Feature) :- stage(Stage), affected(Feature), not blank(Feature).
+known(final, Feature) :- affected(Feature), acts(Feature).
+
+violates(Stage, Effect) :- floor(Effect, Feature, Cut), known(Stage, Feature), not over(Stage, Feature, Cut).
+violates(Stage, Effect) :- ceiling(Effect, Feature, Cut), known(Stage, Feature), over(Stage, Feature, Cut).
 
 falls_short(Effect) :- lands_over(Effect, Feature, Cut), not over(settled, Feature, Cut).
 falls_short(Effect) :- lands_under(Effect, Feature, Cut), over(settled, Feature, Cut).

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from c3g.errors import C3GError, did_you_mean
+from c3g.errors import C3GError, check_count, did_you_mean
 from c3g.features.columns import check_names
 from c3g.features.feature import Cost, Feature
 from c3g.features.world import World
@@ -101,11 +101,6 @@ def read_aim(maximize: str | None, minimize: str | None) -> tuple[Aim, str | Non
     if maximize is not None:
         return "highest", maximize
     return ("costliest", None) if minimize is None else ("lowest", minimize)
-
-
-def check_count(value: Any, argument: str, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise C3GError(f"`{argument}` must be a whole number, {least} or more, not {value!r}.")
 
 
 def names_in(names: Names) -> list[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from c3g import arguments
 from c3g.arguments import Names, RulesArgument
+from c3g.errors import check_count
 from c3g.features.feature import Cost
 from c3g.features.rows import Row, as_record
 from c3g.results.explanation import Explanation
@@ -91,7 +92,7 @@ class Explainer:
 
         The first is `counterfactual`'s, so a row without an answer gets a list of one that says why.
         """
-        arguments.check_count(k, "k", least=1)
+        check_count(k, "k", least=1)
         asking = self._asking(as_record(row), target, actionable, max_changes, time_limit)
         question = asking.questions[0]
         if np.all(question.target.accepts(asking.outcome)):

@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError
-
-UNKNOWN_MARKS = frozenset({"", "?"})
-
-
-def means_unknown(value: Any) -> bool:
-    return isinstance(value, str) and value.strip() in UNKNOWN_MARKS
+from c3g.language.unknown import AMONG_NUMBERS, means_unknown
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -25,7 +20,7 @@ def as_number(value: Any, name: str) -> float:
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
-        if not (means_unknown(value) or value is None or value is pd.NA):
+        if not (means_unknown(value, AMONG_NUMBERS) or value is None or value is pd.NA):
             raise C3GError(f"Column {name!r} holds numbers, but has the value {value!r}.") from None
         return np.nan
     if number in (np.inf, -np.inf):

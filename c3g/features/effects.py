@@ -75,7 +75,7 @@ def demand(
 ) -> Demand:
     old = untouched.column(feature.name)
     bound = bound_of(effect, now, start)
-    active = now(effect.body) & ~feature.blank(old) & ~np.isnan(bound)
+    active = now(effect.body) & ~np.isnan(bound)
     excepted = is_exception(effect, untouched)
     if feature.categories is not None:
         active &= ~excepted

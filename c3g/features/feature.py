@@ -28,6 +28,7 @@ class Feature:
     seen: tuple[int, ...] = ()  # the categories that actions choose among when none are declared
     span: Interval = EVERYWHERE  # the data's least and greatest number
     step: float = 1.0
+    grain: float = 1.0  # the step that the data shows, whatever step is declared
     width: float = 1.0
     weight: float = 1.0
     typical: float = 0.0  # a missing number is filled in as near to this as it can be
@@ -37,19 +38,19 @@ class Feature:
         return tuple(declaration for declaration in self.declarations if declaration.kind in kinds)
 
     def lifting(self, *lifted: Declaration) -> Feature:
-        return self._variant(declarations=tuple(d for d in self.declarations if d not in lifted))
+        return self.variant(declarations=tuple(d for d in self.declarations if d not in lifted))
 
     def without_actions(self, because: Source) -> Feature:
         ban = Declaration("indirect", self.name, (), because)
-        return self._variant(declarations=(*self.declarations, ban))
+        return self.variant(declarations=(*self.declarations, ban))
 
     def between(self, old: float, new: float) -> Feature:
         """The feature with actions kept between two values. No category without an order lies between."""
         if self.unordered or self.blank(old):
-            return self._variant(window=(new, new))
-        return self._variant(window=(min(old, new), max(old, new)))
+            return self.variant(window=(new, new))
+        return self.variant(window=(min(old, new), max(old, new)))
 
-    def _variant(self, **changes: Any) -> Feature:
+    def variant(self, **changes: Any) -> Feature:
         """The same change gives the same object, so that work done for it is found again."""
         key = tuple(changes.items())
         if key not in self._variants:

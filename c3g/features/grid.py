@@ -23,7 +23,9 @@ def multiple(count: Any, step: float) -> Any:
 def step_above(value: Any, step: float) -> Any:
     """The least multiple of `step` that is greater than `value`."""
     count = np.rint(value / step)
-    return multiple(count + (multiple(count, step) <= value), step)
+    above = multiple(count + (multiple(count, step) <= value), step)
+    # Among very large numbers, the next float is more than a step away.
+    return np.where(np.isinf(value), value, np.maximum(above, np.nextafter(value, np.inf)))[()]
 
 
 def step_below(value: Any, step: float) -> Any:

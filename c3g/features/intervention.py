@@ -81,14 +81,17 @@ class Intervention:
             for effect in self.world.effects.get(position, ())
             if np.count_nonzero(now(effect.body))
         ]
-        settled = start
+        # Effects do nothing to a missing value, but bind one that an action fills in.
+        settled, known = start, ~feature.blank(start)
         for demand in demands:
-            further = demand.failed_by(start) & (np.abs(demand.landing - start) > np.abs(settled - start))
+            further = np.abs(demand.landing - start) > np.abs(settled - start)
+            further &= demand.failed_by(start) & known
             settled = np.where(further, demand.landing, settled)
             causes.append((further, demand.source))
         after = np.where(np.isnan(action), settled, action)
         for demand in demands:
-            self._forbid(demand.failed_by(settled) | demand.failed_by(after), demand.source)
+            failed = (demand.failed_by(settled) & known) | (demand.failed_by(after) & ~feature.blank(after))
+            self._forbid(failed, demand.source)
         self.settled[:, position], self.after[:, position], self._causes[position] = settled, after, causes
 
     def _price_and_check(self, position: int) -> None:

@@ -11,9 +11,10 @@ import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 from c3g.features import grid
-from c3g.features.columns import as_numbers, distinct, holds_numbers, means_unknown, reads_as_numbers
+from c3g.features.columns import as_numbers, distinct, holds_numbers, reads_as_numbers
 from c3g.features.feature import Cost, Feature
 from c3g.language.ground import Declaration, Source
+from c3g.language.unknown import AMONG_NUMBERS, means_unknown
 
 NO_DOMAIN = Source("neither data nor a declared domain")
 
@@ -73,7 +74,7 @@ def _is_number(feature: Feature, evidence: Evidence) -> bool:
     if column is not None and isinstance(column.dtype, pd.CategoricalDtype):
         return False
     # Digits held as text are codes, unless blank cells are what made them text.
-    return any(means_unknown(value) or not isinstance(value, str) for value in values)
+    return any(means_unknown(value, AMONG_NUMBERS) or not isinstance(value, str) for value in values)
 
 
 def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
@@ -102,7 +103,9 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)
     declared_step = _agreed(feature.declared("step"))
-    return replace(feature, step=float(declared_step[0])) if declared_step else feature
+    return replace(
+        feature, grain=feature.step, step=float(declared_step[0]) if declared_step else feature.step
+    )
 
 
 def _deviation(numbers: np.ndarray, median: float) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.language.formulas import Compare, Formula, Missing, Not, Operator, Value
-from c3g.models.rule_columns import UNKNOWN
+from c3g.language.unknown import AMONG_NUMBERS
 from c3g.models.rule_text import as_value
 
 
@@ -27,7 +27,7 @@ def _spelt_numbers(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(column) != "string":
         return column
     texts = column.dropna().unique()
-    known = [text for text in texts if text.strip().lower() not in UNKNOWN]
+    known = [text for text in texts if text.strip().lower() not in AMONG_NUMBERS]
     if not 0 < len(known) < len(texts):
         return column
     try:

@@ -14,9 +14,9 @@ from c3g.language.ground import Decision, Kind
 from c3g.language.logic import MAX_DEPTH, all_of, any_of, helper, negated
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
+from c3g.language.unknown import AMONG_NUMBERS
 from c3g.models.fold_reader import NUMBER, FoldRule, Literal
 from c3g.models.forms import DecisionList
-from c3g.models.rule_columns import UNKNOWN
 from c3g.models.rule_text import as_value
 
 Key = tuple[str, Any]
@@ -154,7 +154,7 @@ class FoldProgram:
 
     def _equals(self, column: str, text: str, seen: list[Any] | None) -> Formula:
         """FOLD reads every category from CSV as text, so '3' may be the number 3, and '?' a missing value."""
-        printed, is_unknown = _as_printed(text), text.lower() in UNKNOWN
+        printed, is_unknown = _as_printed(text), text.lower() in AMONG_NUMBERS
         matches: list[Any] = [text] if printed is None else [text, printed]
         if seen:
             matches = [

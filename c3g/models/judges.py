@@ -71,6 +71,10 @@ class EstimatorJudge:
             return np.empty((0, len(self.estimator.classes_)))
         return self._ask("predict_proba", frame)
 
+    def decisions(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """The estimator's `decision_function`, where it has one."""
+        return self._ask("decision_function", frame) if hasattr(self.estimator, "decision_function") else None
+
     def _call(self, method: str, arrays: _Arrays) -> Any:
         return getattr(self.estimator, method)(self.layout.arrange(arrays))
 

@@ -10,10 +10,9 @@ import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import Compare, Missing, Relation, walk
+from c3g.language.unknown import AMONG_NUMBERS
 from c3g.language.values import write_name
 from c3g.models.forms import DecisionList
-
-UNKNOWN = {"", "?", "na", "n/a", "nan", "null"}  # how files mark a value that is not known
 
 
 @dataclass
@@ -92,7 +91,7 @@ def _number(cell: Any) -> Any:
     """The cell as a float if it is one or spells one, else as it is."""
     if isinstance(cell, str):
         spelt = cell.strip().lower()
-        if spelt in UNKNOWN:
+        if spelt in AMONG_NUMBERS:
             return np.nan
         if spelt in ("true", "false"):
             return float(spelt == "true")

@@ -55,15 +55,14 @@ class Offers:
         """What the untouched row decides: the tests on old values, and the effects that are dropped."""
         untouched, given, dropped = self.world.truth(rows), *map(self._atoms, ("given", "dropped"))
         inputs = {given[(number,)]: untouched(test) for number, test in self.facts.row_tests.items()}
-        blank = {p: self.world.features[p].blank(rows[:, p]) for p in self.world.effects}
         for number, effect in enumerate(self.world.rules.effects):
             position = self.world.index[effect.feature]
             if position not in self.facts.axes:
                 continue
             broken = is_exception(effect, untouched)
-            idle = broken | blank[position]
+            idle = broken
             if getattr(effect.bound, "terms", ()):
-                idle |= np.isnan(bound_of(effect, untouched, rows[:, position]))
+                idle = idle | np.isnan(bound_of(effect, untouched, rows[:, position]))
             inputs[dropped[(number,)]] = idle
             if number in self.facts.twins:
                 inputs[dropped[(self.facts.twins[number],)]] = ~broken
@@ -122,6 +121,8 @@ class Offers:
             falls = self.solver.atoms("position", 3)
             inputs += [falls[position, cut, place] for cut, place in enumerate(places.tolist())]
         if position in self.world.effects:
+            if feature.blank(old):
+                inputs.append(self._atoms("blank")[(position,)])
             low, high = feature.range
             beyond = np.flatnonzero((np.append(edges[1:], np.inf) < low) | (edges >= high)) + 1
             inputs += [self.solver.atoms("outside", 2)[position, cell] for cell in [0, *beyond.tolist()]]
