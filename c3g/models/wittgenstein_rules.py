@@ -86,9 +86,7 @@ class WittgensteinJudge:
             kind = pd.factorize(kind * len(distinct) + codes)[0]
         first = np.unique(kind, return_index=True)[1]
         # The index is new because `predict` confuses rows that share a label.
-        # One block of objects is the quickest frame to filter.
-        cells = np.array([column[first] for column in columns.values()], dtype=object).reshape(-1, len(first))
-        asked = pd.DataFrame(cells.T, columns=pd.Index(list(columns), dtype=object), dtype=object)
+        asked = pd.DataFrame({own: column[first] for own, column in columns.items()}, index=range(len(first)))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about a model without rules, which has a plain answer
             return np.array(self.model.predict(asked), dtype=bool)[kind]
