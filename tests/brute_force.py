@@ -136,8 +136,6 @@ def exceptions(problem, row):
 def _demands(problem, feature, row, state):
     """(operator, bound, key) for each effect on `feature` that is in force."""
     demands = []
-    if row[feature.name] is None:  # effects on a missing value do nothing, even if it is filled in
-        return demands
     for index, effect in enumerate(problem.effects):
         if effect.feature != feature.name or not holds(effect.body, row, state):
             continue
