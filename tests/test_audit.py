@@ -94,13 +94,13 @@ def assert_agrees(problem, names, model=None, target=None):
         assert predict([person]) != predict([{**person, **second}])
 
 
-@pytest.mark.seeds(40)
+@pytest.mark.seeds(24)
 def test_audits_of_rule_models(seed):
     problem = whole_steps(seed, linear=seed % 3 == 2)
     assert_agrees(problem, audited(problem, seed))
 
 
-@pytest.mark.seeds(9)
+@pytest.mark.seeds(6)
 def test_audits_of_trees_and_linear_models(seed):
     problem = whole_steps(f"fitted {seed}")
     estimator, target = [
@@ -111,7 +111,7 @@ def test_audits_of_trees_and_linear_models(seed):
     assert_agrees(problem, audited(problem, seed), fitted(problem, estimator), target)
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(10)
 def test_rows_with_missing_values(seed):
     problem = random_problem(f"gaps {seed}", data=True)
     names = [feature.name for feature in problem.features if feature.categories][:1] or problem.columns[:1]

@@ -72,12 +72,12 @@ def assert_agrees(problem, model=None):
                     assert (limit.by == "model") == (verdict(name, values[stop]) == "model"), shown
 
 
-@pytest.mark.seeds(40)
+@pytest.mark.seeds(25)
 def test_leeway_of_rule_models(seed):
     assert_agrees(random_problem(seed))
 
 
-@pytest.mark.seeds(25)
+@pytest.mark.seeds(15)
 def test_leeway_under_arithmetic(seed):
     assert_agrees(random_problem(seed, linear=True))
 

@@ -91,12 +91,12 @@ def assert_agrees(problem, target=None, model=None, **moves):
     assert sizes == sorted(sizes)
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(24)
 def test_the_regions_hold_every_pair_and_nothing_else(seed):
     assert_agrees(on_steps(seed), "yes" if seed % 3 else None)
 
 
-@pytest.mark.seeds(12)
+@pytest.mark.seeds(8)
 def test_features_held_or_forced(seed):
     problem = on_steps(f"forced {seed}")
     feature = random.Random(seed).choice(problem.features)

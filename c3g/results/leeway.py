@@ -52,7 +52,7 @@ class FeatureLeeway(NamedTuple):
             return f"{name} is missing, so there is no interval around it."
         else:
             free = len(self.categories) > 1
-            extent = _listed(list(map(spoken, self.categories)))
+            extent = _listed(list(map(spoken, self.categories))) if self.excluded else "any category"
             for category, limit in self.excluded:
                 reasons.setdefault(str(limit), []).append(spoken(category))
         if not free and len(reasons) == 1:

@@ -78,8 +78,8 @@ class Walker:
                 low, high = feature.reach(old)
                 marks = self.stretches.thresholds(position, self.row)
                 marks = np.append(marks[(marks > low) & (marks < high)], [low, old, high])
-            counts = np.unique(np.rint(marks / feature.step)[:, None] + [-1, 0, 1])
-            values = grid.multiple(counts, feature.step)
+            counts = np.rint(marks / feature.step)[:, None]
+            values = grid.multiple(np.unique(counts + _stride(counts) * [-1, 0, 1]), feature.step)
         return [Walk(position, values[values < old][::-1], old), Walk(position, values[values > old], old)]
 
     def finish(self, walks: list[Walk]) -> None:
@@ -126,7 +126,7 @@ class Walker:
             return failing
         stop, step = failing[0], self.features[walk.position].step
         counts = np.rint(walk.values[: stop + 1] / step)
-        gaps = np.flatnonzero(turns[1 : stop + 1] & (np.abs(np.diff(counts)) > 1))[:most]
+        gaps = np.flatnonzero(turns[1 : stop + 1] & (np.abs(np.diff(counts)) > _stride(counts[1:])))[:most]
         if not len(gaps):
             walk.reached = walk.values[stop - 1] if stop else walk.reached
             return [stop]
@@ -148,6 +148,11 @@ class Walker:
         if any(source.file == OUTSIDE_THE_DATA for source in broken):
             return Limit("range")
         return Limit("rule", broken[0])
+
+
+def _stride(counts: np.ndarray) -> np.ndarray:
+    """One step, or as many as it takes to reach another float."""
+    return np.maximum(1, np.spacing(np.abs(counts)))
 
 
 def _described(feature: Feature, old: float, value: Any, walks: list[Walk]) -> FeatureLeeway:

@@ -129,7 +129,8 @@ def _cells(axis: Axis, row: np.ndarray, offer: Offer) -> Iterator[str]:
     feature, edges = axis.feature, axis.cells(row)[0]
     for cell, (low, high) in enumerate(zip(edges, [*edges[1:], np.inf], strict=True), start=1):
         if feature.categories is None:
-            held = " and ".join([*_end(low, "over", "at least"), *_end(high, "at most", "under")])
+            held = " and ".join([*_end(low, "over", "at least"), *_end(high, "at most", "under")]) or "any"
+            held = spoken(high) if np.nextafter(low, np.inf) == high else held
         else:
             held = ", ".join(spoken(value) for value, code in feature.codes.items() if low < code <= high)
         offers = [
@@ -137,7 +138,7 @@ def _cells(axis: Axis, row: np.ndarray, offer: Offer) -> Iterator[str]:
             for origin, values in offer.values.items()
             if not np.isnan(values[cell])
         ]
-        yield f"  {' '.join(offers):<40} % cell {cell}: {_printable(held or 'no limit')}"
+        yield f"  {' '.join(offers):<40} % cell {cell}: {_printable(held or 'none')}"
 
 
 def _end(edge: float, at: str, just_below: str) -> list[str]:

@@ -7,34 +7,29 @@ outcomes differ. Any of the searches can then find it, or prove that there is no
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from c3g.errors import C3GError
+from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
 from c3g.features.rows import encode_frame
 from c3g.features.world import World
-from c3g.language.formulas import FALSE, TRUE, Compare, Formula, Missing, Test, reads
-from c3g.language.ground import Constraint, Decision, GroundRules, Source
-from c3g.language.logic import all_of, any_of, negated
-from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.targets import Labels, Target, ask, opposites
+from c3g.language.formulas import Compare, Formula, Relation, Test, walk
+from c3g.language.ground import Constraint, GroundRules
+from c3g.language.logic import all_of, negated
+from c3g.models.forms import Model, Scores
+from c3g.models.targets import Labels, Target, ask
 from c3g.solve.answering import OWN_LABEL
 from c3g.solve.doubling import Doubling
-from c3g.solve.ensembles.goal import Goal, Way
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question, as_matrix
 from c3g.solve.search import search_one
-from c3g.solve.transitions import gives, lawful, rewritten, untouched
+from c3g.solve.transitions import lawful, rewritten
+from c3g.solve.twin_forms import DIFFER, TWINS, parting, twin_forms
 
-TWINS = Source("twins")
-DIFFER = 0  # the doubled model's label for twins whose outcomes differ
 FIRST_TRY = 0.25  # seconds for each case at first: any witness will do, so none is polished for long
 
 
@@ -85,15 +80,38 @@ def find_twins(
     doubling = Doubling(problem.world, home.world, sorted({*home.relevant, *free}))
     if not any(doubling.differs(problem.world.names[position]) for position in problem.read):
         return "none"
-    unlawful = negated(all_of([doubling.lawful, _parting(problem, doubling)]))
-    rules = GroundRules(constraints=(Constraint(unlawful, TWINS),))
-    doubled = World(list(doubling.features.values()), rules, "l1")
+    conditions, form = all_of([doubling.lawful, parting(problem, doubling)]), problem.model.form
+    features = list(doubling.features.values())
+    relations = [test for test in walk([conditions]) if isinstance(test, Relation)]
+    if relations and isinstance(form, Scores) and not form.slopes:
+        # Trees are searched far quicker without arithmetic. So each relation is first left free to hold or
+        # not: a proof then stands all the more, and a witness is checked anyway.
+        switches: dict[Test, Feature] = {
+            test: Feature(f"r{n}", span=(0, 1)) for n, test in enumerate(relations)
+        }
+        (relaxed,) = rewritten(
+            [conditions], lambda test: Compare(switches[test].name, ">", 0) if test in switches else test
+        )
+        doubled = _world([*features, *switches.values()], relaxed)
+        twins = _search(problem, home, doubling, doubled, target, (time.monotonic() + deadline) / 2)
+        if twins != "unknown":
+            return twins
+    return _search(problem, home, doubling, _world(features, conditions), target, deadline)
+
+
+def _world(features: list[Feature], conditions: Formula) -> World:
+    return World(features, GroundRules(constraints=(Constraint(negated(conditions), TWINS),)), "l1")
+
+
+def _search(
+    problem: Problem, home: Problem, doubling: Doubling, doubled: World, target: Target, deadline: float
+) -> Twins | Literal["none", "unknown"]:
     places = {key: doubled.index[name] for key, name in doubling.names.items()}
     judge = TwinJudge(problem, doubled, places, target)
     start = np.array([feature.typical for feature in doubled.features])
 
     cases, proved = [], doubling.exact
-    for form in _forms(problem.model, doubling, target):
+    for form in twin_forms(problem.model, doubling, target):
         classes = tuple(range(len(form.intercept) if isinstance(form, Scores) else 2))
         model = Model(judge, form, tuple(doubled.names), classes)
         cases.append(Problem(doubled, model, {}, np.empty((0, len(start))), ("", "")))
@@ -106,115 +124,17 @@ def find_twins(
             cases, patience = [*cases, case], patience * 3
         elif found.status != "infeasible":
             state = np.where(np.isnan(actions := as_matrix([found.actions], len(start))), start, actions)
-            if twins := _verified(judge, home.world, judge.people(state), free):
+            if twins := _verified(judge, home.world, judge.people(state)):
                 return twins
             proved = False
     return "none" if proved and not cases else "unknown"
 
 
-def _verified(judge: TwinJudge, home: World, people: np.ndarray, free: list[int]) -> Twins | None:
+def _verified(judge: TwinJudge, home: World, people: np.ndarray) -> Twins | None:
     """Only the first person and the actions are taken from the search."""
-    actions = np.full(people[:1].shape, np.nan)
-    actions[0, free] = people[1, free]
+    actions = np.where([feature.actionable for feature in judge.problem.world.features], people[1:], np.nan)
     done = Intervention(judge.problem.world, people[:1], actions)
     states = np.vstack([people[:1], done.after])
     outcomes = judge.outcomes(states)
     valid = home.truth(people[:1])(lawful(home))[0] and done.admissible[0] and judge.differ(outcomes)[0]
     return Twins(states, actions, outcomes) if valid else None
-
-
-def _both(doubling: Doubling, splits: tuple[Formula, ...]) -> tuple[list[Formula], list[Formula]]:
-    """The splits as they read on each person. Nothing is folded away, so that each keeps its shape."""
-
-    def on(was: bool, test: Test) -> Formula:
-        assert isinstance(test, Compare | Missing)
-        return replace(test, feature=doubling.names[test.feature, was])
-
-    return rewritten(splits, partial(on, True)), rewritten(splits, partial(on, False))
-
-
-def _parting(problem: Problem, doubling: Doubling) -> Formula:
-    """That some tree sends the two different ways. Without it, each person on a tie would pass as twins."""
-    form = problem.model.form
-    if not isinstance(form, Scores) or any(map(doubling.differs, form.slopes)):
-        return TRUE
-    first, second = _both(doubling, form.splits)
-    moving = _moving(form, doubling)
-    apart = {
-        split: any_of(all_of([a, negated(b)]) for a, b in ((one, other), (other, one)))
-        for split, (one, other) in enumerate(zip(first, second, strict=True))
-        if moving[split]
-    }
-    ways = []
-    for tree in form.trees:
-        below = list[Formula]([FALSE]) * len(tree.split)  # that they part at this node or under it
-        for node in np.flatnonzero(tree.split >= 0)[::-1].tolist():
-            split = tree.split[node]
-            yes = all_of([first[split], below[tree.yes[node]]])
-            no = all_of([negated(first[split]), below[tree.no[node]]])
-            below[node] = any_of([yes, no, *([apart[split]] if split in apart else [])])
-        ways.append(below[0])
-    return any_of(ways)
-
-
-def _moving(form: Scores, doubling: Doubling) -> np.ndarray:
-    """For each split, whether it can part the two. One more, at the end, stands for a leaf."""
-    return np.array([*(doubling.differs(reads([split])[0][0]) for split in form.splits), False])
-
-
-def _forms(model: Model, doubling: Doubling, target: Target) -> Iterator[DecisionList | Scores]:
-    """A doubled model for each way in which the outcomes can differ."""
-    form = model.form
-    assert form is not None
-    labels = form.labels if isinstance(form, DecisionList) else model.classes or ()
-    sides: list[tuple[Target, Target]]
-    if target is OWN_LABEL:
-        sides = [(Labels((label,)), Labels((label,), others=True)) for label in labels]
-    else:
-        sides = [pair for other in opposites(target) for pair in ((other, target), (target, other))]
-    if isinstance(form, DecisionList):
-        turns = any_of(
-            all_of([untouched(gives(form, first.accepts(labels))), gives(form, second.accepts(labels))])
-            for first, second in sides
-        )
-        yield DecisionList((Decision(DIFFER, doubling.restated([turns])[0], TWINS),), DIFFER + 1)
-        return
-    for first, second in sides:
-        for ways in product(Goal(model, first).ways, Goal(model, second).ways):
-            yield _scores(form, doubling, *ways)
-
-
-def _scores(form: Scores, doubling: Doubling, first: Way, second: Way) -> Scores:
-    """A score for each condition, by how much it fails; so score 0 is the greatest when all of them hold."""
-    if not np.isfinite([(c.needed, c.ample) for c in (*first, *second)]).all():
-        raise C3GError("Without `frame`, this Probability cannot be audited. Give a label as `target`.")
-    none = np.zeros(len(form.intercept))
-    rows = [(none, none, 0.0)]
-    rows += [(np.array(c.weights), none, (c.needed + c.ample) / 2) for c in first]
-    rows += [(none, np.array(c.weights), (c.needed + c.ample) / 2) for c in second]
-    # The sum of two opposed conditions is implied, but in it all that the two people share cancels out.
-    rows += [
-        (np.array(a.weights), np.array(b.weights), (a.needed + a.ample + b.needed + b.ample) / 2)
-        for a, b in product(first, second)
-        if not np.add(a.weights, b.weights).any()
-    ]
-    *weights, bounds = (np.array(column) for column in zip(*rows, strict=True))
-    of_first, of_second = (-each.T for each in weights)
-    shared = of_first + of_second
-
-    numbers: dict[Formula, int] = {}
-    moving, (firsts, seconds) = _moving(form, doubling), _both(doubling, form.splits)
-    seconds = [new if moved else old for old, new, moved in zip(firsts, seconds, moving, strict=False)]
-    one, other = (
-        np.array([*(numbers.setdefault(split, len(numbers)) for split in splits), -1])
-        for splits in (firsts, seconds)
-    )
-    trees = []
-    for tree in form.trees:
-        copies = [(one, of_first), (other, of_second)] if moving[tree.split].any() else [(one, shared)]
-        trees += [replace(tree, split=place[tree.split], value=tree.value @ use) for place, use in copies]
-    slopes: dict[str, np.ndarray] = {}
-    for (name, slope), (was, use) in product(form.slopes.items(), ((True, of_first), (False, of_second))):
-        slopes[doubling.names[name, was]] = slopes.get(doubling.names[name, was], 0.0) + slope @ use
-    noise = max((c.ample - c.needed for c in (*first, *second)), default=0.0) / 2
-    return Scores(form.intercept @ shared + bounds, tuple(numbers), tuple(trees), slopes, None, noise)
