@@ -176,7 +176,7 @@ def timed(work, *arguments):
 
 
 def compare(case, tools=TOOLS):
-    """A line for each tool. `c3g's cost` is its mean on the rows that both it and that tool answer validly."""
+    """A line for each tool. `c3g's cost` and `mean cost` are over the rows that both answer validly."""
     limits, ours = [case.limits(row) for row in case.rows], None
     for name, make in tools.items():
         tool, setting_up = timed(make, case)

@@ -20,7 +20,7 @@ class DicePeer:
     """
 
     def __init__(self, model, data, method="random", fixed=(), weights=None):
-        self.options = {"feature_weights": dict(weights)} if weights and method != "random" else {}
+        self.options = {"feature_weights": dict(weights)} if weights and method == "genetic" else {}
         self.free = [name for name in data if name not in fixed]
         self.numbers = list(data.select_dtypes("number"))
         self.words = {name: object for name in data if name not in self.numbers}

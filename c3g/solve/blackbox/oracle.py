@@ -50,7 +50,7 @@ class Oracle:
                 agreeing = ((level > 0) == accepted) | (level == 0)
                 self._agreeing = np.append(self._agreeing, agreeing & ~np.isnan(level))
                 complete = len(self._agreeing) == min(COMPARED, len(self._examples))
-                self.scores_decide = complete and isinstance(self.target, Labels) and self._agreeing.all()
+                self.scores_decide = complete and isinstance(self.target, Labels) and all(self._agreeing)
         return self._examples[np.flatnonzero(self._accepted)]
 
     def ask(self, states: np.ndarray, deadline: float, by_scores: bool) -> Verdicts:

@@ -10,8 +10,9 @@ import numpy as np
 from c3g.solve.blackbox.trials import Trials
 
 MULTIPLES = 24
-# Of the score that the centre lacks, and of the row's: how far to aim past the target, as scores do not add up.
+# Scores do not quite add up, so the aim varies: in shares of what a refused centre lacks,
 SHARES = np.array([0.5, 0.7, 0.85, 1.0, 1.15, 1.4, 2.0, 3.0])
+# and around the target, in shares of what the row lacks, for an accepted one.
 SLACKS = np.array([-0.1, -0.03, 0.0, 0.01, 0.03, 0.1])
 EACH_AIM = 3  # proposals
 

@@ -13,7 +13,8 @@ CLOSE = np.array([-0.03, -3e-3, -3e-4, 0.0, 3e-4, 3e-3, 0.03])  # around the sha
 
 def stripped(trials: Trials, answer: int) -> np.ndarray:
     actions = trials.all.actions[answer]
-    return trials.levers.varied(actions, {p: np.array([np.nan]) for p in np.flatnonzero(~np.isnan(actions))})
+    acted = np.flatnonzero(~np.isnan(actions)).tolist()
+    return trials.levers.varied(actions, dict.fromkeys(acted, np.array([np.nan])))
 
 
 def scaled(trials: Trials, answer: int, shares: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from c3g.solve.blackbox import mending
 from c3g.solve.blackbox.levers import Levers
 from c3g.solve.blackbox.oracle import Oracle, OutOfTime
 
-MOST_EDITS = 3000  # tried at once on proposals that break a rule
 DIGITS = 10  # costs that agree to here are tied
 
 
@@ -64,9 +63,9 @@ class Trials:
         return bool(np.isfinite(self.level).all())
 
     def settle(self, proposals: np.ndarray, depth: int = 1, mends: int = 2) -> Batch:
-        """The proposals that fit the question; of those that break a rule, the best `mends` repairs.
+        """The proposals that fit the question; of those that break a rule, up to `mends` repairs each.
 
-        A repair changes up to `depth` actions.
+        A repair takes up to `depth` turns, each of which mends one rule.
         """
         actions = self._trimmed(self.levers.snap(proposals))
         done = self._apply(actions)
@@ -77,14 +76,13 @@ class Trials:
         for _ in range(depth):
             if not len(rows):
                 break
-            actions, parents = mending.mended(self.levers, done, rows, self.binding, MOST_EDITS, self.random)
+            actions, parents = mending.mended(self.levers, done, rows, self.binding, self.random)
             done, origins = self._apply(self.levers.snap(actions)), origins[parents]
             fit = np.flatnonzero(self._fits(done))
-            fit = fit[np.argsort(done.cost[fit], kind="stable")]
-            batch = batch.plus(self._batch(done, fit[firsts(origins[fit], mends)]))
+            batch = batch.plus(self._batch(done, self._chosen(fit, done.cost[fit], origins[fit], mends)))
             rows = np.flatnonzero(~done.admissible & ~np.isin(origins, origins[fit]))
             rows = rows[np.lexsort((done.cost[rows], mending.breaches(done, self.binding)[rows].sum(axis=1)))]
-            rows = rows[firsts(origins[rows], mends)]
+            rows = rows[_firsts(origins[rows], mends)]
         return batch
 
     def promising(self, batch: Batch, most: int | None = None) -> Batch:
@@ -130,6 +128,11 @@ class Trials:
         if time.monotonic() >= self.deadline:
             raise OutOfTime
         return self.problem.apply(self.levers.row, actions, self.question)
+
+    def _chosen(self, rows: np.ndarray, cost: np.ndarray, origins: np.ndarray, count: int) -> np.ndarray:
+        """Each origin's cheapest repairs, and one at random, since the model may prefer a dearer one."""
+        cheap, lucky = np.argsort(cost, kind="stable"), self.random.permutation(len(rows))
+        return rows[np.union1d(cheap[_firsts(origins[cheap], count - 1)], lucky[_firsts(origins[lucky], 1)])]
 
     def _trimmed(self, actions: np.ndarray) -> np.ndarray:
         """Drops actions at random from proposals that have too many, or repeat an earlier answer."""
@@ -182,7 +185,7 @@ class Trials:
         return Batch(actions, settled, after, cost, np.column_stack(rank).round(DIGITS))
 
 
-def firsts(groups: np.ndarray, count: int) -> np.ndarray:
+def _firsts(groups: np.ndarray, count: int) -> np.ndarray:
     """The positions, in order, of the first `count` members of each group."""
     order = np.argsort(groups, kind="stable")
     place = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
