@@ -98,7 +98,7 @@ def changed_frame(world: World, frame: pd.DataFrame, before: np.ndarray, after: 
 def _rewritten(feature: Feature, column: pd.Series, values: np.ndarray, changed: np.ndarray) -> Any:
     if feature.categories is None:
         return in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
-    cells = column.to_numpy(dtype=object, copy=True)
+    cells = column.to_numpy(dtype=object).copy()  # pandas ignores copy=True on text that was unpickled
     cells[changed] = decode_column(feature, values[changed])
     return in_dtype(cells, column.dtype)
 

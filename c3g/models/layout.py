@@ -49,7 +49,7 @@ class Layout:
                 )
         if len(frame) > _FEW_ROWS:
             return {name: self._array(name, frame.iloc[:, places[name]]) for name in self.columns}
-        cells = frame.to_numpy(object, copy=True)
+        cells = frame.to_numpy(object).copy()
         missing = pd.isna(cells)
         cells[missing] = np.nan
         for name in self.blanks:
@@ -59,7 +59,7 @@ class Layout:
     def _array(self, name: str, column: pd.Series) -> np.ndarray:
         if column.dtype.kind == "f":
             return column.to_numpy(float, na_value=np.nan)
-        values = column.to_numpy(object, copy=True)
+        values = column.to_numpy(object).copy()
         values[pd.isna(values)] = self.blanks.get(name, np.nan)
         return values
 
