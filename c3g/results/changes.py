@@ -20,6 +20,19 @@ class Change(NamedTuple):
     rule: str | None  # the effect or shift that moved it
 
 
+class Charge(NamedTuple):
+    amount: float
+    rule: str
+
+
+def charges_of(done: Intervention, row: int = 0) -> list[Charge]:
+    """What each rule adds to the cost."""
+    totals: dict[str, float] = {}
+    for amount, source in done.charges(row):
+        totals[str(source)] = totals.get(str(source), 0.0) + amount
+    return [Charge(amount, rule) for rule, amount in totals.items() if amount]
+
+
 def changes_of(done: Intervention, row: int = 0) -> list[Change]:
     changes = []
     for position in np.flatnonzero(done.direct[row] | done.changed[row]).tolist():

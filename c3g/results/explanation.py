@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from c3g.errors import C3GError
 from c3g.features.effects import exceptions
+from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
 from c3g.features.rows import as_record, changed_record
 from c3g.language.ground import Source
-from c3g.results.changes import Change, change_table, changes_of
+from c3g.results.blockers import Blockers
+from c3g.results.changes import Change, Charge, change_table, changes_of, charges_of
 from c3g.results.findings import Findings
-from c3g.results.plain import plain, rounded, spoken
+from c3g.results.plain import FORMAT, plain
+from c3g.results.reasons import Reasons
+from c3g.results.regions import Region
+from c3g.results.sentences import tell
+from c3g.results.steps import Step
 
-FORMAT = 1  # of `to_dict`
+Proved = TypeVar("Proved")
+STORED = (
+    *("status", "cost", "lower_bound", "outcome", "new_outcome", "target", "aim", "subject"),
+    *("original", "state", "steps", "charges", "exceptions"),
+)
 
 
 class Explanation:
-    """A counterfactual or a semifactual, or the reason why there is none. It prints as sentences."""
+    """A counterfactual or a semifactual, or the reason why there is none. It prints as sentences.
+
+    `steps`, `region`, `reasons` and `blockers` are worked out when they are first read.
+    """
 
     def __init__(self, findings: Findings, row: int) -> None:
         self._findings, self._row = findings, row
@@ -30,14 +45,15 @@ class Explanation:
         self.outcome: Any = findings.outcome[row]
         self.new_outcome: Any = findings.new_outcome[row]
         self.target = findings.details.target(row)
+        self.aim, self.subject = findings.details.aim(row)
         self.semifactual = findings.semifactual
+        self.black_box = findings.details.black_box
 
     @cached_property
     def original(self) -> pd.Series:
         rows = self._findings.rows
-        if isinstance(rows, pd.DataFrame):
-            return pd.Series(as_record(rows.iloc[[self._row]]), dtype=object, name=rows.index[self._row])
-        return pd.Series(rows, dtype=object)
+        name = rows.index[self._row] if isinstance(rows, pd.DataFrame) else None
+        return pd.Series(self._record, dtype=object, name=name)
 
     @cached_property
     def state(self) -> pd.Series | None:
@@ -45,8 +61,7 @@ class Explanation:
         if not self.found:
             return None
         findings, row = self._findings, self._row
-        record = dict(zip(self.original.index, self.original.to_numpy(), strict=True))
-        record = changed_record(findings.world, record, findings.before[row], findings.after[row])
+        record = changed_record(findings.world, self._record, findings.before[row], findings.after[row])
         return pd.Series(record, dtype=object, name=self.original.name)
 
     @property
@@ -54,26 +69,64 @@ class Explanation:
         return change_table(self._changes)
 
     @cached_property
+    def charges(self) -> list[Charge]:
+        """The part of the cost that `cost(...)` rules add."""
+        charged = self._findings.world.rules.charges and self.status in ("optimal", "feasible")
+        return charges_of(self._applied()) if charged else []
+
+    @cached_property
     def exceptions(self) -> list[Source]:
         """The effects and shifts that the row breaks as it stands."""
         return exceptions(self._findings.world, self._findings.before[self._row])
 
-    def to_dict(self) -> dict[str, Any]:
-        names = "status", "cost", "lower_bound", "outcome", "new_outcome", "target", "original", "state"
-        named = {name: getattr(self, name) for name in names}
-        return plain({"format": FORMAT, **named, "changes": self._changes, "exceptions": self.exceptions})
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The actions in an order in which every state on the way is admissible."""
+        return self._findings.details.steps(self._row)
+
+    @property
+    def region(self) -> Region:
+        """For each action, the values that work too, all at once. A black box has none."""
+        return _raised(self._region)
+
+    @property
+    def reasons(self) -> Reasons:
+        """Why `state` has its outcome; without an answer, why the row has. A black box has none."""
+        return _raised(self._reasons)
 
     @cached_property
-    def _changes(self) -> list[Change]:
-        if not self.found:
-            return []
-        findings, row = self._findings, slice(self._row, self._row + 1)
-        return changes_of(Intervention(findings.world, findings.before[row], findings.actions[row]))
+    def blockers(self) -> Blockers:
+        """What makes the row infeasible, and what lifting it would allow. Empty for any other status."""
+        if self.status != "infeasible":
+            return Blockers()
+        return self._findings.details.blockers(self._row, self._record)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole answer as plain JSON."""
+        return plain(
+            {
+                "format": FORMAT,
+                **{name: getattr(self, name) for name in STORED},
+                "changes": self._changes,
+                "region": None if self.black_box else self.region,
+                "reasons": None if self.black_box else self.reasons,
+                "blockers": self.blockers if self.status == "infeasible" else None,
+                "text": str(self),
+            }
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        from c3g.results.plots import plot_answer
+
+        return plot_answer(self, ax)
+
+    def _repr_html_(self) -> str:
+        from c3g.results.tables import answer_html
+
+        return answer_html(self)
 
     def __str__(self) -> str:
-        lines = [f"{self.outcome} -> {self.new_outcome}, cost {rounded(self.cost)} ({self.status})"]
-        lines += [f"  {c.feature}: {spoken(c.before)} to {spoken(c.after)} ({c.kind})" for c in self._changes]
-        return "\n".join(lines)
+        return self._text
 
     __repr__ = __str__
 
@@ -83,3 +136,45 @@ class Explanation:
             if isinstance(member, cached_property):
                 getattr(self, name)
         return {name: value for name, value in vars(self).items() if name != "_findings"}
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        rows = self._findings.rows
+        return as_record(rows.iloc[[self._row]]) if isinstance(rows, pd.DataFrame) else dict(rows)
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        return changes_of(self._applied()) if self.found else []
+
+    @cached_property
+    def _features(self) -> dict[str, Feature]:
+        return {change.feature: self._findings.world[change.feature] for change in self._changes}
+
+    @cached_property
+    def _region(self) -> Region | C3GError:
+        return self._attempt(self._findings.details.region)
+
+    @cached_property
+    def _reasons(self) -> Reasons | C3GError:
+        return self._attempt(self._findings.details.reasons)
+
+    @cached_property
+    def _text(self) -> str:
+        return tell(self, self._findings.world)
+
+    def _applied(self) -> Intervention:
+        findings, row = self._findings, slice(self._row, self._row + 1)
+        return Intervention(findings.world, findings.before[row], findings.actions[row])
+
+    def _attempt(self, prove: Callable[[int], Proved]) -> Proved | C3GError:
+        """A refusal is kept too, so that an answer says the same once it is pickled."""
+        try:
+            return prove(self._row)
+        except C3GError as refusal:
+            return refusal
+
+
+def _raised(kept: Proved | C3GError) -> Proved:
+    if isinstance(kept, C3GError):
+        raise C3GError(*kept.args)
+    return kept

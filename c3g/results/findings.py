@@ -11,12 +11,42 @@ import pandas as pd
 
 from c3g.features.world import World
 from c3g.models.targets import Target
+from c3g.results.blockers import Blockers
+from c3g.results.reasons import Reasons
+from c3g.results.regions import Region
+from c3g.results.steps import Step
 
 
 class Details(Protocol):
     """What takes more solving, for one row at a time."""
 
+    @property
+    def black_box(self) -> bool: ...
+
+    @property
+    def read(self) -> list[int]:
+        """The features that the model reads."""
+
+    @property
+    def relevant(self) -> list[int]:
+        """The features that can matter to an answer."""
+
     def target(self, row: int) -> Target: ...
+
+    def aim(self, row: int) -> tuple[str, str | None]:
+        """What was sought, and the feature to make highest or lowest."""
+
+    def steps(self, row: int) -> list[Step]: ...
+
+    def region(self, row: int) -> Region: ...
+
+    def reasons(self, row: int) -> Reasons:
+        """For the state that the row's actions lead to."""
+
+    def why(self, row: int) -> Reasons:
+        """For the untouched row."""
+
+    def blockers(self, row: int, record: Mapping[str, Any]) -> Blockers: ...
 
 
 @dataclass(frozen=True, eq=False)

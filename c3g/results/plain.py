@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from c3g.features.feature import Feature
+from c3g.language.ground import Source
+
+FORMAT = 1  # of `to_dict`
 
 
 def plain(value: Any) -> Any:
     """A missing or endless value becomes None."""
     if hasattr(value, "to_dict") or hasattr(value, "_asdict"):
         return plain(value.to_dict() if hasattr(value, "to_dict") else value._asdict())
+    if isinstance(value, Source):
+        return {"file": value.file, "line": value.line, "text": value.text}
     if isinstance(value, Mapping):
         return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -34,7 +42,7 @@ def spoken(value: Any) -> str:
         return "missing"
     if isinstance(value, bool | str):
         return str(value)
-    return f"{int(value):,}" if value == int(value) else f"{value:,}"
+    return f"{int(value):,}" if value == int(value) else f"{Decimal(repr(value)):,f}"
 
 
 def rounded(value: Any) -> str:
@@ -45,3 +53,22 @@ def rounded(value: Any) -> str:
         if isinstance(value, float) and abs(value) < 1e4
         else spoken(round(value) if isinstance(value, float) else value)
     )
+
+
+def said(feature: Feature, value: float) -> str:
+    """A value of a state. A category is written as it is, even where it is a number."""
+    decoded = feature.decode(value)
+    return spoken(decoded) if feature.categories is None or value != value else str(decoded)
+
+
+def listed(items: Iterable[str], word: str = "and") -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,124 @@
+"""What stands between a row and its target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from c3g.features.feature import Feature
+from c3g.features.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
+from c3g.language.ground import Source
+from c3g.results.plain import indented, listed, plain, spoken
+
+if TYPE_CHECKING:
+    from c3g.results.explanation import Explanation
+
+Cause: TypeAlias = Literal["rules", "effects", "model", "unknown"]
+
+WITHOUT_BLOCKERS = {
+    "effects": "The effects alone rule it out: lifting every declaration, constraint and limit does not help",
+    "model": "The model alone rules it out: no change of values would do, even without any rule or limit",
+    "unknown": "What stands in the way was not found within the time limit",
+}
+DECLARED = {
+    "immutable": "never changes",
+    "indirect": "changes only as an effect",
+    "increasing": "may only rise",
+    "decreasing": "may only fall",
+    "actionable": "may not be acted on",
+    "missing": "is missing, and is not declared fillable",
+}
+
+
+@dataclass(frozen=True)
+class Blocker:
+    """`kind` is a declaration's name, "constraint", "actionable", "max_changes", "data" or "missing"."""
+
+    kind: str
+    feature: str | None
+    source: Source | None  # None where nobody stated it
+    text: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(vars(self))
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.source})" if self.source else self.text
+
+
+@dataclass(frozen=True, repr=False)
+class Blockers:
+    """A sequence of Blocker. Lifting them all gives `answer`.
+
+    `cause` is "rules" where there are any. Otherwise it says whether the effects or the model alone rule out
+    the target, or that this is unknown; and it is None for a row that is not infeasible.
+    """
+
+    cause: Cause | None = None
+    items: tuple[Blocker, ...] = ()
+    answer: Explanation | None = None
+    minimal: bool = True  # whether it is proved that none of them can be left out
+    widths: int | None = None  # under arithmetic, how many widths beyond their ranges numbers were tried
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Blocker]:
+        return iter(self.items)
+
+    def __getitem__(self, position: int) -> Blocker:
+        return self.items[position]
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(vars(self))
+
+    def __str__(self) -> str:
+        if self.cause is None:
+            return "Nothing is known to stand in the way."
+        if self.cause != "rules":
+            tried = f" (numbers were tried up to {self.widths} widths beyond their ranges)"
+            return f"{WITHOUT_BLOCKERS[self.cause]}{tried if self.widths else ''}."
+        doubt = "" if self.minimal else " (time ran out, so lifting fewer may be enough)"
+        lines = [f"In the way{doubt}:", *indented(f"- {blocker}." for blocker in self)]
+        lines.append(f"With {'that' if len(self) == 1 else 'those'} lifted:")
+        return "\n".join([*lines, *indented(str(self.answer).splitlines())])
+
+    __repr__ = __str__
+
+
+def on_feature(
+    kind: str, feature: Feature, source: Source | None, arguments: tuple[Any, ...] = ()
+) -> Blocker:
+    match kind:
+        case "range":
+            text = f"must end between {spoken(arguments[0])} and {spoken(arguments[1])}"
+        case "step":
+            text = f"moves in steps of {spoken(arguments[0])}"
+        case "categories":
+            text = f"can only be set to {listed(map(str, arguments), 'or')}"
+        case "data":
+            text = f"is kept to {OUTSIDE_THE_DATA}"
+            if feature.categories is None:
+                text += f", {spoken(feature.span[0])} to {spoken(feature.span[1])}"
+        case _:
+            text = DECLARED[kind]
+    return Blocker(kind, feature.name, source, f"{feature.name} {text}")
+
+
+def on_constraint(source: Source) -> Blocker:
+    return Blocker("constraint", None, source, f"the constraint `{source.text}`")
+
+
+def on_max_changes(most: int) -> Blocker:
+    text = f"at most {most} {'action is' if most == 1 else 'actions are'} allowed"
+    return Blocker("max_changes", None, Source("max_changes="), text)
+
+
+def breach(source: Source) -> str:
+    """A rule that given actions break."""
+    if source.line:
+        return f"`{source.text}` ({source})"
+    if source.file == OUTSIDE_THE_DATA:
+        return f"{source.text} is kept to {OUTSIDE_THE_DATA}, in their range and their steps"
+    return f"{source.text} {DECLARED['missing']}" if source.file == MISSING_STAYS else str(source)

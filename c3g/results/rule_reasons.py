@@ -1,0 +1,137 @@
+"""The reasons that a rule model gives: the rules that hold, and why the others fail."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from c3g.features.world import World
+from c3g.language.formulas import (
+    AllOf,
+    AnyOf,
+    AtLeast,
+    Compare,
+    Formula,
+    Helper,
+    Missing,
+    Not,
+    Relation,
+    reads,
+)
+from c3g.language.ground import Decision
+from c3g.models.forms import DecisionList
+from c3g.results.plain import listed, said, spoken
+from c3g.results.reasons import Reason, Reasons
+
+# How a value stands to a bound: where the test holds, and where it fails.
+STANDING = {
+    "=": ("equal to", "not"),
+    "<": ("under", "not under"),
+    "<=": ("at most", "over"),
+    ">": ("over", "not over"),
+    ">=": ("at least", "under"),
+}
+
+
+def rule_reasons(world: World, form: DecisionList, state: np.ndarray) -> Reasons:
+    """A rule for another label matters only where it stands before the first rule that holds."""
+    teller = _Teller(world, state)
+    holding = [decision for decision in form.decisions if teller.holds(decision.body)]
+    label = holding[0].label if holding else form.otherwise
+    earlier = form.decisions[: form.decisions.index(holding[0])] if holding else form.decisions
+    told = [*(d for d in holding if d.label == label), *(d for d in earlier if d.label != label)]
+    parts = tuple(teller.decision(decision) for decision in told)
+    because = "because" if holding else "because no rule gives another"
+    values = {name: world[name].decode(teller.value(name)) for name in teller.named}
+    return Reasons(label, f"The outcome is {label}, {because}", parts, values)
+
+
+class _Teller:
+    def __init__(self, world: World, state: np.ndarray) -> None:
+        self.world, self.state = world, state
+        self.truth = world.truth(state[None])
+        self.named: dict[str, None] = {}
+        self._helpers: set[Formula] = set()
+
+    def holds(self, formula: Formula) -> bool:
+        return bool(self.truth(formula)[0])
+
+    def value(self, name: str) -> float:
+        return float(self.state[self.world.index[name]])
+
+    def decision(self, decision: Decision) -> Reason:
+        holds, place = self.holds(decision.body), str(decision.source)
+        text = f"The rule for {decision.label} ({place}) {'holds' if holds else 'fails'}"
+        return Reason(text, self.why(decision.body), holds, rule=place)
+
+    def why(self, formula: Formula) -> tuple[Reason, ...]:
+        """What makes the formula true, or false, as it is."""
+        holds = self.holds(formula)
+        match formula:
+            case Not(Helper() as exception):
+                return (self._helper(exception, f"the exception {exception.name}"),)
+            case Not():
+                return self.why(formula.part)
+            case Helper():
+                return (self._helper(formula, formula.name),)
+            case AllOf() | AnyOf():
+                return self._deciding(formula.parts, holds)
+            case AtLeast():
+                total = sum(w for w, p in zip(formula.weights, formula.parts, strict=True) if self.holds(p))
+                text = f"a count comes to {total:,}, which is {STANDING['>='][not holds]} {formula.bound:,}"
+                return (Reason(text, self._deciding(formula.parts, holds), holds),)
+            case Relation():
+                return (self._relation(formula, holds),)
+            case Compare():
+                return (self._about(formula.feature, self._standing(formula, holds), holds),)
+        assert isinstance(formula, Missing)
+        return (self._about(formula.feature, "" if holds else ", not missing", holds),)
+
+    def _deciding(self, parts: tuple[Formula, ...], holds: bool) -> tuple[Reason, ...]:
+        """The parts that agree with the whole. The values that one feature does not have share a sentence."""
+        reasons: list[Reason] = []
+        lacking: dict[str, list[Compare]] = {}
+        for part in parts:
+            if self.holds(part) == holds:
+                test = part.part if isinstance(part, Not) else part
+                if isinstance(test, Compare) and test.op == "=" and not self.holds(test):
+                    lacking.setdefault(test.feature, []).append(test)
+                else:
+                    reasons += self.why(part)
+        merged = [
+            self._about(name, f", not {listed(map(self._bound, tests), 'or')}", False)
+            for name, tests in lacking.items()
+        ]
+        return tuple(dict.fromkeys([*merged, *reasons]))
+
+    def _helper(self, helper: Helper, name: str) -> Reason:
+        holds = self.holds(helper)
+        text = f"{name} {'applies' if holds else 'does not apply'}"
+        if helper in self._helpers:
+            return Reason(f"{text}, as above", holds=holds)
+        self._helpers.add(helper)
+        return Reason(text, self._deciding(helper.parts, holds), holds)
+
+    def _relation(self, test: Relation, holds: bool) -> Reason:
+        terms = [
+            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{spoken(abs(weight))} * '}{name}"
+            for weight, name, _ in test.sum.terms
+        ]
+        parts = tuple(self._about(name, "", True) for name, _ in reads([test]))
+        known = not np.isnan(self.truth.total(test.sum)[0][0])
+        standing = f"{STANDING[test.op][not holds]} {spoken(-test.sum.constant)}" if known else "unknown"
+        return Reason(f"{' '.join(terms).removeprefix('+ ')} is {standing}", parts, holds)
+
+    def _standing(self, test: Compare, holds: bool) -> str:
+        if test.op == "=":
+            return "" if holds else f", not {self._bound(test)}"
+        if self.world[test.feature].categories is not None or np.isnan(self.value(test.feature)):
+            return f", which is {'' if holds else 'not '}{STANDING[test.op][0]} {spoken(test.value)}"
+        return f", which is {STANDING[test.op][not holds]} {spoken(test.value)}"
+
+    def _bound(self, test: Compare) -> str:
+        return spoken(test.value) if self.world[test.feature].categories is None else str(test.value)
+
+    def _about(self, name: str, remark: str, holds: bool) -> Reason:
+        self.named[name] = None
+        text = f"{name} is {said(self.world[name], self.value(name))}{remark}"
+        return Reason(text, holds=holds, feature=name)

@@ -1,0 +1,126 @@
+"""An answer in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from c3g.features.world import World
+from c3g.language.ground import Source
+from c3g.models.targets import Between, Labels, Probability, Target
+from c3g.results.changes import Charge
+from c3g.results.plain import indented, listed, rounded, sentence, spoken
+from c3g.results.steps import numbered
+
+if TYPE_CHECKING:
+    from c3g.results.explanation import Explanation
+
+
+def tell(answer: Explanation, world: World) -> str:
+    if answer.status == "already":
+        first, rest = f"{standing(answer.outcome, answer.target)}: the target is met already.", []
+    elif not answer.found:
+        first, *rest = _without_answer(answer)
+    elif answer.semifactual:
+        first, *rest = _even_if(answer, world)
+    else:
+        move = movement(answer.outcome, answer.new_outcome, answer.target)
+        first = f"{move}, cost {rounded(answer.cost)} ({_how_cheap(answer)})"
+        rest = numbered(answer.steps, None if answer.black_box else answer.region)
+    remarks = [] if answer.status == "already" else notes(answer.charges, answer.exceptions)
+    return "\n".join([first, *indented([*rest, *remarks])])
+
+
+def standing(outcome: Any, target: Target | None) -> str:
+    if isinstance(target, Probability):
+        return f"P({target.label}) {rounded(outcome)}"
+    return f"prediction {rounded(outcome)}" if isinstance(target, Between) else str(outcome)
+
+
+def movement(outcome: Any, new_outcome: Any, target: Target | None) -> str:
+    new = rounded(new_outcome) if isinstance(target, Probability | Between) else new_outcome
+    return f"{standing(outcome, target)} -> {new}"
+
+
+def subject_of(target: Target) -> str:
+    if isinstance(target, Probability):
+        return f"the probability of {target.label}"
+    return "the prediction" if isinstance(target, Between) else "the outcome"
+
+
+def wanted(target: Target) -> str:
+    """What the target asks of its subject."""
+    if isinstance(target, Labels):
+        return str(target)
+    if isinstance(target, Between):
+        low, high = (None if abs(end) == float("inf") else end for end in (target.lo, target.hi))
+    else:
+        low, high = target.at_least or None, None if target.at_most == 1 else target.at_most
+    if low is not None and high is not None:
+        return f"between {spoken(low)} and {spoken(high)}"
+    if low is None:
+        return "anything" if high is None else f"at most {spoken(high)}"
+    return f"at least {spoken(low)}"
+
+
+def notes(charges: Iterable[Charge], exceptions: list[Source]) -> list[str]:
+    lines = [f"The cost includes a charge of {rounded(each.amount)} ({each.rule})." for each in charges]
+    if exceptions:
+        places = listed(dict.fromkeys(map(str, exceptions)))
+        lines.append(f"The row already breaks {places}; putting that right is not counted as free.")
+    return lines
+
+
+def _how_cheap(answer: Explanation) -> str:
+    if answer.status == "optimal":
+        return "proved cheapest"
+    floor = f"; none costs less than {rounded(answer.lower_bound)}" if answer.lower_bound > 0 else ""
+    return f"not proved cheapest{floor}"
+
+
+def _without_answer(answer: Explanation) -> list[str]:
+    target, start = answer.target, standing(answer.outcome, answer.target)
+    aim = f"makes {subject_of(target)} {wanted(target)}"
+    if answer.semifactual and target.accepts([answer.outcome])[0]:
+        aim = f"keeps {subject_of(target)} {wanted(target)}"
+    elif target == Labels((answer.outcome,), others=True):
+        aim = "gives another outcome"
+    if answer.subject is not None:
+        aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {answer.subject} and {aim}"
+    if answer.status == "infeasible":
+        return [f"{start}: no allowed change {aim} (proved)", *str(answer.blockers).splitlines()]
+    lines = [f"{start}: no change was found that {aim} (there may be one)"]
+    if answer.lower_bound > 0 and not answer.semifactual:
+        lines.append(f"None costs less than {rounded(answer.lower_bound)}.")
+    advice = "A black box allows no proof." if answer.black_box else "A longer time_limit may settle it."
+    return [*lines, advice]
+
+
+def _even_if(answer: Explanation, world: World) -> list[str]:
+    target = answer.target
+    suppositions = [
+        f"your {action.feature.replace('_', ' ')} were {_as_given(world, action.feature, action.after)}"
+        for step in answer.steps
+        for action in step.actions
+    ]
+    outcome = str(answer.new_outcome)
+    kept = answer.outcome == answer.new_outcome
+    if not isinstance(target, Labels):
+        outcome, kept = (
+            f"{wanted(target)} ({rounded(answer.new_outcome)})",
+            target.accepts([answer.outcome])[0],
+        )
+    opening, still = ("even if", "still ") if kept else ("if", "")
+    lines = [sentence(f"{opening} {listed(suppositions)}, {subject_of(target)} would {still}be {outcome}")]
+    lines += [line for step in answer.steps for line in step.following]
+    cost, proved = rounded(answer.cost), answer.status == "optimal"
+    if answer.subject is None:
+        return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
+    assert answer.state is not None
+    value = _as_given(world, answer.subject, answer.state.get(answer.subject))
+    extent = f"{'proved' if proved else 'not proved'} {answer.aim}"
+    return [*lines, f"That takes {answer.subject} to {value} ({extent}), at a cost of {cost}."]
+
+
+def _as_given(world: World, name: str, value: Any) -> str:
+    return spoken(value) if world[name].categories is None else str(value)

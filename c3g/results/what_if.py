@@ -1,0 +1,54 @@
+"""Where given actions lead."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from c3g.language.ground import Source
+from c3g.models.targets import Between
+from c3g.results.blockers import breach
+from c3g.results.changes import Change, Charge, change_table
+from c3g.results.plain import FORMAT, indented, plain, rounded
+from c3g.results.sentences import movement, notes
+from c3g.results.steps import Step, numbered
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WhatIf:
+    """Actions that break a rule lead nowhere: `state`, `new_outcome` and `cost` are then None."""
+
+    original: pd.Series
+    outcome: Any
+    broken: list[Source]
+    exceptions: list[Source]
+    state: pd.Series | None = None
+    new_outcome: Any = None
+    cost: float | None = None
+    steps: list[Step] = field(default_factory=list)
+    charges: list[Charge] = field(default_factory=list)
+    _changes: list[Change] = field(default_factory=list)
+    _regressor: bool = False
+
+    @property
+    def admissible(self) -> bool:
+        return not self.broken
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        return change_table(self._changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return plain({"format": FORMAT, "admissible": self.admissible, **public, "changes": self._changes})
+
+    def __str__(self) -> str:
+        if self.broken:
+            return "\n".join(["Not allowed. It breaks:", *indented(f"- {breach(s)}" for s in self.broken)])
+        move = movement(self.outcome, self.new_outcome, Between() if self._regressor else None)
+        lines = [*numbered(self.steps), *notes(self.charges, self.exceptions)]
+        return "\n".join([f"{move}, cost {rounded(self.cost)}", *indented(lines)])
+
+    __repr__ = __str__

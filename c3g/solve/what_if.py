@@ -1,0 +1,68 @@
+"""The state that the user's own actions lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError, did_you_mean
+from c3g.features.effects import exceptions
+from c3g.features.intervention import Intervention
+from c3g.features.rows import changed_record, encode_value
+from c3g.features.world import World
+from c3g.results.changes import changes_of, charges_of
+from c3g.results.what_if import WhatIf
+from c3g.solve.answering import judged
+from c3g.solve.setting import Setting
+from c3g.solve.steps import steps
+
+
+def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:
+    problem, before = setting.fit(record)
+    world = problem.world
+    taken = _encoded(world, actions)
+    done = Intervention(world, before, taken[None])
+
+    def outcome(state: np.ndarray) -> Any:
+        return judged(problem, record, before, state, None).tolist()[0]
+
+    original = pd.Series(record, dtype=object)
+    result = WhatIf(original, outcome(before), done.broken(0), exceptions(world, before[0]))
+    if result.broken:
+        return result
+    return replace(
+        result,
+        state=pd.Series(changed_record(world, record, before[0], done.after[0]), dtype=object),
+        new_outcome=outcome(done.after),
+        cost=float(done.cost[0]),
+        steps=steps(problem, before[0], np.where(done.direct[0], taken, np.nan), None),
+        charges=charges_of(done),
+        _changes=changes_of(done),
+        _regressor=problem.model.regressor,
+    )
+
+
+def _encoded(world: World, actions: Mapping[str, Any]) -> np.ndarray:
+    if not hasattr(actions, "items"):
+        raise C3GError(
+            f"`actions` must be a dict of new values by column name, not {type(actions).__name__}."
+        )
+    taken = np.full(len(world.features), np.nan)
+    for key, value in actions.items():
+        name = str(key)
+        if name not in world.index:
+            raise C3GError(f"`actions` names {name!r}, which is no column.{did_you_mean(name, world.names)}")
+        categories, code = world[name].categories, encode_value(world[name], value)
+        if np.isnan(code):
+            raise C3GError(f"`actions` gives {name!r} no value. An action cannot make a value missing.")
+        if categories is not None and code >= len(categories):
+            raise C3GError(
+                f"`actions` sets {name!r} to {value!r}, which is none of its categories."
+                f"{did_you_mean(value, categories)}"
+            )
+        taken[world.index[name]] = code
+    return taken
