@@ -191,6 +191,14 @@ def test_a_probability_and_a_moved_threshold_are_met_cheaply(data):
         assert np.allclose(answers.cost, least, rtol=0.03)
 
 
+def test_labels_that_part_from_the_scores_only_away_from_the_data_still_decide(data):
+    inner = LogisticRegression().fit(data, score(data) > 2)
+    clear = data[np.abs(inner.decision_function(data)) > 0.2]
+    model = FixedThresholdClassifier(inner, threshold=0.53).fit(data, score(data) > 2)
+    answers = c3g.Explainer(Opaque(model), clear).counterfactuals(refused(clear, 2), True)
+    assert np.allclose(inner.predict_proba(answers.states)[:, 1], 0.531, atol=0.001)
+
+
 @pytest.mark.parametrize(("model", "target"), [(linear, True), (score, c3g.Between(4.5))])
 def test_a_constant_sum_is_kept_by_a_compensating_move(data, model, target):
     rules = c3g.Rules.parse(f"constant_sum(({', '.join(NAMES)})).")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from c3g.models.judges import EstimatorJudge
 from c3g.models.targets import Between, Labels, Probability, Target, ask
 from c3g.solve.problem import Problem
 
@@ -91,7 +92,7 @@ class Oracle:
         judge, classes = self.problem.model.judge, self.problem.model.classes
         if classes is None:
             return None
-        scores = judge.decisions(frame) if hasattr(judge, "decisions") else None
+        scores = judge.decisions(frame) if isinstance(judge, EstimatorJudge) else None
         if scores is not None and scores.ndim == 1:
             scores = np.column_stack([np.zeros(len(scores)), scores])
         if scores is None and (chances := judge.probabilities(frame)) is not None:
