@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from cohort_sample import ODD, PEOPLE, answers, explainer, odd_cohort
+from cohort_sample import MODEL, ODD, PEOPLE, answers, explainer, odd_cohort
 
 import c3g
 from c3g.results import report_rows
@@ -61,16 +61,30 @@ def test_every_row_has_its_own_text_and_rows_alike_share_the_work(no_pictures, m
     monkeypatch.setattr(report_rows, "Explanation", lambda *a: made.append(a) or c3g.Explanation(*a))
     page = Page(batch.to_html())
     assert page.column("plan") == [str(answer) for answer in batch]
-    assert page.column("reasons") == [str(answer.reasons) for answer in batch]
+    assert page.column("reasons") == [str(explainer().why(row)) for _, row in rows.iterrows()]
     assert page.column("label") == list(map(str, rows.index))
     assert page.column("changes")[3] == [["direct", "balance: 500 → 600"], ["direct", "job: none → clerk"]]
     assert len(made) <= 10
 
 
-def test_rows_past_max_plans_keep_their_changes_and_the_page_says_so(no_pictures):
-    html = answers().to_html(max_plans=1)
-    assert [bool(plan) for plan in Page(html).column("plan")] == [True, False, False, False, False]
-    assert Page(html).column("changes")[4] and "4 rows" in html
+def test_without_time_rows_keep_their_changes_and_the_page_says_so(no_pictures):
+    html = answers().to_html(time_limit=0)
+    assert Page(html).column("plan") == [""] * 5 and Page(html).column("changes")[4]
+    assert "the plan for 5 and the reasons for 5 of the rows" in html
+    assert "Time ran out" not in answers().to_html()
+
+
+def test_a_black_box_has_plans_and_no_reasons(no_pictures):
+    box = c3g.Explainer(lambda rows: rows["balance"] >= 600, PEOPLE[["balance"]])
+    page = Page(box.counterfactuals(PEOPLE[["balance"]], True).to_html())
+    assert "Raise balance from 400 to 600" in page.column("plan")[0]
+    assert "black box" in page.column("reasons")[0]
+
+
+def test_keyword_declarations_are_listed(no_pictures):
+    given = c3g.Explainer(c3g.RuleModel.parse(MODEL), PEOPLE, immutable="job", ranges={"score": (300, 850.5)})
+    html = given.counterfactuals(PEOPLE).to_html()
+    assert "immutable(job)." in html and "range(score, 300, 850.5)." in html
 
 
 def test_columns_keeps_other_values_out(no_pictures):
@@ -111,7 +125,7 @@ def test_a_failed_write_leaves_the_old_file(no_pictures, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{"by": "twon"}, {"columns": ["twon"]}, {"max_plans": -1}, {"reference": "yes"}, {"path": 3}]
+    "options", [{"by": "twon"}, {"columns": ["twon"]}, {"time_limit": -1}, {"reference": "yes"}, {"path": 3}]
 )
 def test_bad_options_are_named(no_pictures, options):
     with pytest.raises(c3g.C3GError, match=f"`{next(iter(options))}`"):

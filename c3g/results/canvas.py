@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 ACTION, EFFECT, INK, FAINT, TRACK = "#1f63a8", "#c96a0a", "#22272e", "#667080", "#dde1e6"
 REFUSAL = "#b3362c"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" in a name starts no formula
+TITLE: dict[str, Any] = {"fontsize": 11, "fontweight": "bold", "color": INK, **LITERAL}
 WIDTH = 8.0  # inches
 LONGEST_NAME = 40
 
@@ -23,24 +24,27 @@ def available() -> bool:
     return find_spec("matplotlib") is not None
 
 
-def figure(given: Figure | None, height: float, width: float = WIDTH) -> Figure:
-    if given is not None:
-        if not hasattr(given, "subfigures"):
-            raise C3GError(f"`figure` must be a matplotlib Figure, not {type(given).__name__}.")
-        return given
-    if not available():
-        raise C3GError("Plots need matplotlib. Install it with `pip install 'c3g[plot]'`.")
-    from c3g.results.picture import Picture
+def figure(given: Figure | None, title: str, height: float, width: float = WIDTH) -> Figure:
+    if given is None:
+        if not available():
+            raise C3GError("Plots need matplotlib. Install it with `pip install 'c3g[plot]'`.")
+        from c3g.results.picture import Picture
 
-    made = Picture((width, height))
-    made.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)
-    return made
+        given = Picture((width, height))
+        given.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)
+    elif not hasattr(given, "subfigures"):
+        raise C3GError(f"`figure` must be a matplotlib Figure, not {type(given).__name__}.")
+    given.suptitle(title, x=0.012, ha="left", **TITLE)
+    return given
 
 
-def axes(ax: Axes | None, height: float) -> Axes:
-    if ax is not None and not hasattr(ax, "barh"):
-        raise C3GError(f"`ax` must be a matplotlib Axes, not {type(ax).__name__}.")
-    return ax or figure(None, height).subplots()
+def axes(given: Axes | None, title: str, height: float) -> Axes:
+    if given is None:
+        return figure(None, title, height).subplots()
+    if not hasattr(given, "barh"):
+        raise C3GError(f"`ax` must be a matplotlib Axes, not {type(given).__name__}.")
+    given.set_title(title, loc="left", **TITLE)
+    return given
 
 
 def figure_of(ax: Axes) -> Figure:
@@ -52,10 +56,6 @@ def short(name: Any, longest: int = LONGEST_NAME) -> str:
     """One printable line. It is cut in the middle, as long names tend to differ at their ends."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return text if len(text) <= longest else f"{text[: longest // 3]}…{text[longest // 3 + 1 - longest :]}"
-
-
-def title(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontsize=11, fontweight="bold", color=INK, **LITERAL)
 
 
 def name_lines(ax: Axes, names: Iterable[Any]) -> None:
@@ -71,14 +71,14 @@ def name_lines(ax: Axes, names: Iterable[Any]) -> None:
 
 def heading(ax: Axes, line: int, text: str, colour: str) -> None:
     """A heading over the lines that follow, in a line that has no name."""
-    style = {"color": colour, "fontweight": "bold", "fontsize": 9.5, "va": "center"}
+    style: dict[str, Any] = {"color": colour, "fontweight": "bold", "fontsize": 9.5, "va": "center"}
     ax.text(0, line + 0.1, text, transform=ax.get_yaxis_transform(), **style, **LITERAL)
 
 
 def remark(ax: Axes, line: int, text: str) -> None:
     """Words at the right of a line."""
-    place = {"xycoords": ax.get_yaxis_transform(), "xytext": (8, 0), "textcoords": "offset points"}
-    ax.annotate(text, (1, line), va="center", fontsize=9, color=INK, **place, **LITERAL)
+    place = (1, line), (8, 0), ax.get_yaxis_transform(), "offset points"
+    ax.annotate(text, *place, va="center", fontsize=9, color=INK, **LITERAL)
 
 
 def nothing(ax: Axes, text: str) -> Figure:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -112,11 +111,6 @@ def named_columns(rows: pd.DataFrame, names: Any, argument: str) -> list[pd.Seri
                 f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, rows.columns)}"
             )
     return [rows[name] for name in names]
-
-
-def check_count(value: Any, argument: str, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise C3GError(f"`{argument}` must be a whole number, {least} or more, not {value!r}.")
 
 
 def _mixture(findings: Findings) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from c3g.errors import check_count
 from c3g.results import canvas, cohort
 from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
 from c3g.results.cohort import percent
@@ -30,15 +31,14 @@ OUTCOMES = {
 
 
 def plot_importance(findings: Findings, importance: pd.DataFrame, top: int, ax: Axes | None) -> Figure:
-    cohort.check_count(top, "top", least=1)
+    check_count(top, "top", least=1)
     lines: list[Any] = []
     for kind, heading, colour in (("direct", "Actions", ACTION), ("induced", "Effects", EFFECT)):
         its = importance[importance["kind"] == kind]
         if len(its):
             heading += f" (the commonest {top} of {len(its)})" if len(its) > top else ""
             lines += [(heading, None, colour), *(("", line, colour) for line in its.head(top).itertuples())]
-    ax = canvas.axes(ax, 1.0 + LINE * len(lines))
-    canvas.title(ax, "What changes, and how often")
+    ax = canvas.axes(ax, "What changes, and how often", 1.0 + LINE * len(lines))
     if not lines:
         return canvas.nothing(ax, "No answer changes anything.")
     for at, (heading, line, colour) in enumerate(lines):
@@ -51,7 +51,7 @@ def plot_importance(findings: Findings, importance: pd.DataFrame, top: int, ax: 
         )
         canvas.remark(ax, at, _usual_move(line, findings.world[line.feature].categories is None))
     canvas.name_lines(ax, ["" if line is None else line.feature for _, line, _ in lines])
-    ax.set(xlim=(0, importance["share"].max() * 1.14), xticks=[])
+    ax.set(xlim=(0, importance["share"].max() * 1.22), xticks=[])
     count = np.count_nonzero(cohort.answered(findings))
     ax.set_xlabel(f"Share of the answers ({count:,})", color=FAINT, fontsize=9, loc="left")
     return canvas.figure_of(ax)
@@ -69,11 +69,10 @@ def plot_by(findings: Findings, keys: list[pd.Series], figure: Figure | None) ->
     codes = keys[0].groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
     asked = (table["rows"] - table["already"]).to_numpy()
     shown = np.sort(np.argsort(-asked, kind="stable")[:MOST_GROUPS])
-    figure = canvas.figure(figure, 1.35 + 1.2 * LINE * len(shown))
     heading = "By " + " and ".join(short(key.name, 24) for key in keys)
     if len(table) > len(shown):
         heading += f" (the largest {len(shown)} of {len(table):,} groups)"
-    figure.suptitle(heading, x=0.01, ha="left", fontsize=11, fontweight="bold", color=INK, **LITERAL)
+    figure = canvas.figure(figure, heading, 1.35 + 1.2 * LINE * len(shown))
     if not asked.any():
         return canvas.nothing(figure.subplots(), "No row needs an answer.")
     left, right = figure.subplots(1, 2)
@@ -115,12 +114,11 @@ def _draw_costs(ax: Axes, costs: list[np.ndarray]) -> None:
 
 
 def plot_heatmap(seen: Comparison, label: Any, figure: Figure | None) -> Figure:
-    figure = canvas.figure(figure, 2.1 + 0.28 * len(seen.names), 10)
     people = seen.before.shape[1]
     heading = f"Changed features against the class {short(label, 24)}"
     if people < seen.answers:
-        heading += f" ({people} of the {seen.answers:,} answers)"
-    figure.suptitle(heading, x=0.01, ha="left", fontsize=11, fontweight="bold", color=INK, **LITERAL)
+        heading += f" ({people} of the {seen.answers:,} answers that change them)"
+    figure = canvas.figure(figure, heading, 2.1 + 0.28 * len(seen.names), 10)
     if not seen.names:
         return canvas.nothing(figure.subplots(), "No answer changes a number or an ordered category.")
     panels = figure.subplots(1, 3, width_ratios=[5, 5, min(0.75 * len(seen.classes), 5)])

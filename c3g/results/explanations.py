@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pandas as pd
 
+from c3g.errors import check_count
 from c3g.features.rows import changed_frame
 from c3g.results import cohort, cohort_plots, reference, report, tables
 from c3g.results.changes import all_changes
@@ -102,7 +103,7 @@ class Explanations(Sequence[Explanation]):
         self, X: pd.DataFrame, y: Any, label: Any, top: int = 20, figure: Figure | None = None
     ) -> Figure:
         """The changed features before and after, beside the class medians, on the scale of class `label`."""
-        cohort.check_count(top, "top", least=1)
+        check_count(top, "top", least=1)
         seen = reference.compare(self._findings, self._moves, X, y, label, top)
         return cohort_plots.plot_heatmap(seen, label, figure)
 
@@ -117,14 +118,14 @@ class Explanations(Sequence[Explanation]):
         reference: tuple[pd.DataFrame, Any, Any] | None = None,
         columns: str | Iterable[str] | None = None,
         title: str | None = None,
-        max_plans: int | None = 2000,
+        time_limit: float = 60,
     ) -> str:
         """One self-contained page with the cohort, each row's reasons and plan, and the rules.
 
         It is also saved to `path`. `by` adds groups, and `reference=(X, y, label)` the heatmap. `columns`
-        limits the values listed for each row. Reasons and plans are worked out for `max_plans` kinds of row.
+        limits the values listed for each row. `time_limit` is for working out all reasons and plans.
         """
-        page = report.page(self, title, by, reference, columns, max_plans)
+        page = report.page(self, title, by, reference, columns, time_limit)
         if path is not None:
             report.save(page, path)
         return page

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from c3g.errors import check_count
 from c3g.features.feature import Feature
 from c3g.features.rows import encode_value
 from c3g.results import canvas
 from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
 from c3g.results.changes import Change
-from c3g.results.cohort import check_count
 from c3g.results.plain import rounded, spoken
 
 if TYPE_CHECKING:
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 LINE = 0.46  # inches
 LONGEST_VALUE = 24
-MOST_NAMED = 8  # categories whose names fit under a track
-LETTERS_ACROSS = 72
+LETTERS_ACROSS = 66  # that fit under a track
 BAR: dict[str, Any] = {"linewidth": 5, "solid_capstyle": "butt"}
+DOTTED: dict[str, Any] = {"linewidth": 1.5, "linestyle": ":"}
 DOT: dict[str, Any] = {"markerfacecolor": "white", "markeredgecolor": INK, "markersize": 6, "zorder": 4}
 BEYOND = {"model": canvas.REFUSAL, "rule": "#8a929e", "range": TRACK}
 
@@ -37,8 +37,7 @@ def plot_answer(answer: Explanation, ax: Axes | None = None) -> Figure:
     for kind, heading in (("direct", ("Actions", ACTION)), ("induced", ("Effects, at no cost", EFFECT))):
         if changes := [change for change in answer._changes if change.kind == kind]:
             lines += [heading, *changes]
-    ax = canvas.axes(ax, 0.45 + LINE * max(len(lines), 1))
-    canvas.title(ax, short(str(answer).splitlines()[0], 70))
+    ax = canvas.axes(ax, short(str(answer).splitlines()[0], 80), 0.45 + LINE * max(len(lines), 1))
     if not lines:
         return canvas.nothing(
             ax, "Nothing needs to change." if answer.found else "There is no answer to draw."
@@ -56,9 +55,9 @@ def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure
     """The values that keep the outcome, for `top` features: first those that the model limits."""
     check_count(top, "top", least=1)
     lines = sorted(leeway.values(), key=_interest)[:top]
-    ax = canvas.axes(ax, 1.0 + LINE * len(lines))
     some = f" ({len(lines)} of {len(leeway)})" if len(lines) < len(leeway) else ""
-    canvas.title(ax, f"Values that keep {short(leeway.kept, 30)}, one feature at a time{some}")
+    title = f"Values that keep {short(leeway.kept, 30)}, one feature at a time{some}"
+    ax = canvas.axes(ax, title, 1.0 + LINE * len(lines))
     _tracks(ax, [line.feature for line in lines])
     for at, line in enumerate(lines):
         if line.low is None and line.categories is None:
@@ -101,9 +100,12 @@ def _draw_categories(ax: Axes, at: int, line: FeatureLeeway) -> None:
     width = 1 / max(len(blocks), 4)
     lefts = np.arange(len(blocks)) * width
     ax.hlines([at] * len(blocks), lefts, lefts + 0.92 * width, [colour for _, colour in blocks], linewidth=5)
-    if len(blocks) <= MOST_NAMED:
-        for left, (name, _) in zip(lefts, blocks, strict=True):
-            _under(ax, at, left, short(spoken(name), int(LETTERS_ACROSS * width)))
+    names = [spoken(name) for name, _ in blocks]
+    if max(map(len, names)) <= LETTERS_ACROSS * width:
+        for left, name in zip(lefts, names, strict=True):
+            _under(ax, at, left, short(name))
+    elif line.excluded and len(kept) > 1:
+        _under(ax, at, 0, short(", ".join(map(spoken, kept)), LETTERS_ACROSS))
     if line.value in kept:
         ax.plot((len(lower) + kept.index(line.value) + 0.46) * width, at, "o", **DOT)
     canvas.remark(ax, at, _extent(line))
@@ -129,7 +131,7 @@ def _draw_change(ax: Axes, at: int, change: Change, feature: Feature) -> None:
     if feature.unordered or feature.blank(stages[0]):
         # Without an order there is no track, and no distance to show.
         moved = [False, by_effect, change.kind == "direct"]
-        places, style = np.cumsum(moved) / sum(moved), {"linestyle": ":", "linewidth": 1.5}
+        places, style = np.cumsum(moved) / sum(moved), DOTTED
         _ends(ax, at, change.before, change.after)
     else:
         span = feature.range if np.isfinite(feature.range).all() else feature.span

@@ -16,13 +16,13 @@ function element(tag, className, ...children) {
 }
 
 function details(row) {
-  const [reasons, plan] = [cell(data.reasons, row), cell(data.plan, row)];
+  const words = (text) => (text ? element("pre", "", text) : element("div", "note", "Left out, as time ran out."));
   const values = data.columns.map((c) => element("div", "", element("span", "", c.name), cell(c, row)));
   const section = (heading, body) => [element("h3", "", heading), body];
   const inner = element(
     "td", "",
-    ...(reasons ? section("Reasons", element("pre", "", reasons)) : []),
-    ...section("Plan", plan ? element("pre", "", plan) : element("div", "note", "Not worked out in this report.")),
+    ...section("Reasons", words(cell(data.reasons, row))),
+    ...section("Plan", words(cell(data.plan, row))),
     ...(values.length ? section("Values", element("div", "values", ...values)) : []),
   );
   inner.colSpan = 5;

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from numbers import Real
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
@@ -18,29 +19,31 @@ import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.results import canvas, cohort, report_rows, tables
+from c3g.results.findings import Findings
 from c3g.results.plain import rounded
 
 if TYPE_CHECKING:
     from c3g.results.explanations import Explanations
 
+KEYWORDS = ("immutable=", "ranges=", "weights=")
 MOST_GROUPS = 500
 DPI = 150
 CSS_DPI = 100
 
 
 def page(
-    answers: Explanations, title: str | None, by: Any, reference: Any, columns: Any, max_plans: int | None
+    answers: Explanations, title: str | None, by: Any, reference: Any, columns: Any, time_limit: float
 ) -> str:
     findings, rows = answers._findings, answers._rows
-    if max_plans is not None:
-        cohort.check_count(max_plans, "max_plans", least=0)
+    if not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+        raise C3GError(f"`time_limit` must be a number of seconds, 0 or more, not {time_limit!r}.")
     if reference is not None and not (isinstance(reference, tuple | list) and len(reference) == 3):
         raise C3GError("`reference` must be the three values (X, y, label).")
     shown = cohort.named_columns(rows, rows.columns if columns is None else columns, "columns")
     keys = [] if by is None else cohort.read_groups(rows, by, "by")
     shown += [key for key in keys if key.name not in rows.columns]
     overview = "\n".join(_overview(answers, by, keys, reference))
-    texts = report_rows.worked_out(findings, max_plans)
+    texts = report_rows.worked_out(findings, time_limit)
     data = json.dumps(report_rows.listing(answers, shown, texts), separators=(",", ":"))
     heading, *summary = cohort.sentences(findings)
     script = _resource("report.js")
@@ -49,9 +52,9 @@ def page(
         tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(answers)),
         summary=escape("\n".join(summary)),
         cohort=overview,
-        left_out=_left_out(int((texts["plan"] == "").sum())),
+        left_out=_left_out(texts),
         model=escape(findings.model_text),
-        rules=escape(findings.rules_text or "None were given."),
+        rules=escape(_rules(findings)),
         data=data.replace("<", "\\u003c"),  # so that no text can end the script element
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -111,9 +114,26 @@ def _overview(answers: Explanations, by: Any, keys: list[pd.Series], reference: 
             yield f"<p>{escape(words)}</p>"
 
 
-def _left_out(count: int) -> str:
-    words = f"{count:,} rows show their changes only; <code>max_plans=None</code> works them all out."
-    return words if count else ""
+def _rules(findings: Findings) -> str:
+    """The rule files, and the declarations that the Explainer's keywords stand for."""
+    keywords = [
+        f"{each.kind}({', '.join([each.feature, *(f'{number:.15g}' for number in each.arguments)])})."
+        for feature in findings.world.features
+        for each in feature.declared("immutable", "range", "weight")
+        if each.source.file in KEYWORDS
+    ]
+    given = "\n".join(["% Given as keywords", *keywords]) if keywords else ""
+    return "\n\n".join(filter(None, [findings.rules_text, given])) or "None were given."
+
+
+def _left_out(texts: pd.DataFrame) -> str:
+    parts = [f"the {name} for {count:,}" for name, count in (texts == "").sum().items() if count]
+    if not parts:
+        return ""
+    return (
+        f"Time ran out before {' and '.join(parts)} of the rows could be worked out. "
+        "Every row shows its changes, and a longer time_limit adds the rest."
+    )
 
 
 def _image(picture: Any, meaning: str) -> str:

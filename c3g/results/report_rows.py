@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -32,18 +33,38 @@ def listing(answers: Explanations, columns: Sequence[pd.Series], texts: pd.DataF
     }
 
 
-def worked_out(findings: Findings, most: int | None) -> pd.DataFrame:
-    """Each row's reasons and plan. Rows that are alike share them; past the `most` commonest, they are ""."""
-    relevant = getattr(findings.details, "relevant", lambda: slice(None))()
-    keys = pd.DataFrame(np.hstack([findings.before[:, relevant], findings.actions[:, relevant]]))
-    keys = keys.assign(status=findings.status, outcome=findings.outcome)
-    kinds = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
+    """Each row's plan and reasons, or "" where time ran out. Plans may take two thirds of the time."""
+    start, details = time.monotonic(), findings.details
+
+    def plan(row: int) -> str:
+        return str(Explanation(findings, row))
+
+    def why(row: int) -> str:
+        return (
+            "The model is a black box, so none can be proved." if details.black_box else str(details.why(row))
+        )
+
+    plans = _shared(findings, details.relevant, plan, start + seconds * 2 / 3)
+    reasons = _shared(findings, details.read, why, start + seconds)
+    return pd.DataFrame({"plan": plans, "reasons": reasons}, dtype=object)
+
+
+def _shared(
+    findings: Findings, positions: list[int], write: Callable[[int], str], deadline: float
+) -> np.ndarray:
+    """One text for all rows that agree on these features; the commonest kinds that need an answer go first."""
+    keys = pd.DataFrame(findings.before[:, positions]).assign(
+        status=findings.status, outcome=findings.outcome
+    )
+    kinds = keys.groupby([keys[name] for name in keys], dropna=False, sort=False).ngroup().to_numpy()
     _, first, sizes = np.unique(kinds, return_index=True, return_counts=True)
-    texts = np.full((len(first), 2), "", object)
-    for kind in np.lexsort((-sizes, findings.status[first] == "already"))[:most]:
-        answer = Explanation(findings, int(first[kind]))
-        texts[kind] = str(getattr(answer, "reasons", None) or ""), str(answer)
-    return pd.DataFrame(texts[kinds], columns=["reasons", "plan"], dtype=object)
+    texts = np.full(len(first), "", object)
+    for kind in np.lexsort((-sizes, findings.status[first] == "already")):
+        if time.monotonic() >= deadline:
+            break
+        texts[kind] = write(int(first[kind]))
+    return texts[kinds]
 
 
 def _changes(answers: Explanations) -> np.ndarray:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from c3g.results.explanations import Explanations
 
 LINES_IN_A_NOTEBOOK = 10
+PADDING = "padding:.35em .65em"
 KINDS = {"direct": "action", "induced": "effect"}
 # These classes keep Jupyter's MathJax from reading "$" as the start of a formula.
 FRAME = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
@@ -81,7 +82,9 @@ def table(heads: Sequence[str], lines: Sequence[Sequence[str]], numbers: Contain
 
     def row(tag: str, cells: Sequence[str]) -> str:
         pairs = zip(sides, cells, strict=True)
-        inner = "".join(f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for side, cell in pairs)
+        inner = "".join(
+            f'<{tag} style="text-align:{side};{PADDING}">{escape(cell)}</{tag}>' for side, cell in pairs
+        )
         return f"<tr>{inner}</tr>"
 
     body = "".join(row("td", line) for line in lines)
