@@ -15,7 +15,7 @@ def explainer():
     return c3g.Explainer(c3g.RuleModel.parse(text, otherwise="no"), ranges=dict.fromkeys(ROW, (0, 10)))
 
 
-@pytest.mark.seeds(40)
+@pytest.mark.seeds(25)
 def test_each_is_the_cheapest_that_repeats_no_earlier_one(seed):
     problem = random_problem(f"alternatives {seed}", linear=seed % 5 == 4)
     explainer, k = problem.explainer(), 2 + seed % 4

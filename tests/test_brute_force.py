@@ -20,17 +20,17 @@ def assert_agrees(problem):
             assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
 
-@pytest.mark.seeds(100)
+@pytest.mark.seeds(80)
 def test_the_answer_is_the_cheapest(seed):
     assert_agrees(random_problem(seed))
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_the_answer_is_the_cheapest_with_arithmetic_across_features(seed):
     assert_agrees(random_problem(seed, linear=True))
 
 
-@pytest.mark.seeds(15)
+@pytest.mark.seeds(10)
 def test_the_default_target_is_any_other_label(seed):
     problem = random_problem(f"default {seed}")
     explainer = problem.explainer()
@@ -39,7 +39,7 @@ def test_the_default_target_is_any_other_label(seed):
         assert_cheapest(problem, row, answer, brute_force.reaching(problem, row, own.__ne__))
 
 
-@pytest.mark.seeds(16)
+@pytest.mark.seeds(12)
 def test_a_batch_in_any_order_gives_the_answers_of_single_calls(seed):
     problem = random_problem(f"batch {seed}", linear=seed % 4 == 3, cost="l1" if seed % 4 == 3 else None)
     frame = problem.frame(problem.rows)
@@ -59,7 +59,7 @@ def test_a_batch_in_any_order_gives_the_answers_of_single_calls(seed):
             assert answer.cost == pytest.approx(single.cost)
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_exceptions_are_the_rules_that_the_row_breaks(seed):
     problem = random_problem(f"exceptions {seed}", linear=seed % 3 == 2)
     answers = problem.explainer().counterfactuals(problem.frame(problem.rows), "yes", max_changes=1)

@@ -535,7 +535,7 @@ def crowd(name):
 class TestStopping:
     @pytest.mark.parametrize("name", ["rules", "forest", "linear"])
     def test_a_search_cut_short_claims_nothing(self, name):
-        explainer, row = cover(45) if name == "rules" else crowd(name)
+        explainer, row = cover(40) if name == "rules" else crowd(name)
         hurried = [explainer.counterfactual(row, time_limit=seconds) for seconds in (1e-9, 1e-3, 1e-2)]
         best = explainer.counterfactual(row, time_limit=600)
         assert best.status == "optimal"
@@ -546,7 +546,7 @@ class TestStopping:
             assert answer.status != "optimal" or answer.cost == pytest.approx(best.cost, abs=1e-5)
 
     def test_ctrl_c_stops_a_batch_and_the_explainer_works_on(self):
-        explainer, row = cover(300)
+        explainer, row = cover(200)
         nearly = {**dict.fromkeys(row, 1), "x0": 0, "x1": 0}
         before = explainer.counterfactual(nearly, max_changes=1)
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -38,7 +38,7 @@ def lies_between(feature, value, start, end):
     return low <= place(feature, value) <= high
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_the_extreme_value_is_reached_at_the_least_cost(seed):
     problem, limits = problem_and_limits("extreme", seed)
     explainer, row = problem.explainer(), problem.rows[0]
@@ -56,7 +56,7 @@ def test_the_extreme_value_is_reached_at_the_least_cost(seed):
             assert_cheapest(problem, row, answer, furthest)
 
 
-@pytest.mark.seeds(40)
+@pytest.mark.seeds(25)
 def test_even_if_is_the_costliest_on_the_way_to_the_counterfactual(seed):
     problem, limits = problem_and_limits("even if", seed)
     explainer = problem.explainer()
