@@ -53,7 +53,7 @@ def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
 def _shared(
     findings: Findings, positions: list[int], write: Callable[[int], str], deadline: float
 ) -> np.ndarray:
-    """One text for all rows that agree on these features; the commonest kinds that need an answer go first."""
+    """One text for all rows that agree on these features; the commonest that need an answer go first."""
     keys = pd.DataFrame(findings.before[:, positions]).assign(
         status=findings.status, outcome=findings.outcome
     )
