@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from c3g.features.intervention import Intervention
 from c3g.models.forms import Scores
-from c3g.solve.arithmetic import highs
+from c3g.solve.arithmetic.highs import GAP, Box, Highs
 from c3g.solve.arithmetic.linear import Linear
 from c3g.solve.arithmetic.logic import Logic
-from c3g.solve.arithmetic.objectives import Objectives, subject_scale
+from c3g.solve.arithmetic.objectives import Objectives
 from c3g.solve.arithmetic.scores import Verdict
 from c3g.solve.arithmetic.state import State
 from c3g.solve.problem import Problem
@@ -22,7 +21,9 @@ from c3g.solve.question import Found, Question, as_matrix
 CLOSE_ENOUGH = 7e-6  # with TIED, within the 1e-5 to which "cheapest" holds
 TIED = 2e-6
 MOST_ROUNDS = 60
-CAUTION = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0, MOST_ROUNDS - 1: 1.0}  # by the number of refused answers
+TIE_ROUNDS = 5
+LARGE = 1500  # variables
+CAUTION = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # margins to try, by the number of answers that have failed
 
 
 class Answer(NamedTuple):
@@ -37,29 +38,41 @@ class Descent:
     """One goal after another. The relaxed program bounds each; a cautious one helps where its answers fail."""
 
     def __init__(
-        self, problem: Problem, logic: Logic, row: np.ndarray, question: Question, caution: float = 0.0
+        self,
+        problem: Problem,
+        logic: Logic,
+        row: np.ndarray,
+        question: Question,
+        deadline: float,
+        caution: float = 0.0,
     ) -> None:
         self.problem, self.logic, self.row, self.question = problem, logic, row, question
         self.state = State(problem, logic, row, question, caution)
-        self.program, form = self.state.program, problem.model.form
-        self.verdict = Verdict(self.state, form) if isinstance(form, Scores) else None
+        self.program = self.state.program
+        self.verdict = Verdict(self.state) if isinstance(problem.model.form, Scores) else None
         self.objectives = Objectives(self.state)
+        self.solver = Highs(self.program, deadline)
         self.best: Answer | None = None
+        self.large = len(self.program.low) >= LARGE
 
-    def run(self, deadline: float, ties: bool = True) -> Found:
+    def run(self, ties: bool = True) -> Found:
+        cheapest, horizon = self.question.aim == "cheapest", self.program.horizon
         for level, goal in enumerate(self.objectives.goals):
-            bound = min(self._pursue(level, deadline), self.program.horizon)
-            if self.best is None and bound == np.inf:
+            bound = self._pursue(level)
+            if self.best is None and bound == horizon == np.inf:
                 return Found("infeasible")
-            endless = self.program.horizon < np.inf and self.question.aim != "cheapest"
-            if self.best is None or endless or self.best.values[level] > bound + CLOSE_ENOUGH:
-                lower = max(bound, 0.0) if self.question.aim == "cheapest" else 0.0
-                return (
-                    Found("feasible", self.best.actions, lower) if self.best else Found("unknown", {}, lower)
+            if horizon < np.inf:
+                bound = min(bound, horizon) if cheapest else -np.inf
+            if self.best is None or not self._closed(level, bound):
+                lower = max(bound, 0.0) if cheapest else 0.0
+                return Found(
+                    "feasible" if self.best else "unknown", self.best.actions if self.best else {}, lower
                 )
-            self._hold(goal, self.best.values[level])
-        if ties:
-            self._break_ties(deadline)
+            self.solver.hold(goal, self.best.values[level] + TIED)
+        smooth = self.objectives.squares and self.solver.has_many_wide()  # then ties are only rounding
+        for tie in self.objectives.ties if ties and not smooth else ():
+            if not self._break_tie(tie):
+                break
         assert self.best is not None
         return Found("optimal", self.best.actions)
 
@@ -70,24 +83,52 @@ class Descent:
             self.best = answer
         return answer is not None
 
-    def _pursue(self, level: int, deadline: float) -> float:
+    def _pursue(self, level: int) -> float:
         """Returns a lower bound on this goal."""
-        goal, bound, refused = self.objectives.goals[level], -np.inf, 0
-        for _ in range(MOST_ROUNDS):
-            point, reached, proved = highs.minimise(self.program, goal, deadline)
-            if reached == np.inf and self.best is not None:
-                return bound  # the solver has lost a known answer to rounding, so it proves nothing
+        goal, failed = self.objectives.goals[level], 0
+        bound = self._start_quickly(goal)
+        for _ in range(0 if self._closed(level, bound) else MOST_ROUNDS):
+            enough, start = (self.best.values[level], self.best.point) if self.best else (np.inf, None)
+            point, reached, proved = self.solver.minimise(goal, enough, start)
+            if reached > enough + CLOSE_ENOUGH:
+                break  # the solver has lost a known answer to rounding, so it proves nothing
             bound = max(bound, reached)
             if point is None:
                 break
             valid = self.offer(self.state.actions_at(point), point)
-            if not valid:
-                refused += 1
-                if refused in CAUTION and not self.program.caution and not self._closed(level, bound):
-                    self._try_caution(CAUTION[refused], point, deadline)
+            failed += not valid
+            if not valid and failed in CAUTION and not self.program.caution:
+                self._try_caution(CAUTION[failed], point)
             if self._closed(level, bound) or not proved or not self._learn(point, valid):
                 break
         return bound
+
+    def _start_quickly(self, goal: Linear) -> float:
+        """Where the proof may take long, looks near the fractional optimum first. Returns a lower bound."""
+        curved = bool(self.objectives.squares) and self.question.aim != "costliest"
+        if not curved and not self.large:
+            return -np.inf
+        for _ in range(MOST_ROUNDS):  # tangents are far cheaper to find while nothing need be whole
+            fractional = self.solver.fractional(goal)
+            if fractional is None:
+                return -np.inf
+            if not curved or not self.objectives.tighten(fractional.point):
+                break
+        if self.solver.has_many_wide():
+            near = self.solver.within(goal, self._around(fractional.point), briefly=True).point
+            if near is not None:
+                self.offer(self.state.actions_at(near), near)
+        spacing = self.program.spacing(goal) if goal.terms else 0.0
+        if not spacing:
+            return fractional.value
+        return goal.constant + spacing * np.ceil((fractional.value - goal.constant - GAP) / spacing)
+
+    def _around(self, point: np.ndarray) -> Box:
+        """In a large program, only the numbers that move at the point may move; else, a few steps from it."""
+        wide, steps = self.solver.wide()[: len(point)], np.rint(point)
+        if self.large:
+            return Box(np.full(len(point), -np.inf), np.where(wide & (np.abs(point) < 1e-6), 0.0, np.inf))
+        return Box(np.where(wide, steps - 3, -np.inf), np.where(wide, steps + 3, np.inf))
 
     def _closed(self, level: int, bound: float) -> bool:
         return self.best is not None and self.best.values[level] <= bound + CLOSE_ENOUGH
@@ -96,42 +137,47 @@ class Descent:
         """Removes from the program a point that it misjudges. Returns whether it could."""
         if self.program.correct(point) | self.objectives.tighten(point):
             return True
-        if valid or self.verdict is None or not self._applied(self.state.actions_at(point)).admissible[0]:
+        if valid or self.verdict is None:
             return False
-        self.verdict.refuse(point)
-        return True
+        done = self._applied(self.state.actions_at(point))
+        return bool(done.admissible[0]) and self.verdict.refuse(point, done.after)
 
-    def _try_caution(self, caution: float, point: np.ndarray, deadline: float) -> None:
-        careful = Descent(self.problem, self.logic, self.row, self.question, caution)
+    def _try_caution(self, caution: float, point: np.ndarray) -> None:
+        careful = Descent(self.problem, self.logic, self.row, self.question, self.solver.deadline, caution)
         if careful.verdict is not None and self.verdict is not None:
-            careful.verdict.stay_inside(self.verdict.leads_at(point))
-        careful.run(deadline, ties=False)
+            careful.verdict.stay_inside(self.verdict.scores_at(point))
+        careful.run(ties=False)
         if careful.best is not None:
             self.offer(careful.best.actions)
 
-    def _hold(self, objective: Linear, value: float) -> None:
-        self.program.keep((objective - value) * 1e3, high=TIED * 1e3)
-
-    def _break_ties(self, deadline: float) -> None:
+    def _break_tie(self, tie: Linear) -> bool:
+        """Moves to the answer that is best on `tie`, and keeps it so. Returns whether that was settled."""
         assert self.best is not None
-        proved = self.best.values
-        for tie in self.objectives.ties:
-            if tie is self.objectives.count and len(self.best.actions) <= 1 and self.best.point is not None:
-                self._hold(tie, 1.0)
-                continue
-            for _ in range(5):
-                point = highs.minimise(self.program, tie, deadline).point
-                if point is None:
-                    return
-                answer = self._confirmed(self.state.actions_at(point), point)
-                if answer is not None and np.all(np.subtract(answer.values, proved) <= TIED * 1.4):
-                    break
-                if not self._learn(point, answer is not None):
-                    return
+        counting, goals = tie is self.objectives.count, self.objectives.goals
+        if counting:
+            standing = float(len(self.best.actions))
+        else:
+            standing = np.inf if self.best.point is None else tie.at(self.best.point)
+        for _ in range(TIE_ROUNDS):
+            if standing <= counting:
+                break
+            # The cost comes along, so that the room left for rounding is not spent.
+            if self.large and self.best.point is not None:
+                point = self.solver.within(tie + goals[-1], self._around(self.best.point), briefly=True).point
             else:
-                return
-            self.best = answer
-            self._hold(tie, tie.at(point))
+                point = self.solver.minimise(tie + goals[-1], briefly=True).point
+            if point is None:
+                return False
+            if tie.at(point) >= standing - 1e-9:
+                break
+            answer = self._confirmed(self.state.actions_at(point), point)
+            if answer is not None and np.all(np.subtract(answer.values, self.best.values) <= TIED * 1.2):
+                self.best, standing = answer, tie.at(point)
+                break
+            if not self._learn(point, answer is not None):
+                return False
+        self.solver.hold(tie, standing + TIED)
+        return standing < np.inf
 
     def _applied(self, actions: Mapping[int, float]) -> Intervention:
         return self.problem.apply(self.row, as_matrix([actions], len(self.row)), self.question)
@@ -139,7 +185,7 @@ class Descent:
     def _confirmed(self, actions: Mapping[int, float], point: np.ndarray | None) -> Answer | None:
         question, done = self.question, self._applied(actions)
         acted = set(np.flatnonzero(done.direct[0]).tolist())
-        values = (float(done.cost[0]) * (-1 if question.aim == "costliest" else 1),)
+        values: tuple[float, ...] = (float(done.cost[0]) * (-1 if question.aim == "costliest" else 1),)
         allowed = (
             done.admissible[0]
             and (question.max_changes is None or len(acted) <= question.max_changes)
@@ -147,7 +193,7 @@ class Descent:
             and not any(earlier and earlier <= acted for earlier in question.avoid)
         )
         if question.subject is not None:
-            old, new = np.array([self.row, done.after[0]])[:, question.subject] * subject_scale(self.state)
+            old, new = np.array([self.row, done.after[0]])[:, question.subject] * self.objectives.scale
             allowed, values = allowed and new == new and not new >= old, (float(new), *values)
         if not allowed or not self.problem.reaches(done.after, question.target)[0]:
             return None

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import highspy
 import numpy as np
 
 from c3g.solve.arithmetic.linear import Linear
-from c3g.solve.arithmetic.program import Program, Row
+from c3g.solve.arithmetic.program import Program
 
-GAP = 2e-6  # an objective is proved to this
+GAP = 5e-7  # an objective is proved to this
 SCALE = 1e5  # a single step can cost less than the solver's own tolerances
 OPTIONS = {
     "output_flag": False,
@@ -22,6 +21,9 @@ OPTIONS = {
     "small_matrix_value": 1e-12,
     "mip_heuristic_run_feasibility_jump": False,
 }
+BRIEFLY = {"mip_max_nodes": 100}  # counted, not timed, so that every run gives the same answer
+WIDE = 200  # HiGHS spends about a millisecond on each integer with more values than this
+MANY_WIDE = 8
 Status = highspy.HighsModelStatus
 
 
@@ -31,43 +33,142 @@ class Solution(NamedTuple):
     proved: bool
 
 
-def minimise(program: Program, objective: Linear, deadline: float, more: Sequence[Row] = ()) -> Solution:
-    """`more` are rows for this call alone. `deadline` is by time.monotonic."""
-    if program.impossible:
-        return Solution(None, np.inf, True)
-    if not program.low:
-        return Solution(np.empty(0), objective.constant, True)
-    if time.monotonic() >= deadline:
-        return Solution(None, -np.inf, False)
-    solver = highspy.Highs()
-    for name, value in OPTIONS.items():
-        solver.setOptionValue(name, value)
-    solver.passModel(_model(program, objective, [*program.all_rows(), *more]))
-    solver.setOptionValue("time_limit", max(deadline - time.monotonic(), 0.0))
-    solver.run()
-    status, info = solver.getModelStatus(), solver.getInfo()
-    if status == Status.kInfeasible:
-        return Solution(None, np.inf, True)
-    if status not in (Status.kOptimal, Status.kTimeLimit):
-        return Solution(None, -np.inf, False)
-    point = None
-    if info.primal_solution_status == highspy.kSolutionStatusFeasible:
-        values = np.array(solver.getSolution().col_value)
-        point = np.where(program.whole, np.rint(values), values)
-    return Solution(point, info.mip_dual_bound / SCALE + objective.constant, status == Status.kOptimal)
+NOTHING, NO_NEWS = Solution(None, np.inf, True), Solution(None, -np.inf, False)
 
 
-def _model(program: Program, objective: Linear, rows: list[Row]) -> highspy.HighsLp:
-    model, kinds = highspy.HighsLp(), (highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger)
-    model.num_col_, model.num_row_ = len(program.low), len(rows)
-    costs = np.zeros(len(program.low))
-    costs[list(objective.terms)] = list(objective.terms.values())
-    model.col_cost_, model.col_lower_, model.col_upper_ = costs * SCALE, program.low, program.high
-    model.integrality_ = [kinds[integer] for integer in program.integer]
-    model.row_lower_, model.row_upper_ = [row.low for row in rows], [row.high for row in rows]
-    matrix = model.a_matrix_
-    matrix.format_ = highspy.MatrixFormat.kRowwise
-    matrix.start_ = np.cumsum([0, *(len(row.terms) for row in rows)]).tolist()
-    matrix.index_ = [variable for row in rows for variable in row.terms]
-    matrix.value_ = [weight for row in rows for weight in row.terms.values()]
-    return model
+class Box(NamedTuple):
+    """Ranges for the variables that there were when it was made."""
+
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Fractional(NamedTuple):
+    """The optimum when no variable need be whole, and how fast moving each integer makes it worse."""
+
+    point: np.ndarray
+    value: float
+    slopes: np.ndarray
+
+    def box(self, most: float) -> Box:
+        """Holds every point whose objective is `most` or less."""
+        room = np.floor((max(most - self.value, 0.0) + GAP) * 1.01 / np.maximum(np.abs(self.slopes), 1e-11))
+        start = np.rint(self.point)
+        return Box(
+            np.where(self.slopes < -1e-11, start - room, -np.inf),
+            np.where(self.slopes > 1e-11, start + room, np.inf),
+        )
+
+
+class Highs:
+    """Solves a program as it stands at each call. `deadline` is by time.monotonic."""
+
+    def __init__(self, program: Program, deadline: float) -> None:
+        self.program, self.deadline = program, deadline
+        self._held: list[Box] = []
+        self._fractionals: dict[Linear, tuple[int, Fractional | None]] = {}  # with the number of rows then
+
+    def minimise(
+        self,
+        objective: Linear,
+        enough: float = np.inf,
+        start: np.ndarray | None = None,
+        briefly: bool = False,
+    ) -> Solution:
+        """`enough` is a value that is known to be reached, at the point `start` if that is given."""
+        if not self.has_many_wide() or (fractional := self.fractional(objective)) is None:
+            return self.within(objective, None, start, briefly)
+        if enough == np.inf:
+            # The optimum is mostly a few steps from the fractional one, where most integers have no room.
+            wide = self.wide()
+            dearest = max((abs(w) for variable, w in objective.terms.items() if wide[variable]), default=0.0)
+            guess = fractional.value + dearest + 1e-4
+            start, bound, proved = self.within(objective, fractional.box(guess), start, briefly)
+            enough = np.inf if start is None else objective.at(start)
+            if enough <= guess or not proved:
+                return Solution(start, max(min(bound, guess), fractional.value), proved)
+        point, bound, proved = self.within(objective, fractional.box(enough), start, briefly)
+        return Solution(point, max(min(bound, enough), fractional.value), proved)
+
+    def within(
+        self, objective: Linear, box: Box | None, start: np.ndarray | None = None, briefly: bool = False
+    ) -> Solution:
+        program = self.program
+        if program.impossible or not program.low:
+            return NOTHING if program.impossible else Solution(np.empty(0), objective.constant, True)
+        model = self._model(objective, box)
+        kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
+        model.integrality_ = [kinds[integer] for integer in program.integer]
+        solver = self._run(model, start, briefly)
+        if solver is None:
+            return NO_NEWS
+        status, info = solver.getModelStatus(), solver.getInfo()
+        if status not in (Status.kOptimal, Status.kTimeLimit, Status.kSolutionLimit):
+            return NOTHING if status == Status.kInfeasible else NO_NEWS
+        point = None
+        if info.primal_solution_status == highspy.kSolutionStatusFeasible:
+            values = np.array(solver.getSolution().col_value)
+            point = np.where(program.whole, np.rint(values), values)
+        return Solution(point, info.mip_dual_bound / SCALE + objective.constant, status == Status.kOptimal)
+
+    def fractional(self, objective: Linear) -> Fractional | None:
+        rows, found = self._fractionals.get(objective, (-1, None))
+        if rows != len(self.program.rows):
+            solver, found = self._run(self._model(objective, None)), None
+            if solver is not None and solver.getModelStatus() == Status.kOptimal:
+                solution = solver.getSolution()
+                point, slopes = np.array(solution.col_value), np.array(solution.col_dual) / SCALE
+                found = Fractional(point, objective.at(point), slopes * self.program.integer)
+            self._fractionals[objective] = len(self.program.rows), found
+        return None if self.program.impossible else found
+
+    def hold(self, objective: Linear, most: float) -> None:
+        """From now on, the objective may not pass this value."""
+        self.program.keep((objective - most) * 1e3, high=0.0)
+        if (fractional := self._fractionals.get(objective, (0, None))[1]) is not None:
+            self._held.append(fractional.box(most))
+
+    def wide(self) -> np.ndarray:
+        low, high = self._ranges(None)
+        return np.array(self.program.integer, dtype=bool) & (high - low > WIDE)
+
+    def has_many_wide(self) -> bool:
+        return bool(self.wide().sum() >= MANY_WIDE)
+
+    def _run(
+        self, model: highspy.HighsLp, start: np.ndarray | None = None, briefly: bool = False
+    ) -> highspy.Highs | None:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            return None
+        solver = highspy.Highs()
+        for name, value in {**OPTIONS, **(BRIEFLY if briefly else {}), "time_limit": left}.items():
+            solver.setOptionValue(name, value)
+        if solver.passModel(model) == highspy.HighsStatus.kError:
+            return None
+        if start is not None and len(start) == model.num_col_:
+            solution = highspy.HighsSolution()
+            solution.col_value = start.tolist()
+            solver.setSolution(solution)
+        solver.run()
+        return solver
+
+    def _ranges(self, box: Box | None) -> Box:
+        low, high = np.array(self.program.low, dtype=float), np.array(self.program.high, dtype=float)
+        for least, most in self._held if box is None else [*self._held, box]:
+            older = slice(len(least))
+            low[older], high[older] = np.maximum(low[older], least), np.minimum(high[older], most)
+        return Box(low, high)
+
+    def _model(self, objective: Linear, box: Box | None) -> highspy.HighsLp:
+        model, rows, costs = highspy.HighsLp(), list(self.program.all_rows()), np.zeros(len(self.program.low))
+        costs[list(objective.terms)] = list(objective.terms.values())
+        model.num_col_, model.num_row_, model.col_cost_ = len(costs), len(rows), costs * SCALE
+        model.col_lower_, model.col_upper_ = self._ranges(box)
+        model.row_lower_, model.row_upper_ = [row.low for row in rows], [row.high for row in rows]
+        matrix = model.a_matrix_
+        matrix.format_ = highspy.MatrixFormat.kRowwise
+        matrix.start_ = np.cumsum([0, *(len(row.terms) for row in rows)]).tolist()
+        matrix.index_ = [variable for row in rows for variable in row.terms]
+        matrix.value_ = [weight for row in rows for weight in row.terms.values()]
+        return model

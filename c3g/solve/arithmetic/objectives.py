@@ -68,7 +68,11 @@ class Objectives:
         cost = total([*prices, *(state.holds(c.body) * c.amount for c in world.rules.charges)])
         self.goals = [cost * -1.0 if question.aim == "costliest" else cost]
         if question.subject is not None:
-            self.goals.insert(0, actions[question.subject].final.amount * subject_scale(state))
+            # Turns the subject's value into something to minimise, on which a step stands well out.
+            self.scale = (-1e-2 if question.aim == "highest" else 1e-2) / world.features[
+                question.subject
+            ].step
+            self.goals.insert(0, actions[question.subject].final.amount * self.scale)
 
         lengths = {p: total([a.length, *(taken * far for taken, far in a.jumps)]) for p, a in actions.items()}
         self.count = total(action.taken for action in actions.values())
@@ -93,10 +97,3 @@ class Objectives:
             self.squares.append(Square(self.state, length))
             length = self.squares[-1].value
         return total([length, *(taken * far ** (2 if cost == "l2" else 1) for taken, far in action.jumps)])
-
-
-def subject_scale(state: State) -> float:
-    """Turns the subject's value into something to minimise, on which a step stands well out."""
-    assert state.question.subject is not None
-    step = state.world.features[state.question.subject].step
-    return (-1e-2 if state.question.aim == "highest" else 1e-2) / step

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from c3g.language.formulas import Operator
 from c3g.models.forms import Scores, Tree
-from c3g.models.targets import Between, Probability
-from c3g.solve.arithmetic.linear import YES, Linear, fixed, known, total
+from c3g.models.scoring import scores
+from c3g.models.targets import Labels, Probability
+from c3g.solve.arithmetic.linear import YES, Linear, known, total
 from c3g.solve.arithmetic.state import State
+from c3g.solve.ensembles.goal import OUTPUT_NOISE, Condition, Goal
 
 
 class Verdict:
     """Makes the state reach the question's target."""
 
-    def __init__(self, state: State, form: Scores) -> None:
+    def __init__(self, state: State) -> None:
+        form, target = state.problem.model.form, state.question.target
+        assert isinstance(form, Scores)
         self.state, self.program, self.form = state, state.program, form
         self._splits: dict[int, Linear] = {}
         parts: list[tuple[Linear, np.ndarray]] = [(YES, form.intercept)]
@@ -27,38 +31,49 @@ class Verdict:
             parts += self._leaves(tree)
         outputs = range(len(form.intercept))
         self.scores = [total(part * float(values[k]) for part, values in parts) for k in outputs]
-        self._rivals: list[Linear] = []  # for a softmax: each other class's lead over the wanted one
-        self._odds = (-np.inf, np.inf)  # the ends of the rivals' log-sum-exp
-        self.program.require(self._reached())
+        goal = Goal(state.problem.model, target)
+        self.program.require(
+            self.program.any_of(self.program.all_of(map(self._meets, way)) for way in goal.ways)
+        )
+        self._softmax = None
+        if isinstance(target, Probability) and form.link == "softmax" and len(outputs) > 1:
+            self._softmax = Softmax(self, goal.classes.index(target.label), target)
 
-    def refuse(self, point: np.ndarray) -> None:
-        """The model itself does not give the target here."""
-        if not self.tighten(point):
-            everything = Linear({v: 1.0 for score in self.scores for v in score.terms})
-            self.program.forbid([self.program.stays(everything, point)])
+    def scores_at(self, point: np.ndarray) -> np.ndarray:
+        return np.array([score.at(point) for score in self.scores])
 
-    def leads_at(self, point: np.ndarray) -> np.ndarray:
-        return np.array([rival.at(point) for rival in self._rivals])
-
-    def tighten(self, point: np.ndarray) -> bool:
-        """A softmax is curved, so it is approached by cuts. Returns whether one removes this point."""
-        leads = self.leads_at(point)
-        level, (low, high) = np.logaddexp.reduce(leads), self._odds
-        if not len(leads) or low - 1e-7 <= level <= high + 1e-7:
+    def refuse(self, point: np.ndarray, after: np.ndarray) -> bool:
+        """Rules out a point at which the model does not give the target, if it stands for that state."""
+        claimed, problem = self.scores_at(point), self.state.problem
+        if problem.reaches(after, self.state.question.target)[0]:
             return False
-        if level > high:
-            self.program.require(self._beside(self._tangent(leads), "<=", high))
-        else:
-            self.program.require(self.program.any_of(self._corner(leads, ">=", low)))
+        if self._softmax is not None and self._softmax.cut_off(claimed):
+            return True
+        everything = Linear({variable: 1.0 for score in self.scores for variable in score.terms})
+        true = scores(self.form, problem.world.truth(after))[0]
+        if not all(self.program.whole[v] for v in everything.terms) or not np.allclose(
+            claimed, true, 1e-9, 1e-9
+        ):
+            return False
+        self.program.forbid([self.program.stays(everything, point)])
         return True
 
-    def stay_inside(self, leads: np.ndarray) -> None:
-        """Keeps to a part of a softmax target, near these leads, that surely belongs to it."""
-        low, high = self._odds
-        if len(leads) and high < np.inf:
-            self.program.require(self.program.all_of(self._corner(leads, "<=", high)))
-        if len(leads) and low > -np.inf:
-            self.program.require(self._beside(self._tangent(leads), ">=", low))
+    def stay_inside(self, near: np.ndarray) -> None:
+        """Keeps to a part of a curved target, near these scores, that surely belongs to it."""
+        if self._softmax is not None:
+            self._softmax.stay_inside(near)
+
+    def _meets(self, condition: Condition) -> Linear:
+        weights, needed, ample = condition
+        if not np.isfinite(needed):
+            return known(needed < 0)
+        weighed = total(score * weight for score, weight in zip(self.scores, weights, strict=True))
+        if ample == np.inf:
+            return self.program.compare(weighed - needed, ">=")
+        # A tie between classes goes to the first.
+        loses_ties = isinstance(self.state.question.target, Labels) and next(filter(None, weights[::-1])) > 0
+        middle, blur = (needed + ample) / 2, (ample - needed) / 2
+        return self.program.compare(weighed - middle, ">" if loses_ties else ">=", 0.0, blur)
 
     def _split(self, number: int) -> Linear:
         if number not in self._splits:
@@ -93,77 +108,47 @@ class Verdict:
             program.keep(total(below) - condition, high=0.0)
         return [(leaf, tree.value[node]) for leaf, (node, _) in zip(reached, leaves, strict=True)]
 
-    def _reached(self) -> Linear:
-        target, classes, link = self.state.question.target, self.state.problem.model.classes, self.form.link
-        if isinstance(target, Between):
-            return self._within(self.scores[0], target.lo, target.hi, _log if link == "exp" else float)
-        assert classes is not None
-        binary = len(self.scores) == 1
-        if not isinstance(target, Probability):
-            scores = [fixed(0.0), *self.scores] if binary else self.scores
-            wanted = np.flatnonzero(target.accepts(classes)).tolist()
-            return (
-                known(len(wanted) == len(scores))
-                if len(wanted) in (0, len(scores))
-                else self._wins(scores, wanted)
-            )
-        label = classes.index(target.label)
-        own = self.scores[0] * (1.0 if label else -1.0) if binary else self.scores[label]
-        low, high = target.at_least or -np.inf, np.inf if target.at_most == 1 else target.at_most
-        if link == "identity":
-            return self._within(own + 0.5 * binary, low, high, float)
-        if binary:
-            return self._within(own, low, high, _logit)
-        self._rivals = [score - own for other, score in enumerate(self.scores) if other != label]
-        self._odds = low, high = -_logit(high), -_logit(low)
-        crowd = float(np.log(len(self._rivals)))
-        none_far_ahead = self.program.all_of(self._beside(rival, "<=", high) for rival in self._rivals)
-        one_near = self.program.any_of(self._beside(rival, ">=", low - crowd) for rival in self._rivals)
-        return self.program.all_of((none_far_ahead, one_near))
 
-    def _wins(self, scores: list[Linear], wanted: list[int]) -> Linear:
-        """Some wanted class beats every unwanted one. A tie goes to the first."""
-        unwanted = [other for other in range(len(scores)) if other not in wanted]
-        return self.program.any_of(
-            self.program.all_of(
-                self._beside(scores[own] - scores[other], ">=" if own < other else ">", 0.0)
-                for other in unwanted
-            )
-            for own in wanted
-        )
+class Softmax:
+    """One probability among several classes is curved in the scores, so it is approached by cuts.
 
-    def _within(self, score: Linear, low: float, high: float, unlink: Callable[[float], float]) -> Linear:
-        ends: tuple[tuple[Operator, float], ...] = (">=", low), ("<=", high)
-        return self.program.all_of(self._beside(score, op, unlink(end)) for op, end in ends)
+    It is 1 / (1 + exp(level)), where the level is the log-sum-exp of the other classes' leads.
+    """
 
-    def _beside(self, score: Linear, op: Operator, bound: float) -> Linear:
-        blur = self.form.noise * min(len(self.scores), 2) + 1e-12
-        return (
-            self.program.compare(score - bound, op, 0.0, blur)
-            if np.isfinite(bound)
-            else known((bound < 0) == (">" in op))
-        )
+    def __init__(self, verdict: Verdict, label: int, target: Probability) -> None:
+        self.program, self.label, self.blur = verdict.program, label, 2 * verdict.form.noise + OUTPUT_NOISE
+        self.leads = [s - verdict.scores[label] for other, s in enumerate(verdict.scores) if other != label]
+        with np.errstate(divide="ignore"):
+            ends = np.array([target.at_most, target.at_least], dtype=float)
+            self.low, self.high = np.log1p(-ends) - np.log(ends)
 
-    def _tangent(self, leads: np.ndarray) -> Linear:
-        """Touches the rivals' log-sum-exp at these leads, and is nowhere above it."""
-        level = np.logaddexp.reduce(leads)
+    def cut_off(self, scored: np.ndarray) -> bool:
+        leads, level = self._level(scored)
+        if np.isfinite(self.high) and level > self.high + 2 * self.blur:
+            self.program.require(self._tangent(leads, level, "<=", self.high))
+        elif np.isfinite(self.low) and level < self.low - 2 * self.blur:
+            self.program.require(self.program.any_of(self._corner(leads + self.low - level, ">=")))
+        else:
+            return False
+        return True
+
+    def stay_inside(self, scored: np.ndarray) -> None:
+        leads, level = self._level(scored)
+        if np.isfinite(self.high):
+            self.program.require(self.program.all_of(self._corner(leads + self.high - level, "<=")))
+        if np.isfinite(self.low):
+            self.program.require(self._tangent(leads, level, ">=", self.low))
+
+    def _level(self, scored: np.ndarray) -> tuple[np.ndarray, float]:
+        leads = np.delete(scored, self.label) - scored[self.label]
+        return leads, float(np.logaddexp.reduce(leads))
+
+    def _tangent(self, leads: np.ndarray, level: float, op: Operator, end: float) -> Linear:
+        """Compares a plane that touches the level at these leads, and is nowhere above it."""
         shares = np.exp(leads - level)
-        slopes = total(rival * float(share) for rival, share in zip(self._rivals, shares, strict=True))
-        return slopes + float(level - shares @ leads)
+        plane = total(lead * float(share) for lead, share in zip(self.leads, shares, strict=True))
+        return self.program.compare(plane + float(level - shares @ leads - end), op, 0.0, self.blur)
 
-    def _corner(self, leads: np.ndarray, op: Operator, level: float) -> Iterator[Linear]:
-        """Each rival against its lead, once all the leads are moved alike onto the level."""
-        moved = leads + level - np.logaddexp.reduce(leads)
-        return (self._beside(rival, op, float(end)) for rival, end in zip(self._rivals, moved, strict=True))
-
-
-def _log(value: float) -> float:
-    return float(np.log(value)) if value > 0 else -np.inf
-
-
-def _logit(chance: float) -> float:
-    """A float's probability is 0 or 1 once the score is far enough out."""
-    if not np.isfinite(chance):
-        return chance
-    chance = min(max(chance, 1e-300), 1 - 2**-53)
-    return float(np.log(chance) - np.log1p(-chance))
+    def _corner(self, ends: np.ndarray, op: Operator) -> Iterator[Linear]:
+        for lead, end in zip(self.leads, ends.tolist(), strict=True):
+            yield self.program.compare(lead - end, op, 0.0, self.blur)

@@ -21,4 +21,4 @@ class ArithmeticSearch:
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
         for row in rows:
             deadline = time.monotonic() + question.time_limit
-            yield Descent(self.problem, self.logic, row, question).run(deadline)
+            yield Descent(self.problem, self.logic, row, question, deadline).run()

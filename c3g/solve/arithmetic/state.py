@@ -162,7 +162,8 @@ class State:
                 return action.final.compare(">" if way == "goes_up" else "<", fixed(old))
             case "violates", stage, number:
                 position, op, bound, _, present = self._demand(number)
-                return program.all_of((present, ~self._stages[position, stage].compare(op, bound)))
+                value = self._stages[position, stage]
+                return program.all_of((present, self._filled(position, value), ~value.compare(op, bound)))
             case "falls_short", number:
                 position, op, _, landing, _ = self._demand(number)
                 return NO if "=" in op else ~self._stages[position, "settled"].compare(CLOSED[op], landing)
@@ -173,6 +174,11 @@ class State:
                 return program.any_of((final.compare("<", fixed(low)), final.compare(">", fixed(high))))
         return known(self._given(key))
 
+    def _filled(self, position: int, value: Number | Category) -> Linear:
+        """Effects do nothing to a value that is missing, or stands outside the order."""
+        blank = self.world.features[position].blank
+        return value.among(lambda code: not blank(code)) if isinstance(value, Category) else value.present
+
     def _given(self, key: Key) -> object:
         """The inputs that the row and the question decide."""
         question = self.question
@@ -181,9 +187,7 @@ class State:
                 return self.untouched(self.facts.row_tests[number])[0]
             case "dropped", number:
                 effect = self.world.rules.effects[number]
-                feature = self.world[effect.feature]
-                broken = feature.categories is not None and is_exception(effect, self.untouched)[0]
-                return broken or feature.blank(self.row[self.world.index[effect.feature]])
+                return not isinstance(effect.bound, Sum) and is_exception(effect, self.untouched)[0]
             case "immutable", position:
                 return question.features[position].immutable
             case "indirect", position:
