@@ -65,9 +65,10 @@ class PairSearch:
             (own,), still = region[name]["move"], self.cells[name].still
             alike = {cell for cell in self._every(name, "move") - {still} if (cell > still) == (own > still)}
             self._grow(region, holds, name, "move", alike)
-        for wholly in (True, False):
-            for name, side in axes:
-                self._grow(region, holds, name, side, self._every(name, side), wholly)
+        for name, side in axes:
+            self._grow(region, holds, name, side, self._every(name, side), wholly=True)
+        for name, side in reversed(axes):  # what changes has the first claim, which makes for fewer regions
+            self._grow(region, holds, name, side, self._every(name, side))
         for name in moved:
             self._grow(region, holds, name, "move", self._every(name, "move") - {self.cells[name].still})
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,13 +54,13 @@ def program(problem: Problem, row: np.ndarray, question: Question) -> str:
     heading = HEADING.format(target=_printable(question.target), scale=trial.scale, premium=premium)
     sections = {
         "The features, their cells, and the values that actions choose": _features(trial),
-        "The model and the rules": _commented(trial.lines, _notes(problem, trial.facts)),
+        "The model and the rules": trial.ground.lines,
         "States at the cut-off, which the model itself refuses": trial.refused,
         "The row, the declarations and the target": _inputs(trial),
         "The row's prices": _weights(trial),
     }
     text = [heading, *([] if trial.proved else [UNTRIED.format(seconds=TRIAL_SECONDS, cap=prices.CAP)])]
-    for name in trial.encodings:
+    for name in trial.ground.encodings:
         shown = (line for line in encoding(name).splitlines() if not line.startswith("#show"))
         text += ["", f"% ======== {name}.lp ========", *shown]
     text += ["", "% ======== answer.lp ========", encoding("answer")]
@@ -69,27 +70,41 @@ def program(problem: Problem, row: np.ndarray, question: Question) -> str:
     return "\n".join(text)
 
 
+class Ground:
+    """All that does not depend on the row."""
+
+    def __init__(self, problem: Problem, question: Question) -> None:
+        form = problem.model.form
+        self.facts = Facts(problem, Shape.of(question), tests=form.splits if isinstance(form, Scores) else ())
+        lines, self.encodings = list(self.facts.lines), list(ENCODINGS)
+        self.wanted: tuple[int, ...] = ()
+        if isinstance(form, DecisionList):
+            self.wanted = tuple(np.flatnonzero(question.target.accepts(form.labels)).tolist())
+        else:
+            self.encodings[self.encodings.index("decision")] = "trees"
+            lines += tree_facts(problem.model, question.target, self.facts.formulas)
+        self.solver = Solver(self.encodings, [*lines, "#show reached/2."])
+        self.offers = Offers(self.facts, self.solver)
+        self.atoms = {atom.literal: str(atom.symbol) for atom in self.solver.control.symbolic_atoms}
+        self.lines = list(_commented(lines, _notes(problem, self.facts)))
+
+
 class Trial:
     """Solves the question once, which settles the scale of its weights and the states to rule out."""
 
     def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
-        form, self.row = problem.model.form, row
-        self.facts = Facts(problem, Shape.of(question), tests=form.splits if isinstance(form, Scores) else ())
-        self.lines, self.encodings = list(self.facts.lines), list(ENCODINGS)
-        wanted: tuple[int, ...] = ()
-        if isinstance(form, DecisionList):
-            wanted = tuple(np.flatnonzero(question.target.accepts(form.labels)).tolist())
-        else:
-            self.encodings[self.encodings.index("decision")] = "trees"
-            self.lines += tree_facts(problem.model, question.target, self.facts.formulas)
-        self.solver = Solver(self.encodings, [*self.lines, "#show reached/2."])
-        self.symbols = {atom.literal: atom.symbol for atom in self.solver.control.symbolic_atoms}
-        offers = Offers(self.facts, self.solver)
+        make = partial(Ground, problem, question)
+        # States that are ruled out stay in the solver, so a tree model starts afresh.
+        reusable = isinstance(problem.model.form, DecisionList)
+        self.ground = (
+            problem.kept(("program", Shape.of(question), question.target), make) if reusable else make()
+        )
+        self.row, self.solver, offers = row, self.ground.solver, self.ground.offers
         (self.given,) = offers.of_rows(row[None])
         self.deadline, self.refused = time.monotonic() + TRIAL_SECONDS, list[str]()
         while True:
             self.scale = prices.FINEST_SCALE * prices.COARSER
-            found = optimum(offers, row, question, self._solve, wanted)
+            found = optimum(offers, row, question, self._solve, self.ground.wanted)
             self.proved = found.status in ("optimal", "infeasible")
             state = problem.apply(row, as_matrix([found.actions], len(row)), question).after
             if found.status != "optimal" or problem.reaches(state, question.target)[0]:
@@ -118,7 +133,7 @@ class Trial:
 
 
 def _features(trial: Trial) -> Iterator[str]:
-    for position, axis in trial.facts.axes.items():
+    for position, axis in trial.ground.facts.axes.items():
         feature = axis.feature
         value = _printable(spoken(feature.decode(trial.row[position])))
         yield f"name({position},{_term(feature.name)}).  % is {value}"
@@ -168,7 +183,9 @@ def _commented(lines: list[str], notes: dict[str, str]) -> Iterator[str]:
 def _inputs(trial: Trial) -> Iterator[str]:
     for part in trial.parts:
         if part.inputs:
-            yield " ".join(f"{atom}." for atom in sorted(trial.symbols[literal] for literal in part.inputs))
+            yield " ".join(
+                f"{atom}." for atom in sorted(trial.ground.atoms[literal] for literal in part.inputs)
+            )
 
 
 def _weights(trial: Trial) -> Iterator[str]:
@@ -180,7 +197,7 @@ def _weights(trial: Trial) -> Iterator[str]:
     yield f":~ #true. [0@{prices.COST}]"
     for (priority, literal), weight in totals.items():
         if weight:
-            yield f":~ {trial.symbols[literal]}. [{weight}@{priority}, {trial.symbols[literal]}]"
+            yield f":~ {trial.ground.atoms[literal]}. [{weight}@{priority}, {trial.ground.atoms[literal]}]"
 
 
 def _printable(text: object) -> str:
