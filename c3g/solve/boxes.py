@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+
 import numpy as np
 
-from c3g.features import effects
+from c3g.features.effects import Demand, demand, shifted
 from c3g.features.feature import Feature
-from c3g.solve.bounds import Bounds, surely_reaches
+from c3g.solve.bounds import Bounds, Pair, surely_reaches
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
+
+Ends = tuple[Demand, Demand]
 
 
 def works_throughout(
@@ -37,53 +41,63 @@ class _Effects:
         self.sure = np.ones(len(low), bool)
         for position in dict.fromkeys([*world.affected, *np.flatnonzero(acted).tolist()]):
             feature = question.features[position]
-            settled = self._settle(position, feature, acted[position])
-            if not feature.blank(row[position]):
-                self._check(position, feature, row[position], settled)
+            self._visit(position, feature, row[position], acted[position])
 
-    def _settle(self, position: int, feature: Feature, acted: bool) -> tuple[np.ndarray, np.ndarray]:
-        bounds, untouched = self.bounds, self.untouched
-        shifts, rules = self.world.shifts.get(position, []), self.world.effects.get(position, [])
-        for body in [*(shift.body for shift in shifts), *(effect.body for effect in rules)]:
-            self.sure &= bounds.surely(body) == bounds.possibly(body)
-        first, last = (effects.shifted(feature, shifts, end, untouched)[0] for end in bounds.ends)
-        demands = [
-            [
-                effects.demand(feature, effect, start, end, untouched)
-                for start, end in zip((first, last), bounds.ends, strict=True)
-            ]
-            for effect in rules
-            if bounds.surely(effect.body).any()
-        ]
-        for least, most in demands:
-            floor, ceiling = least.active & np.isfinite(least.low), least.active & np.isfinite(least.high)
-            first = np.where(floor, np.maximum(first, least.low), first)
-            last = np.where(floor, np.maximum(last, most.landing), last)
-            first = np.where(ceiling, np.minimum(first, least.landing), first)
-            last = np.where(ceiling, np.minimum(last, most.high), last)
-            for other, _ in demands:
-                if other is not least:  # wherever the one lands, the other must allow it
-                    self.sure &= ~(floor & other.active & (most.landing > other.high))
-            for _, other in demands:
-                if other is not most:
-                    self.sure &= ~(ceiling & other.active & (least.landing < other.low))
-            if acted:
-                outside = (self.low[:, position] < most.low) | (self.high[:, position] > least.high)
-                self.sure &= ~(least.active & outside)
-        if not acted:
-            self.low[:, position], self.high[:, position] = first, last
-        return (first, last) if acted else (np.full_like(first, np.nan),) * 2
-
-    def _check(
-        self, position: int, feature: Feature, old: float, settled: tuple[np.ndarray, np.ndarray]
-    ) -> None:
-        """`settled` bounds where an action starts, and is NaN without one."""
+    def _visit(self, position: int, feature: Feature, old: float, acted: bool) -> None:
+        start, demands = self._demands(position, feature)
         low, high = self.low[:, position], self.high[:, position]
+        for least, most in demands if acted else ():
+            self.sure &= ~(least.active & ((low < most.low) | (high > least.high)))
+        if feature.blank(old):
+            return
+        self.sure &= ~_may_conflict(demands)
+        first, last = _settled(start, demands)
+        if not acted:
+            low[:], high[:] = first, last
+            first = last = np.full_like(first, old)
         stays = (low == old) & (high == old)
         self.sure &= stays | ((low >= feature.range[0]) & (high <= feature.range[1]))
         if feature.immutable:
             self.sure &= stays
         if feature.increasing:
-            self.sure &= low >= np.fmax(old, settled[1])
+            self.sure &= low >= np.maximum(old, last)
         if feature.decreasing:
-            self.sure &= high <= np.fmin(old, settled[0])
+            self.sure &= high <= np.minimum(old, first)
+
+    def _demands(self, position: int, feature: Feature) -> tuple[Pair, list[Ends]]:
+        """Bounds on the value after its shifts, and each effect at its least and its greatest bound."""
+        bounds, untouched, (lower, upper) = self.bounds, self.untouched, self.bounds.ends
+        shifts, rules = self.world.shifts.get(position, []), self.world.effects.get(position, [])
+        for body in [*(shift.body for shift in shifts), *(effect.body for effect in rules)]:
+            self.sure &= bounds.surely(body) == bounds.possibly(body)
+        first, last = (shifted(feature, shifts, end, untouched)[0] for end in (lower, upper))
+        return (first, last), [
+            (
+                demand(feature, effect, first, lower, untouched),
+                demand(feature, effect, last, upper, untouched),
+            )
+            for effect in rules
+            if bounds.surely(effect.body).any()
+        ]
+
+
+def _settled(start: Pair, demands: list[Ends]) -> Pair:
+    first, last = start
+    for least, most in demands:
+        floor = np.where(start[1] < least.low, least.landing, least.low)
+        first = np.where(least.active, np.maximum(first, floor), first)
+        last = np.where(least.active & (start[0] < most.low), np.maximum(last, most.landing), last)
+        ceiling = np.where(start[0] > most.high, most.landing, most.high)
+        last = np.where(least.active, np.minimum(last, ceiling), last)
+        first = np.where(least.active & (start[1] > least.high), np.minimum(first, least.landing), first)
+    return first, last
+
+
+def _may_conflict(demands: list[Ends]) -> np.ndarray:
+    """Wherever one effect can leave the value, every other must allow it."""
+    conflict = np.zeros(1, bool)
+    for (least, most), (other_least, other_most) in permutations(demands, 2):
+        over = np.isfinite(most.low) & (most.landing > other_least.high)
+        under = np.isfinite(least.high) & (least.landing < other_most.low)
+        conflict = conflict | (least.active & other_least.active & (over | under))
+    return conflict

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from c3g.features import grid
 from c3g.features.feature import Feature, Interval
 from c3g.features.world import World
 from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.language.unknown import means_unknown
+from c3g.solve.people import finest_step
 from c3g.solve.problem import Problem
 from c3g.solve.thresholds import Thresholds
 
@@ -20,13 +20,6 @@ ENDLESS = 1e15  # a threshold past this stands for infinity
 
 def fillable(feature: Feature) -> Declaration:
     return Declaration("fillable", feature.name, (), Source("lifted"))
-
-
-def finest_step(feature: Feature) -> float:
-    """A step that reaches the data's own values as well as those of a declared step."""
-    if not feature.declared("step"):
-        return feature.step
-    return 10.0 ** -max(grid.decimals(feature.step), grid.decimals(feature.grain))
 
 
 def known_span(feature: Feature) -> Interval | None:

@@ -13,6 +13,7 @@ from c3g.language.formulas import reads
 from c3g.language.ground import Declaration, Source
 from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes
 from c3g.solve import lifting
+from c3g.solve.people import finest_step
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
 
@@ -20,9 +21,10 @@ from c3g.solve.question import Question
 # person is. A constraint on an immutable feature is more likely a fact of life than a limit.
 TIERS = {
     **dict.fromkeys(("max_changes", "actionable"), 0),
-    **dict.fromkeys(("missing", "step", "range", "categories", "constraint"), 1),
+    **dict.fromkeys(("missing", "range", "categories", "constraint"), 1),
     **dict.fromkeys(("data", "increasing", "decreasing", "indirect", "fact"), 2),
-    "immutable": 3,
+    "step": 3,  # it seldom helps, and lifting it takes a new ground program
+    "immutable": 4,
 }
 
 
@@ -64,7 +66,7 @@ def _on_feature(problem: Problem, position: int, feature: Feature, old: float) -
         kind = declaration.kind
         if kind in TIERS and not (kind == "indirect" and declaration.source in spelling):
             name = "actionable" if kind == "indirect" and not declaration.source.line else kind
-            if kind != "step" or lifting.finest_step(feature) != feature.step:
+            if kind != "step" or finest_step(feature) != feature.step:
                 yield Obstacle(name, TIERS[name], declaration.source, position, declaration)
     if feature.blank(old) and not feature.fillable:
         yield Obstacle("missing", TIERS["missing"], position=position)
@@ -119,5 +121,5 @@ def _freed(problem: Problem, feature: Feature, row: np.ndarray, lifted: list[Obs
     span = lifting.known_span(feature)
     if span is None or "data" in kinds or not np.isfinite(feature.span[0]):
         span = lifting.widest_span(problem, feature, row)
-    step = lifting.finest_step(feature) if "step" in kinds else feature.step
+    step = finest_step(feature) if "step" in kinds else feature.step
     return feature.variant(declarations=tuple(declarations), span=span, step=step)

@@ -108,7 +108,7 @@ class _Box:
             works = works_throughout(self.problem, self.row, low, high, self.question)
             passed = int(np.cumprod(works.reshape(len(counts), -1).all(axis=1)).sum())
             if passed < len(counts):
-                doubtful = counts[passed] - (1 if upward else -1) if passed or len(counts) > 1 else sure
+                doubtful = counts[passed] - (1 if upward else -1)
             sure = counts[passed - 1] if passed else sure
             ends[0] = grid.multiple(sure, step)
 
