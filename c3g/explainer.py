@@ -13,13 +13,24 @@ from c3g.arguments import Names, RulesArgument
 from c3g.errors import check_count
 from c3g.features.feature import Cost
 from c3g.features.rows import Row, as_record
+from c3g.results.audit import ModelAudit, RowAudit
 from c3g.results.explanation import Explanation
 from c3g.results.explanations import Explanations
+from c3g.results.leeway import Leeway
+from c3g.results.pairs import Pairs
+from c3g.results.reasons import Reasons
+from c3g.results.what_if import WhatIf
 from c3g.solve.alternatives import alternatives
 from c3g.solve.answering import Answering, Rows
+from c3g.solve.audit import audit_everybody, audit_rows
+from c3g.solve.leeway import leeway
+from c3g.solve.pairs import pairs
+from c3g.solve.program import program
 from c3g.solve.search import search
 from c3g.solve.semifactuals import even_if
 from c3g.solve.setting import Setting
+from c3g.solve.what_if import what_if
+from c3g.solve.why import why
 
 
 class Explainer:
@@ -134,22 +145,16 @@ class Explainer:
         asking = self._asking(rows, target, actionable, max_changes, time_limit, aim, subject)
         return Explanations(asking.findings(even_if if subject is None else search, n_jobs))
 
-    def what_if(self, row: Row, actions: Mapping[str, Any]) -> Any:
+    def what_if(self, row: Row, actions: Mapping[str, Any]) -> WhatIf:
         """The state, outcome and cost that `actions` lead to, or the rules that they break."""
-        from c3g.solve.what_if import what_if
-
         return what_if(self._setting, as_record(row), actions)
 
-    def why(self, row: Row, target: Any = None) -> Any:
+    def why(self, row: Row, target: Any = None) -> Reasons:
         """The reasons for the row's present outcome."""
-        from c3g.solve.why import why
-
         return why(self._keeping(row, target))
 
-    def leeway(self, row: Row, target: Any = None) -> Any:
+    def leeway(self, row: Row, target: Any = None) -> Leeway:
         """How far each feature can be moved alone with the outcome staying the same."""
-        from c3g.solve.leeway import leeway
-
         return leeway(self._keeping(row, target))
 
     def audit(
@@ -159,25 +164,20 @@ class Explainer:
         target: Any = None,
         *,
         time_limit: float = 10,
-    ) -> Any:
+    ) -> RowAudit | ModelAudit:
         """Whether changing only `features` can change the outcome: for each row, or for anybody at all."""
-        from c3g.solve.audit import audit_everybody, audit_rows
-
         if frame is None:
             problem = self._setting.problem
             question = arguments.read_question(problem, target, None, None, time_limit)
-            return audit_everybody(
-                problem, question, arguments.positions_of(features, problem.world, "features")
-            )
+            positions = arguments.positions_of(features, problem.world, "features")
+            return audit_everybody(problem, question, positions)
         asking = self._asking(arguments.read_frame(frame, "frame"), target, None, None, time_limit)
         return audit_rows(asking, arguments.positions_of(features, asking.problem.world, "features"))
 
     def pairs(
         self, target: Any = None, *, fixed: Names = (), changed: Names = (), up: Names = (), down: Names = ()
-    ) -> Any:
+    ) -> Pairs:
         """Pairs of a refused and an accepted region, fewest changed features first."""
-        from c3g.solve.pairs import pairs
-
         problem = self._setting.problem
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
         moves = {move: arguments.positions_of(names, problem.world, move) for move, names in named.items()}
@@ -187,8 +187,6 @@ class Explainer:
         self, row: Row, target: Any = None, *, actionable: Names | None = None, max_changes: int | None = None
     ) -> str:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
-        from c3g.solve.program import program
-
         asking = self._asking(as_record(row), target, actionable, max_changes, np.inf)
         return program(asking.problem, asking.before[0], asking.questions[0])
 

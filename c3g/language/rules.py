@@ -26,6 +26,7 @@ class Rules:
     constants: Mapping[str, tuple[Value, ...]]  # what the text compares each feature with, or sets it to
 
     def __init__(self, text: Text) -> None:
+        self.name = text.name
         self._text = text
         self._program = Program(text)
         with text.blamed():
@@ -56,7 +57,7 @@ class Rules:
         return self._text.content
 
     def __repr__(self) -> str:
-        return f"<Rules from {self._text.name}>"
+        return f"<Rules from {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rules.parse, (self._text.content, self._text.name)

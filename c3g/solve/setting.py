@@ -20,7 +20,7 @@ from c3g.features.world import World
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
-from c3g.models.describe import in_words
+from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model
 from c3g.models.importer import import_model
 from c3g.models.rule_model import RuleModel
@@ -123,7 +123,7 @@ class Setting:
         joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
         world = World(list(features.values()), joined, self._cost)
         dtypes = {} if self._data is None else self._data.dtypes.to_dict()
-        texts = in_words(self.model, self._written), "\n\n".join(str(rules).strip() for rules in self._rules)
+        texts = in_words(self.model, self._written), "\n\n".join(map(listing, self._rules))
         return Problem(world, self.model, dtypes, self._sample(world), texts)
 
     def _sample(self, world: World) -> np.ndarray:
