@@ -20,7 +20,7 @@ from c3g.solve.question import Found, Question
 # The work is counted, not timed, so that every run gives the same answer.
 FEW_INTERVENTIONS = 2000  # up to here, all are tried
 NEIGHBOURS = 30
-MOST_SINGLES = 3000
+MOST_SINGLES = 3000  # moves of one feature that are put to the model at once
 BRED = 150  # proposals put to the model in a round
 SCATTERED = 1000  # in a round, while there is no answer
 FRUITLESS_ROUNDS = 10  # before a row is given up
@@ -32,7 +32,7 @@ MOST_POLISHES = 100
 
 class BlackBoxSearch:
     def __init__(self, problem: Problem, shape: Shape) -> None:
-        self.problem = problem
+        self.problem = problem  # nothing is ground, so every shape of question is searched alike
 
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
         target = question.target
@@ -94,7 +94,7 @@ def _explore(trials: Trials, examples: np.ndarray) -> None:
         probes = batch.take(slice(0))
         if trials.scored and turn % 2:
             centre = int([*leaders, *misses, 0][0])
-            probes = trials.settle(penalised.probes(trials, centre)).take(slice(MOST_SINGLES))
+            probes = trials.thinned(trials.settle(penalised.probes(trials, centre)), MOST_SINGLES)
         probed = trials.ask(probes.plus(batch))[: len(probes.cost)]
 
         idle = 0 if _gained(before, _standing(trials)) else idle + 1

@@ -12,6 +12,7 @@ from c3g.solve.blackbox import mending
 from c3g.solve.blackbox.levers import Levers
 from c3g.solve.blackbox.oracle import Oracle, OutOfTime
 
+MOST_BROKEN = 2000
 DIGITS = 10  # costs that agree to here are tied
 
 
@@ -48,7 +49,7 @@ class Trials:
         self.accepted = np.empty(0, bool)
         self.level = np.empty(0)
         self.best: int | None = None
-        self.broken = levers.nothing(0)  # proposals that broke a rule
+        self.broken = levers.nothing(0)  # the latest proposals that broke a rule
         self._known: dict[bytes, tuple[bool, float]] = {}
         self._tried: set[bytes] = set()
 
@@ -71,7 +72,7 @@ class Trials:
         done = self._apply(actions)
         batch = self._batch(done, np.flatnonzero(self._fits(done)))
         rows = np.flatnonzero(~done.admissible)
-        self.broken = np.concatenate([self.broken, actions[rows]])
+        self.broken = np.concatenate([self.broken, actions[rows]])[-MOST_BROKEN:]
         origins = np.arange(len(actions))
         for _ in range(depth):
             if not len(rows):
@@ -93,9 +94,12 @@ class Trials:
             rows = rows[lead[rows, (lead != 0).argmax(axis=1)] < 0]
         new = {key: row for row, key in zip(rows, _keys(batch.actions[rows]), strict=True)}
         rows = np.array([row for key, row in new.items() if key not in self._tried], int)
-        if most is not None and len(rows) > most:
-            rows = np.sort(self.random.choice(rows, most, replace=False))
-        return batch.take(rows)
+        return self.thinned(batch.take(rows), most)
+
+    def thinned(self, batch: Batch, most: int | None) -> Batch:
+        if most is None or len(batch.cost) <= most:
+            return batch
+        return batch.take(np.sort(self.random.choice(len(batch.cost), most, replace=False)))
 
     def ask(self, batch: Batch) -> np.ndarray:
         """Puts the batch to the model, and gives the numbers of its trials."""
