@@ -46,13 +46,15 @@ def processes(size):
         XGBClassifier(n_estimators=100, max_depth=6, n_jobs=1, random_state=0),
     ).fit(people, income == TARGET)
     refused = people[model.predict(people) == 0][:size]
-    costs = []
+    costs = {}
     for n_jobs in (1, 2):
         explainer = Explainer(model, people, rules=datasets.rules("adult"))
         start = time.perf_counter()
-        costs.append(explainer.counterfactuals(refused, n_jobs=n_jobs).cost)
+        answers = explainer.counterfactuals(refused, n_jobs=n_jobs)
         yield f"XGBoost, n_jobs={n_jobs}", len(refused), time.perf_counter() - start, np.nan
-    pd.testing.assert_series_equal(*costs)
+        costs[n_jobs] = answers.cost.where(answers.status == "optimal")
+    proved = pd.DataFrame(costs).dropna()  # any other answer depends on the clock
+    assert len(proved) and np.allclose(proved[1], proved[2])
 
 
 def ask_in_python(size, record):

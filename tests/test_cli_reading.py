@@ -53,6 +53,8 @@ NEEDS_OPTION = {
 }
 REFUSED = {
     "mixed letter case": (PEOPLE.replace("Fox,nurse", "Fox,Nurse"), "both 'nurse' and 'Nurse'"),
+    "a full stop": (PEOPLE.replace("Fox,nurse", "Fox,nurse."), "both 'nurse' and 'nurse.'"),
+    "wide letters": (PEOPLE.replace("Fox,nurse", "Fox,\uff4eurse"), "Spell them alike"),
     "a dirty cell": (PEOPLE.replace("61000", "61k"), "row 3 has '61k'"),
     "currency": (PEOPLE.replace("61000", "$61000"), "row 3 has '$61000'"),
     "infinity": (PEOPLE.replace("61000", "inf"), "row 3 has 'inf'"),
@@ -111,6 +113,18 @@ def test_rule_files_as_editors_save_them(save):
 def test_a_rule_file_in_another_encoding_is_named():
     write("rules.lp", RULES.encode("cp1252"))
     assert "rules.lp:4: This is not UTF-8" in refusal(*COMMANDS["explain"])
+
+
+def test_na_among_words_is_not_guessed():
+    write("people.csv", PEOPLE.replace("Fox,nurse", "Fox,NA"))
+    assert "--missing NA" in refusal(*COMMANDS["explain"])
+    for option, job in ((["--missing", "NA"], None), (["--text", "job"], "NA")):
+        assert json.loads(output(*COMMANDS["explain"], *option))[4]["original"]["job"] == job
+
+
+def test_an_empty_rule_file_is_named():
+    write("rules.lp", "")
+    assert "rules.lp is empty" in refusal(*COMMANDS["explain"])
 
 
 def test_names_in_another_case_are_offered():

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from c3g.models.rule_columns import UNKNOWN
+from c3g.language.unknown import AMONG_NUMBERS, IN_ANY_COLUMN
 
 MOST_VALUES = 50_000  # distinct values that are counted
 TRUTHS = {"true": True, "false": False}
@@ -38,7 +38,9 @@ class Column:
         self.counts: Counter[str] | None = Counter()  # None once there are too many values
         self._options = options
         self._number = number_pattern(options)
-        self._missing = {"", *(mark.strip().lower() for mark in options.missing or UNKNOWN)}
+        marks = options.missing or (IN_ANY_COLUMN if self.as_spelt else AMONG_NUMBERS)
+        self._missing = {"", *(mark.strip().lower() for mark in marks)}
+        self._word_for_missing: str | None = None
         self._numbers = self._truths = not self.as_spelt
         self._whole = True
         self._landmarks = np.empty(0)
@@ -50,6 +52,9 @@ class Column:
         codes, texts = self._distinct(cells)
         counts = np.bincount(codes, minlength=len(texts)).tolist()
         present = [(text, count) for text, count in zip(texts, counts, strict=True) if text is not None]
+        if len(present) < len(texts) and not (self._options.missing or self._word_for_missing):
+            marks = cells[np.array([text is None for text in texts])[codes]].unique()
+            self._word_for_missing = next((m.strip() for m in marks if m.strip() not in IN_ANY_COLUMN), None)
         strays = [(text, count) for text, count in present if not self._number.fullmatch(text)]
         self._cells += sum(count for _, count in present)
         self._number_like += sum(count for _, count in present)
@@ -60,7 +65,9 @@ class Column:
         self._numbers = self._numbers and not strays and not any(CODE.fullmatch(text) for text, _ in present)
         if self._numbers:
             numbers = self._parse([text for text, _ in present])
-            self._whole &= len(present) == len(texts) and bool(np.all((numbers % 1 == 0) & (numbers < 2**53)))
+            self._whole &= len(present) == len(texts) and bool(
+                np.all((numbers == np.trunc(numbers)) & (np.abs(numbers) < 2**53))
+            )
             self._landmarks = _landmarks(np.concatenate([self._landmarks, numbers]))
             if self._options.sep == ";" and not self._options.decimal:
                 self._points.update(bool(GROUPED_BY_POINTS.fullmatch(t)) for t, _ in present if "." in t)
@@ -109,9 +116,14 @@ class Column:
                 f"{self._stray[1][:60]!r}. Correct it, list it under --missing, or say how numbers are "
                 f"written with --decimal and --thousands. If the column holds categories, pass {keep}."
             )
+        if self._stray and self.holds_text and (word := self._word_for_missing):
+            return (
+                f"The column {self.name!r} has {word!r} among its words. Pass --missing {word} "
+                f"if that stands for a missing value, or {keep} if it is a category."
+            )
         spellings: dict[str, str] = {}
         for text in [*also, *(self.counts or ())] if self.holds_text else ():
-            if (other := spellings.setdefault(" ".join(text.casefold().split()), text)) != text:
+            if (other := spellings.setdefault(_gist(text), text)) != text:
                 return (
                     f"The column {self.name!r} has both {other!r} and {text!r}. "
                     f"Spell them alike, or pass {keep} if they are different categories."
@@ -139,9 +151,15 @@ class Column:
         return np.array(texts, float)
 
 
+def _gist(text: str) -> str:
+    """What is left without letter case, letter width, runs of spaces and a final full stop."""
+    return " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
 def _landmarks(numbers: np.ndarray) -> np.ndarray:
     """The least, the greatest, and for each count of decimals a number that needs more."""
     kept = [numbers.min(), numbers.max()] if numbers.size else []
+    numbers = numbers[np.abs(numbers) < 2**53]  # larger ones have no decimals
     for digits in range(30):
         numbers = numbers[np.abs(np.round(numbers, digits) - numbers) > np.abs(numbers) * 1e-15]
         kept.extend(numbers[:1])

@@ -28,8 +28,9 @@ def demo(options: Namespace) -> None:
     answers = Explainer(model, people, rules=rules).counterfactuals(refused)
     seconds = time.perf_counter() - start
 
-    # One person for each of the commonest sets of changes.
-    routes = answers.changes.feature.add(",").groupby(level=0).sum()
+    # One person for each of the commonest answers.
+    changes = answers.changes
+    routes = (changes.feature + changes.after.map(repr)).groupby(level=0).sum()
     for route in routes.value_counts().index[:PEOPLE]:
         number = routes.eq(route).idxmax()
         person = people.loc[number]

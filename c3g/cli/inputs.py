@@ -44,6 +44,9 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
     """The model and the rules come first, so that a slip in them does not wait for a long file."""
     model = read_model(options.model, options.otherwise)
     rules = [Rules.read(path) for path in options.rules]
+    for path, each in zip(options.rules, rules, strict=True):
+        if not str(each).strip():
+            raise C3GError(f"{path} is empty. To ask without rules, leave it out.")
     ranges = {name: (_number(lo, "--range"), _number(hi, "--range")) for name, lo, hi in options.range}
     weights = {name: _number(weight, "--weight") for name, weight in options.weight}
     rows = Table(options.rows, options) if options.rows else None

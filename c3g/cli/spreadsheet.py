@@ -30,7 +30,7 @@ def write_csv(
             return repr(value).removesuffix(".0").replace(".", options.decimal or ".")
         return "" if value is None else str(value)
 
-    table = {name: cells[name].to_numpy(dtype=object, copy=True) for name in cells.columns}
+    table = {name: cells[name].to_numpy(dtype=object).copy() for name in cells.columns}
     told = {kind: np.full(len(cells), "", object) for kind in ("direct", "induced")}
     for (name, kind), changes in answers.changes.groupby(["feature", "kind"]):
         rows, after = cells.index.get_indexer(changes.index), _mapped(spelt, changes.after)
