@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from c3g.features.columns import as_number, as_numbers, check_names, distinct, h
 from c3g.features.feature import Feature
 from c3g.features.world import World
 
-Row = Mapping[str, Any] | pd.Series | pd.DataFrame
+Row: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
+FEW_ROWS = 32  # up to here, one block of objects is the quickest frame to make
 
 
 def as_record(row: Row) -> dict[str, Any]:
@@ -97,10 +98,10 @@ def changed_frame(world: World, frame: pd.DataFrame, before: np.ndarray, after: 
 
 def _rewritten(feature: Feature, column: pd.Series, values: np.ndarray, changed: np.ndarray) -> Any:
     if feature.categories is None:
-        return in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
+        return _in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
     cells = column.to_numpy(dtype=object).copy()  # pandas ignores copy=True on text that was unpickled
     cells[changed] = decode_column(feature, values[changed])
-    return in_dtype(cells, column.dtype)
+    return _in_dtype(cells, column.dtype)
 
 
 def decode_column(feature: Feature, values: np.ndarray) -> np.ndarray:
@@ -111,7 +112,7 @@ def decode_column(feature: Feature, values: np.ndarray) -> np.ndarray:
     return table[np.nan_to_num(values, nan=-1).astype(int)]
 
 
-def in_dtype(values: np.ndarray, dtype: Any) -> Any:
+def _in_dtype(values: np.ndarray, dtype: Any) -> Any:
     """The values in `dtype` if it holds every one of them exactly; else in one that does."""
     present = ~pd.isna(values)
     if isinstance(dtype, pd.CategoricalDtype):
@@ -128,25 +129,14 @@ def in_dtype(values: np.ndarray, dtype: Any) -> Any:
     return values
 
 
-def decode_frame(
-    world: World, states: np.ndarray, names: Sequence[str], dtypes: Mapping[str, Any]
-) -> pd.DataFrame:
-    """States as a frame for the model, in the data's dtypes."""
-    columns = {name: decode_column(world[name], states[:, world.index[name]]) for name in names}
-    return typed_frame(columns, dtypes)
+def decode_frame(world: World, states: np.ndarray, columns: pd.Index) -> pd.DataFrame:
+    """States as a frame for a judge, which gives each column the dtype that its model takes."""
+    decoded = [decode_column(world[name], states[:, world.index[name]]) for name in columns.tolist()]
+    if len(states) <= FEW_ROWS:
+        return pd.DataFrame(np.array(decoded, dtype=object).reshape(-1, len(states)).T, None, columns, object)
+    return pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in zip(columns, decoded, strict=True)})
 
 
-def typed_frame(columns: Mapping[str, np.ndarray], dtypes: Mapping[str, Any]) -> pd.DataFrame:
-    typed = {name: in_dtype(v, dtypes[name]) if name in dtypes else v for name, v in columns.items()}
-    frame = pd.DataFrame(typed, copy=False)
-    return frame if dtypes else frame.infer_objects()
-
-
-def record_frame(
-    record: Mapping[str, Any], columns: pd.Index, dtypes: Mapping[str, Any] | None
-) -> pd.DataFrame:
-    """One row as a frame; without `dtypes`, of objects."""
+def record_frame(record: Mapping[str, Any], columns: pd.Index) -> pd.DataFrame:
     cells = np.fromiter([record[name] for name in columns.tolist()], dtype=object)
-    if dtypes is None:
-        return pd.DataFrame(cells[None], columns=columns, dtype=object)
-    return typed_frame(dict(zip(columns.tolist(), cells[:, None], strict=True)), dtypes)
+    return pd.DataFrame(cells[None], columns=columns, dtype=object)

@@ -40,8 +40,8 @@ class World:
 
     @property
     def bodies(self) -> list[Formula]:
-        rules = self.rules
-        return [rule.body for rule in (*rules.effects, *rules.shifts, *rules.constraints, *rules.charges)]
+        kinds = self.rules.effects, self.rules.shifts, self.rules.constraints, self.rules.charges
+        return [rule.body for rules in kinds for rule in rules]
 
     def truth(self, after: np.ndarray, before: np.ndarray | None = None) -> StateTruth:
         return StateTruth(self, after, before)

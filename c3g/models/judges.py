@@ -35,7 +35,10 @@ class FunctionJudge:
     layout: Layout | None  # the data's, when there is data
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        given = frame.copy() if self.layout is None else self.layout.arrange(self.layout.arrays(frame))
+        if self.layout is None:
+            given = frame.infer_objects().copy()
+        else:
+            given = self.layout.arrange(self.layout.arrays(frame))
         output = np.asarray(self.function(given))
         if output.shape not in ((len(frame),), (len(frame), 1)):
             raise C3GError(

@@ -88,7 +88,9 @@ def _restored(values: np.ndarray, dtype: Any) -> Any:
         return pd.Categorical.from_codes([codes.get(value, -1) for value in listed], dtype=dtype)
     if dtype is not None and dtype.kind in "mM":
         return pd.Series(values).astype(dtype)
-    if (dtype is not None and dtype.kind not in "biuf") or not _all_numbers(values):
+    # Without a dtype, cells that are all missing may be words, and transformers take objects for either kind.
+    words = pd.isna(values).all() if dtype is None else dtype.kind not in "biuf"
+    if words or not _all_numbers(values):
         return pd.Series(values, dtype=object, copy=False)
     numbers = values.astype(float, copy=False)
     if dtype is not None and dtype.kind == "b" and np.isin(numbers, (0, 1)).all():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -29,8 +29,7 @@ class Answering:
     def __init__(self, problem: Problem, rows: Rows, before: np.ndarray, question: Question) -> None:
         self.problem, self.rows, self.before, self.question = problem, rows, before, question
         self.asked = None if question.target is OWN_LABEL else question.target
-        exact = isinstance(problem.model.form, DecisionList)
-        self.outcome = problem.outcomes(before, self.asked) if exact else self._ask(slice(None), before)
+        self.outcome = self._present_outcome()
         self.questions = np.full(len(before), question, object)
         self.groups = list(self._by_target())
         for members, each in self.groups:
@@ -54,6 +53,20 @@ class Answering:
         findings = self._empty()
         self._enter(findings, np.zeros(1, int), [found], np.zeros(1, int), self.questions[0])
         return findings
+
+    def _present_outcome(self) -> np.ndarray:
+        """A form that is exact speaks for the model, except on a row that will be its own answer."""
+        problem, before, outcome = self.problem, self.before, None
+        if isinstance(problem.model.form, DecisionList):
+            outcome = problem.outcomes(before, self.asked)
+        elif len(before) == 1 and isinstance(self.question.target, Labels):
+            outcome = problem.sure_label(before[0])
+        if outcome is None:
+            return self._ask(slice(None), before)
+        if self.asked is not None and self.question.aim == "cheapest":
+            already = np.flatnonzero(self.asked.accepts(outcome))
+            outcome[already] = self._ask(already, before[already])
+        return outcome
 
     def _by_target(self) -> Iterator[tuple[np.ndarray, Question]]:
         if self.asked is not None:
@@ -134,15 +147,8 @@ def judged(
         frame = changed_frame(problem.world, rows.iloc[chosen], before[chosen], after)
     else:
         record = changed_record(problem.world, rows, before[0], after[0])
-        frame = problem.kept("record", lambda: _framer(problem))(record)
+        frame = record_frame(record, problem.column_index)
     return np.asarray(ask(problem.model, frame, target))
-
-
-def _framer(problem: Problem) -> Callable[[Mapping[str, Any]], pd.DataFrame]:
-    """Rule models take cells of any type, and a frame without dtypes is much quicker to make."""
-    columns = pd.Index(problem.columns, dtype=object)
-    dtypes = None if isinstance(problem.model.form, DecisionList) else problem.dtypes
-    return lambda record: record_frame(record, columns, dtypes)
 
 
 def _distinct(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -132,7 +132,8 @@ class Setting:
         return encode_frame(world, self._data.sample(min(len(self._data), SAMPLE_ROWS), random_state=0))
 
     def _describe(self, names: list[str], declarations: list[Declaration]) -> dict[str, Feature]:
-        declared, constants = defaultdict(list), defaultdict(list)
+        declared: dict[str, list[Declaration]] = defaultdict(list)
+        constants: dict[str, list[Any]] = defaultdict(list)
         for declaration in declarations:
             declared[declaration.feature].append(declaration)
         for rules in self._rules:
