@@ -96,6 +96,11 @@ class RuleModel:
         elif self._origin is not None:
             self._origin.form_for(list(vocabulary))
 
+    @property
+    def features(self) -> list[str]:
+        """The columns that the rules read."""
+        return self.form.features
+
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """The label of each row."""
         if not isinstance(X, pd.DataFrame):
