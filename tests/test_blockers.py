@@ -128,6 +128,12 @@ def test_a_limit_on_a_move_is_lifted_before_what_a_person_is():
     assert [(each.kind, each.source.line) for each in blockers] == [("constraint", 2)]
 
 
+def test_one_limit_is_named_before_two_that_hide_a_cheaper_answer():
+    model, rules = 'label("yes") :- a > 0, b > 0. label("yes") :- c > 8.', "range((a; b; c), 0, 9)."
+    blockers = blockers_of(model, rules, {"a": 0, "b": 0, "c": 0}, actionable=[])
+    assert [str(each) for each in blockers] == ["c may not be acted on (actionable=)"]
+
+
 @pytest.mark.parametrize(
     ("model", "rules", "cause"),
     [('label("yes") :- x > 5, x < 3.', "", "model"), ('label("yes") :- x > 5.', "x <= 4.", "effects")],

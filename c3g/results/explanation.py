@@ -25,7 +25,7 @@ from c3g.results.steps import Step
 
 Proved = TypeVar("Proved")
 STORED = (
-    *("status", "cost", "lower_bound", "outcome", "new_outcome", "target", "aim", "subject"),
+    *("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject"),
     *("original", "state", "steps", "charges", "exceptions"),
 )
 
@@ -107,6 +107,7 @@ class Explanation:
             {
                 "format": FORMAT,
                 **{name: getattr(self, name) for name in STORED},
+                "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
                 "changes": self._changes,
                 "region": None if self.black_box else self.region,
                 "reasons": None if self.black_box else self.reasons,

@@ -67,7 +67,7 @@ def notes(charges: Iterable[Charge], exceptions: list[Source]) -> list[str]:
     lines = [f"The cost includes a charge of {rounded(each.amount)} ({each.rule})." for each in charges]
     if exceptions:
         places = listed(dict.fromkeys(map(str, exceptions)))
-        lines.append(f"The row already breaks {places}; putting that right is not counted as free.")
+        lines.append(f"The row breaks {places} as it stands, which brings it no free change.")
     return lines
 
 

@@ -38,7 +38,7 @@ def blockers(problem: Problem, record: Mapping[str, Any], row: np.ndarray, quest
         bounded = cause != "unknown" and Thresholds.of(problem).tied
         return Blockers(cause, widths=lifting.WIDTHS if bounded else None)
 
-    lifted, minimal = trials.used(lifted, found), True
+    candidates, lifted, minimal = lifted, trials.used(lifted, found), True
     for obstacle in sorted(lifted, key=lambda each: -each.tier):
         if obstacle in lifted:
             fewer = [each for each in lifted if each is not obstacle]
@@ -46,6 +46,11 @@ def blockers(problem: Problem, record: Mapping[str, Any], row: np.ndarray, quest
             minimal &= without.status != "unknown"
             if without.actions:
                 lifted, found = trials.used(fewer, without), without
+    # One limit is simpler to lift than several, if it is no harder than the hardest of them.
+    hardest = max((each.tier for each in lifted), default=0)
+    others = [each for each in candidates if each not in lifted and each.tier <= hardest]
+    if len(lifted) > 1 and (single := trials.single(others)):
+        (lifted, found), minimal = single, True
     # An answer that was best with more lifted is still best. An "even if" is not: its way may be another.
     if question.aim == "costliest" and (again := trials.search(lifted)).actions:
         found = again
@@ -69,6 +74,14 @@ class _Trials:
         if found.status == "infeasible":
             self._too_little.append(set(lifted))
         return found
+
+    def single(self, candidates: list[Obstacle]) -> tuple[list[Obstacle], Found] | None:
+        """One that is enough alone. Where all of them together are not, one search shows it."""
+        if self.search(candidates).actions:
+            for obstacle in sorted(candidates, key=lambda each: each.tier):
+                if (found := self.search([obstacle])).actions:
+                    return [obstacle], found
+        return None
 
     def used(self, lifted: list[Obstacle], found: Found) -> list[Obstacle]:
         """Those that the answer may need lifted, which saves a search for each of the rest."""

@@ -139,7 +139,7 @@ def _scores(form: Scores, bounds: Bounds) -> Pair:
         return least, most
     may_hold = np.array([bounds.possibly(split) for split in form.splits])
     may_fail = ~np.array([bounds.surely(split) for split in form.splits], dtype=bool)
-    ever_holds, ever_fails = (may.reshape(-1, bounds.size).any(axis=1) for may in (may_hold, may_fail))
+    ever_holds, ever_fails = ([bool(boxes.any()) for boxes in may] for may in (may_hold, may_fail))
     for tree in form.trees:
         leaves, reached, open_nodes = [], [], [(0, np.ones(bounds.size, bool))]
         while open_nodes:

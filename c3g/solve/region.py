@@ -35,6 +35,7 @@ class _Side:
     greatest: np.ndarray
     chosen: int  # the cell of the action itself
     limits: tuple[float, float] = (np.nan, np.nan)
+    open_ends: tuple[bool, bool] = (True, True)  # whether "or less" and "or more" can be said at the limits
     stretches: bool = False
 
     def __len__(self) -> int:
@@ -55,7 +56,8 @@ class _Side:
         feature, low, high = self.feature, self.least[0], self.greatest[-1]
         if feature.categories is not None:
             return Choices(tuple(map(feature.decode, self.least)))
-        ends = bool(low <= self.limits[0]), bool(high >= self.limits[1])
+        down, up = self.open_ends
+        ends = down and bool(low <= self.limits[0]), up and bool(high >= self.limits[1])
         return Interval(feature.decode(low), feature.decode(high), feature.decode(feature.step), *ends)
 
 
@@ -92,9 +94,10 @@ class _Box:
         if not sides:
             return
         works = self._works(self._corners()[0]).reshape([len(side) for side in sides])
-        for side in sides:
-            later = tuple(each.chosen for each in sides[len(sides) - works.ndim + 1 :])
-            works = works[side.keep(works[(slice(None), *later)])].all(axis=0)
+        for number, side in enumerate(sides):
+            # The later sides are still at their actions.
+            kept = side.keep(works.T[tuple(each.chosen for each in sides[:number:-1])])
+            works = np.asarray(works[kept].all(axis=0))
 
     def stretch(self, side: _Side, upward: bool) -> None:
         step, ends = side.feature.step, side.greatest if upward else side.least
@@ -120,15 +123,20 @@ class _Box:
         step, thresholds = feature.step, Thresholds.of(self.problem)
         low, high = feature.reach(self.row[position])
         low, high = grid.round_up(low, step), grid.round_down(high, step)
-        if feature.name not in thresholds.tied:
-            starts = thresholds.starts(feature, self.row)
-        elif (high - low) / step < FEW_VALUES:
+        # Nothing is known of a threshold beyond the data, though a person might well go there.
+        beyond, bounded = thresholds.compared(feature), bool(feature.declared("range"))
+        open_ends = bounded or not (beyond <= low).any(), bounded or not (beyond > high).any()
+        if feature.name in thresholds.tied:
+            if (high - low) / step >= FEW_VALUES:
+                least, greatest = np.full((2, 1), value)
+                return _Side(position, feature, least, greatest, 0, (low, high), open_ends, stretches=True)
             starts = grid.multiple(np.rint(low / step) + np.arange(FEW_VALUES), step)
         else:
-            return _Side(position, feature, np.array([value]), np.array([value]), 0, (low, high), True)
+            starts = thresholds.starts(feature, self.row)
         least = np.append(low, starts[(starts > low) & (starts <= high)])
         greatest = np.append(grid.step_below(least[1:], step), high)
-        return _Side(position, feature, least, greatest, int(np.searchsorted(greatest, value)), (low, high))
+        chosen = int(np.searchsorted(greatest, value))
+        return _Side(position, feature, least, greatest, chosen, (low, high), open_ends)
 
     def _size(self) -> int:
         return prod(map(len, self.sides))

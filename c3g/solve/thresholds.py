@@ -50,10 +50,11 @@ class Thresholds:
             olds = (weight * row[self.world.index[name]] for weight, name, _ in point.terms)
             points.append(sum(olds, point.constant))
         near = grid.multiple(np.rint(np.array(points) / feature.step)[:, None] + NEIGHBOURS, feature.step)
-        starts = np.union1d(near, self._compared(feature))
+        starts = np.union1d(near, self.compared(feature))
         return starts[np.isfinite(starts)]
 
-    def _compared(self, feature: Feature) -> np.ndarray:
+    def compared(self, feature: Feature) -> np.ndarray:
+        """Those of the starts that are the same for every row."""
         key = feature.name, feature.step
         if key not in self._fixed:
             tests = self._tests.get(feature.name, ())

@@ -11,7 +11,7 @@ from c3g.features import grid
 from c3g.language.ground import Source
 from c3g.models.forms import DecisionList, Scores
 from c3g.models.targets import Labels, Target, opposites
-from c3g.results.plain import said, sentence
+from c3g.results.plain import capital, said
 from c3g.results.reasons import Reason, Reasons
 from c3g.results.rule_reasons import rule_reasons
 from c3g.results.sentences import subject_of, wanted
@@ -47,10 +47,10 @@ def reasons(problem: Problem, state: np.ndarray, target: Target, seconds: float)
 
     features = [(world.features[position], state[position]) for position in held]
     parts = tuple(Reason(f"{f.name} is {said(f, value)}", feature=f.name) for f, value in features)
-    claim = f"{subject_of(target)} is {'' if meets else 'not '}{wanted(target)}"
-    text = f"{claim}, whatever the other values are, because" if held else f"{claim}, whatever the values are"
+    claim = f"{capital(subject_of(target))} is {'' if meets else 'not '}{wanted(target)}"
+    extent = "for these values, with the others" if held else "with the values"
     values = {feature.name: feature.decode(value) for feature, value in features}
-    return Reasons(outcome, sentence(text)[:-1], parts, values, minimal)
+    return Reasons(outcome, f"{claim} {extent} anywhere in their ranges", parts, values, minimal)
 
 
 class _Forcing:
