@@ -101,7 +101,7 @@ def run(quick=False):
         # These come first, since a child's peak counts what its parent held when it started.
         lines = [python(size // shrink, Path(folder)) for size in (250_000, 500_000, 1_000_000)]
         lines += [command_line(size // shrink, Path(folder)) for size in (1_000_000, 10_000_000)]
-    lines += processes(5000 // shrink)
+    lines += processes(15_000 // shrink)
     table = pd.DataFrame(lines, columns=["case", "rows", "seconds", "peak_mb"])
     table["rows_per_second"] = table.rows / table.seconds
     table["speed_up"] = table.seconds.iloc[-2] / table.seconds.iloc[-2:]

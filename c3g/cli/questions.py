@@ -74,8 +74,10 @@ def _batch(
     inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Explanations]
 ) -> None:
     if options.format == "csv":
-        for number, (cells, frame) in enumerate(_batches(inputs, out)):
-            write_csv(out, cells, ask(frame), options, header=number == 0)
+        with _progress(inputs, out) as bar:
+            for number, (cells, frame) in enumerate(inputs.batches()):
+                write_csv(out, cells, ask(frame), options, header=number == 0)
+                bar.update(len(cells))
     elif options.format == "html":
         if inputs.size > MOST_REPORTED:
             raise C3GError(f"A report holds up to {MOST_REPORTED:,} rows. For more, pass --format csv.")
@@ -97,28 +99,25 @@ def _write(
 ) -> None:
     """JSON is one list, with an answer on each line."""
     lead = "[\n"
-    for cells, frame in _batches(inputs, out):
-        names = cells[options.id] if options.id else cells.index
-        for number, name, answer in zip(cells.index, names, ask(frame), strict=True):
-            several = isinstance(answer, list)
-            if options.format == "json":
-                out.write(
-                    lead + _json({"row": number, **({"answers": answer} if several else answer.to_dict())})
-                )
-                lead = ",\n"
-            else:
-                text = "\n".join(map(str, answer if several else [answer]))
-                out.write(f"{options.id or 'Row'} {name}:\n{textwrap.indent(text, '  ')}\n\n")
+    with _progress(inputs, out) as bar:
+        for cells, frame in inputs.batches():
+            names = cells[options.id] if options.id else cells.index
+            for number, name, answer in zip(cells.index, names, ask(frame), strict=True):
+                if options.format == "json":
+                    fields = {"answers": answer} if isinstance(answer, list) else answer.to_dict()
+                    out.write(lead + _json({"row": number, **fields}))
+                    lead = ",\n"
+                else:
+                    text = "\n".join(map(str, answer if isinstance(answer, list) else [answer]))
+                    out.write(f"{options.id or 'Row'} {name}:\n{textwrap.indent(text, '  ')}\n\n")
+                bar.update()
     if options.format == "json":
         out.write("\n]\n" if inputs.size else "[]\n")
 
 
-def _batches(inputs: Inputs, out: TextIO) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def _progress(inputs: Inputs, out: TextIO) -> tqdm:
     hidden = out.isatty() or None  # None leaves it to whether the bar would go to a terminal
-    with tqdm(total=inputs.size, unit="row", delay=QUIET_SECONDS, disable=hidden, leave=False) as bar:
-        for cells, frame in inputs.batches():
-            yield cells, frame
-            bar.update(len(cells))
+    return tqdm(total=inputs.size, unit="row", delay=QUIET_SECONDS, disable=hidden, leave=False)
 
 
 def _json(value: Any) -> str:
