@@ -8,7 +8,7 @@ cautious one keeps a margin, so its answers stand.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import pairwise
 from math import remainder
 from typing import NamedTuple
@@ -34,11 +34,13 @@ class Loose(NamedTuple):
 
 
 class Arithmetic(Program):
-    def __init__(self, caution: float = 0.0) -> None:
+    def __init__(self, caution: float = 0.0, centres: Mapping[Hashable, float] | None = None) -> None:
         super().__init__()
         self.caution = caution  # margins to keep; 0 for a relaxed program
         self.loose: list[Loose] = []
-        self.horizon = np.inf  # answers that cost more may be left out, where a number has no end
+        self.uncounted: dict[Hashable, Linear] = {}  # counts of steps that are too many to keep whole
+        self.centres = centres or {}  # where a relaxed program had those
+        self.cut_short: dict[str, float] = {}  # for a number without ends: longer moves are left out
         self._ladders: dict[Form, dict[int, Linear]] = {}  # for each bound, whether the form reaches it
 
     def spacing(self, expression: Linear) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from c3g.features.intervention import Intervention
 from c3g.models.forms import Scores
+from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.highs import GAP, Box, Highs
 from c3g.solve.arithmetic.linear import Linear
 from c3g.solve.arithmetic.logic import Logic
@@ -35,7 +36,7 @@ class Answer(NamedTuple):
 
 
 class Descent:
-    """One goal after another. The relaxed program bounds each; a cautious one helps where its answers fail."""
+    """One goal after another. A relaxed program bounds each; a cautious one helps where answers fail."""
 
     def __init__(
         self,
@@ -44,11 +45,11 @@ class Descent:
         row: np.ndarray,
         question: Question,
         deadline: float,
-        caution: float = 0.0,
+        program: Arithmetic | None = None,
     ) -> None:
         self.problem, self.logic, self.row, self.question = problem, logic, row, question
-        self.state = State(problem, logic, row, question, caution)
-        self.program = self.state.program
+        self.program = program or Arithmetic()
+        self.state = State(problem, logic, row, question, self.program)
         self.verdict = Verdict(self.state) if isinstance(problem.model.form, Scores) else None
         self.objectives = Objectives(self.state)
         self.solver = Highs(self.program, deadline)
@@ -56,7 +57,7 @@ class Descent:
         self.large = len(self.program.low) >= LARGE
 
     def run(self, ties: bool = True) -> Found:
-        cheapest, horizon = self.question.aim == "cheapest", self.program.horizon
+        cheapest, horizon = self.question.aim == "cheapest", self.objectives.horizon
         for level, goal in enumerate(self.objectives.goals):
             bound = self._pursue(level)
             if self.best is None and bound == horizon == np.inf:
@@ -69,7 +70,8 @@ class Descent:
                     "feasible" if self.best else "unknown", self.best.actions if self.best else {}, lower
                 )
             self.solver.hold(goal, self.best.values[level] + TIED)
-        smooth = self.objectives.squares and self.solver.has_many_wide()  # then ties are only rounding
+        # Where the cost is all but smooth, ties are only rounding.
+        smooth = self.program.uncounted or (self.objectives.squares and self.solver.has_many_wide())
         for tie in self.objectives.ties if ties and not smooth else ():
             if not self._break_tie(tie):
                 break
@@ -97,8 +99,8 @@ class Descent:
                 break
             valid = self.offer(self.state.actions_at(point), point)
             failed += not valid
-            if not valid and failed in CAUTION and not self.program.caution:
-                self._try_caution(CAUTION[failed], point)
+            if not self.program.caution and (self.program.uncounted or (not valid and failed in CAUTION)):
+                self._try_caution(CAUTION.get(failed, 1.0), point)
             if self._closed(level, bound) or not proved or not self._learn(point, valid):
                 break
         return bound
@@ -108,12 +110,13 @@ class Descent:
         curved = bool(self.objectives.squares) and self.question.aim != "costliest"
         if not curved and not self.large:
             return -np.inf
-        for _ in range(MOST_ROUNDS):  # tangents are far cheaper to find while nothing need be whole
-            fractional = self.solver.fractional(goal)
-            if fractional is None:
-                return -np.inf
-            if not curved or not self.objectives.tighten(fractional.point):
+        fractional = self.solver.fractional(goal)
+        for _ in range(MOST_ROUNDS * curved):  # tangents are far cheaper to find while nothing need be whole
+            if fractional is None or not self.objectives.tighten(fractional.point):
                 break
+            fractional = self.solver.fractional(goal)
+        if fractional is None:
+            return -np.inf
         if self.solver.has_many_wide():
             near = self.solver.within(goal, self._around(fractional.point), briefly=True).point
             if near is not None:
@@ -143,7 +146,10 @@ class Descent:
         return bool(done.admissible[0]) and self.verdict.refuse(point, done.after)
 
     def _try_caution(self, caution: float, point: np.ndarray) -> None:
-        careful = Descent(self.problem, self.logic, self.row, self.question, self.solver.deadline, caution)
+        program = Arithmetic(
+            caution, {name: count.at(point) for name, count in self.program.uncounted.items()}
+        )
+        careful = Descent(self.problem, self.logic, self.row, self.question, self.solver.deadline, program)
         if careful.verdict is not None and self.verdict is not None:
             careful.verdict.stay_inside(self.verdict.scores_at(point))
         careful.run(ties=False)

@@ -15,6 +15,7 @@ GAP = 5e-7  # an objective is proved to this
 SCALE = 1e5  # a single step can cost less than the solver's own tolerances
 OPTIONS = {
     "output_flag": False,
+    "parallel": "off",
     "mip_rel_gap": 0.0,
     "mip_abs_gap": GAP * SCALE,
     "mip_feasibility_tolerance": 1e-8,  # a flag that is off must not let a million steps leak through
@@ -109,7 +110,17 @@ class Highs:
         if info.primal_solution_status == highspy.kSolutionStatusFeasible:
             values = np.array(solver.getSolution().col_value)
             point = np.where(program.whole, np.rint(values), values)
-        return Solution(point, info.mip_dual_bound / SCALE + objective.constant, status == Status.kOptimal)
+        if not any(program.integer):  # HiGHS then keeps no bound
+            return (
+                Solution(point, objective.at(point), True)
+                if point is not None and status == Status.kOptimal
+                else NO_NEWS
+            )
+        return Solution(
+            point,
+            info.mip_dual_bound / self._scale(objective) + objective.constant,
+            status == Status.kOptimal,
+        )
 
     def fractional(self, objective: Linear) -> Fractional | None:
         rows, found = self._fractionals.get(objective, (-1, None))
@@ -117,7 +128,10 @@ class Highs:
             solver, found = self._run(self._model(objective, None)), None
             if solver is not None and solver.getModelStatus() == Status.kOptimal:
                 solution = solver.getSolution()
-                point, slopes = np.array(solution.col_value), np.array(solution.col_dual) / SCALE
+                point, slopes = (
+                    np.array(solution.col_value),
+                    np.array(solution.col_dual) / self._scale(objective),
+                )
                 found = Fractional(point, objective.at(point), slopes * self.program.integer)
             self._fractionals[objective] = len(self.program.rows), found
         return None if self.program.impossible else found
@@ -153,6 +167,10 @@ class Highs:
         solver.run()
         return solver
 
+    def _scale(self, objective: Linear) -> float:
+        low, high = self.program.bounds(Linear(objective.terms))
+        return SCALE / min(high - low or 1.0, 1.0)
+
     def _ranges(self, box: Box | None) -> Box:
         low, high = np.array(self.program.low, dtype=float), np.array(self.program.high, dtype=float)
         for least, most in self._held if box is None else [*self._held, box]:
@@ -163,7 +181,11 @@ class Highs:
     def _model(self, objective: Linear, box: Box | None) -> highspy.HighsLp:
         model, rows, costs = highspy.HighsLp(), list(self.program.all_rows()), np.zeros(len(self.program.low))
         costs[list(objective.terms)] = list(objective.terms.values())
-        model.num_col_, model.num_row_, model.col_cost_ = len(costs), len(rows), costs * SCALE
+        model.num_col_, model.num_row_, model.col_cost_ = (
+            len(costs),
+            len(rows),
+            costs * self._scale(objective),
+        )
         model.col_lower_, model.col_upper_ = self._ranges(box)
         model.row_lower_, model.row_upper_ = [row.low for row in rows], [row.high for row in rows]
         matrix = model.a_matrix_

@@ -74,6 +74,15 @@ class Objectives:
             ].step
             self.goals.insert(0, actions[question.subject].final.amount * self.scale)
 
+        # Answers that cost more than this may have been left out.
+        self.horizon = min(
+            (
+                world[name].weight * float(world[name].distance(0.0, far, world.cost))
+                for name, far in state.program.cut_short.items()
+            ),
+            default=np.inf,
+        )
+
         lengths = {p: total([a.length, *(taken * far for taken, far in a.jumps)]) for p, a in actions.items()}
         self.count = total(action.taken for action in actions.values())
         self.oddness = total(action.oddness for action in actions.values())

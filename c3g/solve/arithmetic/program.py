@@ -40,7 +40,7 @@ class Program:
 
     def exclude_each_other(self, flags: Iterable[Linear]) -> None:
         together = total(flags)
-        if len(together.terms) > 1:
+        if len(together.terms) + together.constant > 1:
             self.keep(together, high=1.0)
         self._group.update(dict.fromkeys(together.terms, next(iter(together.terms), 0)))
 

@@ -82,7 +82,7 @@ class Verdict:
 
     def _leaves(self, tree: Tree) -> list[tuple[Linear, np.ndarray]]:
         """For each leaf that can be reached: whether it is, and its value."""
-        program, leaves, branches = self.program, [], []
+        program, leaves, branches = self.program, [], list[Linear]()
         pending: list[tuple[int, tuple[int, ...]]] = [(0, ())]
         while pending:
             node, path = pending.pop()

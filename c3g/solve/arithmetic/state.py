@@ -37,11 +37,11 @@ class State:
     """Values are made causes first, as the encodings ask about them."""
 
     def __init__(
-        self, problem: Problem, logic: Logic, row: np.ndarray, question: Question, caution: float = 0.0
+        self, problem: Problem, logic: Logic, row: np.ndarray, question: Question, program: Arithmetic
     ) -> None:
         self.problem, self.world, self.facts = problem, problem.world, logic.facts
         self.row, self.question = row, question
-        self.program = Arithmetic(caution)
+        self.program = program
         self.atom = Completion(logic, self.program, self._meaning)
         self.untouched = self.world.truth(row[None])
         self.actions: dict[int, Action] = {}
@@ -218,7 +218,7 @@ class State:
 
 
 def _exact(expression: Linear, near: float) -> Linear:
-    """Drops the constant's rounding noise, as a state does; exactly `near`, where only noise parts the two."""
+    """Drops rounding noise, as a state does; exactly `near`, where only noise parts the two."""
     noise = expression.size * NOISE
     if abs(expression.constant - near) <= noise:
         return Linear(expression.terms, near, expression.size)

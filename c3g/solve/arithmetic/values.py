@@ -15,7 +15,9 @@ from c3g.language.formulas import Operator
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import NO, YES, Linear, fixed, known, total
 
-MOST_STEPS = 10**7  # the solver cannot count further, so a longer way is taken in strides
+MOST_STEPS = 2 * 10**7  # the solver cannot count further
+NEAR_STEPS = 10**4
+ENDLESS = 10**6  # steps to search where a number has no end
 
 
 class Number:
@@ -40,10 +42,10 @@ class Number:
 
 
 class Way(NamedTuple):
-    """The values on one side of a known start. `count` is 0 if none is taken, and 1 for the `first`."""
+    """The values on one side of a known start. `steps` is 0 if none is taken, and 1 for the `first`."""
 
     first: float
-    count: Linear
+    steps: Linear
     taken: Linear
 
 
@@ -64,7 +66,7 @@ class Stepped(Number):
         if not way.taken.never and np.isfinite(bound):
             nearest = (grid.step_above if upward else grid.round_down)(bound, self.step)
             more = round((nearest - way.first) / self.step) * (1 if upward else -1)
-            beyond = way.taken if more <= 0 else self.program.compare(way.count, ">=", more + 1.0)
+            beyond = way.taken if more <= 0 else self.program.compare(way.steps, ">=", more + 1.0)
         return beyond if upward == (">" in op) else ~beyond
 
 
@@ -129,8 +131,9 @@ def on_number(program: Arithmetic, feature: Feature, old: float, settled: Number
     step, (low, high) = feature.step, feature.reach(old)
     if not np.isfinite(high - low):
         centre = float(np.clip(np.nan_to_num(old), low, high))
-        low, high = max(low, centre - MOST_STEPS * step), min(high, centre + MOST_STEPS * step)
-        program.horizon = min(program.horizon, feature.weight * MOST_STEPS * step / feature.width)
+        low, high = max(low, centre - ENDLESS * step), min(high, centre + ENDLESS * step)
+        stays = not settled.amount.terms and settled.amount.constant == old
+        program.cut_short[feature.name] = ENDLESS * step if stays else 0.0
     low = float(grid.round_up(max(low, old) if feature.increasing and old == old else low, step))
     high = float(grid.round_down(min(high, old) if feature.decreasing and old == old else high, step))
     if low > high:
@@ -145,8 +148,8 @@ def on_number(program: Arithmetic, feature: Feature, old: float, settled: Number
 def _from_known(program: Arithmetic, feature: Feature, start: float, low: float, high: float) -> Action:
     step, ways, lengths = feature.step, [], []
     above, below = max(low, grid.step_above(start, step)), min(high, grid.step_below(start, step))
-    for first, room in ((float(above), high - above), (float(below), below - low)):
-        count, taken = _steps(program, round(room / step) + 1)
+    for side, first, room in ("up", float(above), high - above), ("down", float(below), below - low):
+        count, taken = _steps(program, (feature.name, side), round(room / step) + 1)
         ways.append(Way(first, count, taken))
         odd = abs(first - start) - step  # the first move is no whole step from a start between two
         lengths.append(count * step + taken * (odd if abs(odd) > (abs(start) + step) * 1e-15 else 0.0))
@@ -158,14 +161,18 @@ def _from_known(program: Arithmetic, feature: Feature, start: float, low: float,
 def _from_anywhere(program: Arithmetic, feature: Feature, settled: Linear, low: float, high: float) -> Action:
     step, (least, most) = feature.step, program.bounds(settled)
     if program.is_multiple(settled, step):
-        rise, up = _steps(program, 0 if feature.decreasing else round((high - least) / step))
-        fall, down = _steps(program, 0 if feature.increasing else round((most - low) / step))
+        rise, up = _steps(
+            program, (feature.name, "up"), 0 if feature.decreasing else round((high - least) / step)
+        )
+        fall, down = _steps(
+            program, (feature.name, "down"), 0 if feature.increasing else round((most - low) / step)
+        )
         rise, fall = rise * step, fall * step
         final = Number(program, settled + rise - fall)
         program.require(final.compare(">=", fixed(low)), when=up + down)
         program.require(final.compare("<=", fixed(high)), when=up + down)
     else:
-        move = _steps(program, round((high - low) / step))[0] * step + low - settled
+        move = _steps(program, (feature.name, "to"), round((high - low) / step))[0] * step + low - settled
         up, down = (NO if barred else program.flag() for barred in (feature.decreasing, feature.increasing))
         program.require(program.compare(move, ">"), when=up)
         program.require(program.compare(move, "<"), when=down)
@@ -184,16 +191,23 @@ def _filling(program: Arithmetic, feature: Feature, low: float, high: float) -> 
     )
 
 
-def _steps(program: Arithmetic, most: int) -> tuple[Linear, Linear]:
-    """A count from 0 to `most`, and whether it is above 0."""
-    if most <= MOST_STEPS:
-        count = program.variable(0.0, most, integer=True) if most > 0 else NO
+def _steps(program: Arithmetic, name: tuple[str, str], most: int) -> tuple[Linear, Linear]:
+    """A count from 0 to `most`, and whether it is above 0.
+
+    One that is too long is a fraction in the relaxed program, and stays near that in a cautious one.
+    """
+    least = 0
+    if name in program.centres:
+        centre = round(program.centres[name])
+        least, most = max(centre - NEAR_STEPS, 0), min(centre + NEAR_STEPS, most)
+    if most - least <= MOST_STEPS:
+        count = program.variable(0.0, most - least, integer=True) + least if most > 0 else NO
         return count, program.compare(count, ">=", 1.0)
-    stride = 10.0 ** np.ceil(np.log10(most / MOST_STEPS))
-    whole = bool(program.caution)
-    strides, taken = program.variable(0.0, most // stride if whole else most / stride, whole), program.flag()
-    program.keep(strides - taken * (most / stride), high=0.0)
-    program.keep(strides - taken * (1.0 if whole else 1 / stride), low=0.0)
+    stride = most / MOST_STEPS
+    strides, taken = program.variable(0.0, MOST_STEPS), program.flag()
+    program.keep(strides - taken * MOST_STEPS, high=0.0)
+    program.keep(strides - taken * (1 / stride), low=0.0)
+    program.uncounted[name] = strides * stride
     return strides * stride, taken
 
 
