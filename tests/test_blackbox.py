@@ -259,6 +259,14 @@ def test_answers_depend_on_neither_order_nor_company_nor_process(data):
     pd.testing.assert_frame_equal(in_a_job.counterfactuals(rows, True).states, together, check_exact=True)
 
 
+def test_a_tie_that_falls_differently_in_a_batch_does_not_lose_the_answer():
+    def tied(rows):
+        return rows.income >= 5000 if len(rows) > 1 else rows.income > 5000
+
+    explainer = c3g.Explainer(tied, ranges={"income": (0, 100000)})
+    assert actions_of(explainer.counterfactual({"income": 100})) == {"income": 5001}
+
+
 def test_a_slow_model_is_asked_only_what_the_time_allows(data, monkeypatch):
     clock = [0.0]
 

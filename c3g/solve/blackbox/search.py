@@ -28,6 +28,7 @@ MOST_ROUNDS = 30
 PROGRESS = 0.01  # a round that gains less than this share is idle
 IDLE_ROUNDS = {True: 2, False: 4}  # that end the search, with scores and without
 MOST_POLISHES = 100
+MOST_DOUBTS = 20  # answers that the model may take back
 
 
 class BlackBoxSearch:
@@ -39,10 +40,7 @@ class BlackBoxSearch:
         oracle = self.problem.kept(("oracle", target), lambda: Oracle(self.problem, target))
         for row in rows:
             deadline = time.monotonic() + question.time_limit
-            levers = Levers(self.problem, row, question)
-            trials = _searched(oracle, levers, deadline, trusting=True)
-            if trials is not None and trials.by_scores and not _confirmed(trials):
-                trials = _searched(oracle, levers, deadline, trusting=False)
+            trials = _searched(oracle, Levers(self.problem, row, question), deadline)
             if trials is None or trials.best is None:
                 yield Found("unknown")
             else:
@@ -50,28 +48,29 @@ class BlackBoxSearch:
                 yield Found("feasible", {p: value for p, value in enumerate(actions) if value == value})
 
 
-def _searched(oracle: Oracle, levers: Levers, deadline: float, trusting: bool) -> Trials | None:
+def _searched(oracle: Oracle, levers: Levers, deadline: float) -> Trials | None:
+    """The trials as they stand when the search ends, or its time does."""
     trials = None
     with suppress(OutOfTime):
-        everything = levers.everything(FEW_INTERVENTIONS)
-        if everything is not None:
+        if (everything := levers.everything(FEW_INTERVENTIONS)) is not None:
             trials = Trials(oracle, levers, deadline, by_scores=False)
             batch = trials.promising(trials.settle(everything, depth=0))
             trials.ask(batch.take(batch.order()))
-            return trials
-        now = time.monotonic()
-        accepted = oracle.study(now + (deadline - now) / 2)
-        trials = Trials(oracle, levers, deadline, trusting and oracle.scores_decide)
-        _explore(trials, nearest_rows(trials, accepted, NEIGHBOURS))
-        _polish(trials)
+        else:
+            accepted = oracle.study((time.monotonic() + deadline) / 2)
+            # Scores alone save a call in each round. If the label then disagrees, start again with both.
+            for by_scores in (True, False) if oracle.scores_decide else (False,):
+                trials = Trials(oracle, levers, deadline, by_scores)
+                _explore(trials, nearest_rows(trials, accepted, NEIGHBOURS))
+                _polish(trials)
+                if by_scores and trials.confirm():
+                    return trials
+        assert trials is not None
+        for _ in range(MOST_DOUBTS):
+            if trials.confirm():
+                break
+            _polish(trials)
     return trials
-
-
-def _confirmed(trials: Trials) -> bool:
-    """Whether the model's label agrees with its scores on the answer."""
-    if trials.best is None:
-        return True
-    return bool(trials.problem.reaches(trials.all.after[[trials.best]], trials.question.target)[0])
 
 
 def _explore(trials: Trials, examples: np.ndarray) -> None:

@@ -119,14 +119,33 @@ class Trials:
             self._enter([self._known.get(key, (False, np.nan)) for key in keys])
         return np.arange(first, len(self.accepted))
 
+    def confirm(self) -> bool:
+        """Asks for the best answer's label with no other row beside it, and drops it if that is refused.
+
+        An answer lies on the boundary, where rounding or a tie can fall differently in another batch.
+        """
+        if self.best is None:
+            return True
+        state = self.all.after[[self.best]]
+        if self.problem.reaches(state, self.question.target)[0]:
+            return True
+        read = self.problem.read
+        (key,) = _keys(state[:, read])
+        self._known[key] = False, self.level[self.best]
+        self.accepted &= [other != key for other in _keys(self.all.after[:, read])]
+        self._choose_best()
+        return False
+
     def _enter(self, verdicts: list[tuple[bool, float]]) -> None:
         accepted, level = np.array(verdicts, float).reshape(-1, 2).T
         self.accepted = np.append(self.accepted, accepted > 0)
         self.level = np.append(self.level, level)
         self.accepted[0] = False
+        self._choose_best()
+
+    def _choose_best(self) -> None:
         answers = np.flatnonzero(self.accepted)
-        if len(answers):
-            self.best = int(answers[np.lexsort(self.all.rank[answers].T[::-1])[0]])
+        self.best = int(answers[np.lexsort(self.all.rank[answers].T[::-1])[0]]) if len(answers) else None
 
     def _apply(self, actions: np.ndarray) -> Intervention:
         if time.monotonic() >= self.deadline:
