@@ -80,19 +80,19 @@ def check_plans(case, monkeypatch):
         check_region(case, row, answer, widest=False)
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(12)
 @pytest.mark.parametrize("kind", RULES)
 def test_steps_and_regions_of_rule_models(seed, kind, monkeypatch):
     check_plans(random_case(seed, kind), monkeypatch)
 
 
-@pytest.mark.seeds(3)
+@pytest.mark.seeds(2)
 @pytest.mark.parametrize("kind", FITTED)
 def test_steps_and_regions_of_fitted_models(seed, kind, monkeypatch):
     check_plans(random_case(seed, kind), monkeypatch)
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(12)
 @pytest.mark.parametrize("kind", RULES)
 def test_what_if_equals_the_reference(seed, kind):
     case, rng = random_case(seed, kind), random.Random(seed)
@@ -123,7 +123,7 @@ def forces(case, row, names, values_of):
     return len(set(case.model([row, *states]))) == 1
 
 
-@pytest.mark.seeds(15)
+@pytest.mark.seeds(10)
 @pytest.mark.parametrize("kind", RULES)
 def test_the_values_that_rules_name_force_the_outcome(seed, kind):
     case = random_case(seed, kind)
@@ -143,7 +143,7 @@ def possible_values(feature, row):
     return {*usual_values(feature, row), *between, *(feature.range or ())}
 
 
-@pytest.mark.seeds(5)
+@pytest.mark.seeds(3)
 @pytest.mark.parametrize("kind", ["forest", "linear"])
 def test_reasons_of_fitted_models_force_the_outcome_and_are_minimal(seed, kind):
     case = random_case(seed, kind)

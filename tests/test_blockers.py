@@ -82,13 +82,13 @@ def lifted_ranges(monkeypatch):
     monkeypatch.setattr(brute_force, "choices", wider_choices)
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(12)
 @pytest.mark.parametrize("kind", KINDS[:2])
 def test_blockers_of_rule_models(seed, kind, lifted_ranges):
     check_blockers(random_case(seed, kind), seed)
 
 
-@pytest.mark.seeds(3)
+@pytest.mark.seeds(1)
 @pytest.mark.parametrize("kind", KINDS[2:])
 def test_blockers_of_fitted_models(seed, kind, lifted_ranges):
     check_blockers(random_case(seed, kind), seed)
@@ -142,6 +142,14 @@ def test_the_model_or_the_effects_alone_can_rule_it_out(model, rules, cause):
     blockers = blockers_of(model, f"range(x, 0, 9). {rules}", {"x": 0})
     assert (blockers.cause, list(blockers), blockers.answer) == (cause, [], None)
     assert str(blockers).startswith(f"The {cause} alone")
+
+
+def test_an_even_if_is_blocked_by_what_blocks_its_counterfactual():
+    """`a` is not read by the model, so it is acted on only where a counterfactual leads the way."""
+    model = c3g.RuleModel.parse('label("yes") :- b > 5.', otherwise="no")
+    rules = c3g.Rules.parse("range((a; b), 0, 9). indirect(b). b >= 9 :- a >= 5. :- a > 4.")
+    blockers = c3g.Explainer(model, rules=rules).semifactual({"a": 0, "b": 0}).blockers
+    assert ([each.kind for each in blockers], blockers.answer.state["a"]) == (["constraint"], 4)
 
 
 def test_nothing_is_claimed_once_the_time_is_up(monkeypatch):

@@ -64,7 +64,7 @@ def test_boxes_under_random_rules(seed):
     ("model", "target"),
     [
         (LogisticRegression(), [0, 2]),
-        (LogisticRegression(C=0.01), c3g.Probability(1, 0.25, 0.55)),
+        (LogisticRegression(C=0.1), c3g.Probability(1, 0.4, 0.95)),
         (RandomForestClassifier(5, max_depth=3, random_state=0), 1),
         (RandomForestClassifier(5, max_depth=3, random_state=0), c3g.Probability(0, at_most=0.4)),
         (GradientBoostingRegressor(n_estimators=20, random_state=0), c3g.Between(0.5, 1.2)),

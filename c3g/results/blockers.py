@@ -21,6 +21,7 @@ WITHOUT_BLOCKERS = {
     "model": "The model alone rules it out: no change of values would do, even without any rule or limit",
     "unknown": "What stands in the way was not found within the time limit",
 }
+NO_SUCH_CHANGE = "There is no such change, even without any rule or limit"
 DECLARED = {
     "immutable": "never changes",
     "indirect": "changes only as an effect",
@@ -60,6 +61,7 @@ class Blockers:
     answer: Explanation | None = None
     minimal: bool = True  # whether it is proved that none of them can be left out
     widths: int | None = None  # under arithmetic, how many widths beyond their ranges numbers were tried
+    semifactual: bool = False
 
     def __len__(self) -> int:
         return len(self.items)
@@ -71,14 +73,19 @@ class Blockers:
         return self.items[position]
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
+        return plain(
+            {name: getattr(self, name) for name in ("cause", "items", "minimal", "widths", "answer")}
+        )
 
     def __str__(self) -> str:
         if self.cause is None:
             return "Nothing is known to stand in the way."
         if self.cause != "rules":
             tried = f" (numbers were tried up to {self.widths} widths beyond their ranges)"
-            return f"{WITHOUT_BLOCKERS[self.cause]}{tried if self.widths else ''}."
+            # A semifactual can also fail because a value is at the top of its order.
+            blameless = self.semifactual and self.cause == "model"
+            verdict = NO_SUCH_CHANGE if blameless else WITHOUT_BLOCKERS[self.cause]
+            return f"{verdict}{tried if self.widths else ''}."
         doubt = "" if self.minimal else " (time ran out, so lifting fewer may be enough)"
         lines = [f"In the way{doubt}:", *indented(f"- {blocker}." for blocker in self)]
         lines.append(f"With {'that' if len(self) == 1 else 'those'} lifted:")

@@ -36,24 +36,16 @@ def blockers(problem: Problem, record: Mapping[str, Any], row: np.ndarray, quest
     else:
         cause = trials.cause() if found.status == "infeasible" else "unknown"
         bounded = cause != "unknown" and Thresholds.of(problem).tied
-        return Blockers(cause, widths=lifting.WIDTHS if bounded else None)
+        return Blockers(
+            cause, widths=lifting.WIDTHS if bounded else None, semifactual=question.aim != "cheapest"
+        )
 
-    candidates, lifted, minimal = lifted, trials.used(lifted, found), True
-    for obstacle in sorted(lifted, key=lambda each: -each.tier):
-        if obstacle in lifted:
-            fewer = [each for each in lifted if each is not obstacle]
-            without = trials.search(fewer)
-            minimal &= without.status != "unknown"
-            if without.actions:
-                lifted, found = trials.used(fewer, without), without
+    candidates, (lifted, found, minimal) = lifted, trials.fewest(lifted, found)
     # One limit is simpler to lift than several, if it is no harder than the hardest of them.
     hardest = max((each.tier for each in lifted), default=0)
     others = [each for each in candidates if each not in lifted and each.tier <= hardest]
     if len(lifted) > 1 and (single := trials.single(others)):
         (lifted, found), minimal = single, True
-    # An answer that was best with more lifted is still best. An "even if" is not: its way may be another.
-    if question.aim == "costliest" and (again := trials.search(lifted)).actions:
-        found = again
     freed, asked = lift(problem, row, question, lifted)
     answer = Explanation(Answering(freed, record, row[None], asked).checked(found), 0)
     if not answer.found:
@@ -65,15 +57,34 @@ class _Trials:
     def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
         self.problem, self.row, self.question = problem, row, question
         self.deadline = time.monotonic() + question.time_limit
+        # An "even if" follows the cheapest counterfactual, so lifting more can take its answer away.
+        self.monotone = question.aim != "costliest"
         self._too_little: list[set[Obstacle]] = [set()]
 
     def search(self, lifted: list[Obstacle]) -> Found:
-        if any(known.issuperset(lifted) for known in self._too_little):
+        wanted = set(lifted)
+        if any(known >= wanted if self.monotone else known == wanted for known in self._too_little):
             return Found("infeasible")
         found = self._ask(*lift(self.problem, self.row, self.question, lifted))
         if found.status == "infeasible":
-            self._too_little.append(set(lifted))
+            self._too_little.append(wanted)
         return found
+
+    def fewest(self, lifted: list[Obstacle], found: Found) -> tuple[list[Obstacle], Found, bool]:
+        """Puts back one after another, the hardest first. Also says whether the rest are proved needed."""
+        used = self._used(lifted, found)
+        if self.monotone:
+            lifted = used  # an answer that was best with more lifted is still best
+        elif (again := self.search(used)).actions:
+            lifted, found = used, again
+        minimal = True
+        for obstacle in sorted(lifted, key=lambda each: -each.tier):
+            fewer = [each for each in lifted if each is not obstacle]
+            without = self.search(fewer)
+            if without.actions:
+                return self.fewest(fewer, without)
+            minimal &= without.status == "infeasible"
+        return lifted, found, minimal
 
     def single(self, candidates: list[Obstacle]) -> tuple[list[Obstacle], Found] | None:
         """One that is enough alone. Where all of them together are not, one search shows it."""
@@ -83,7 +94,7 @@ class _Trials:
                     return [obstacle], found
         return None
 
-    def used(self, lifted: list[Obstacle], found: Found) -> list[Obstacle]:
+    def _used(self, lifted: list[Obstacle], found: Found) -> list[Obstacle]:
         """Those that the answer may need lifted, which saves a search for each of the rest."""
         actions = as_matrix([found.actions], len(self.row))
         done = self.problem.apply(self.row, actions, self.question)
