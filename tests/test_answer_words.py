@@ -107,6 +107,32 @@ def test_actions_that_are_admissible_only_together_share_a_step():
     assert str(step) == "Together, raise a from 50 to 70 and lower b from 50 to 30."
 
 
+def test_many_actions_in_a_step_get_a_line_each():
+    rules = "range((a; b; c), 0, 100). constant_sum((a, b, c))."
+    explainer = explainer_of('label("yes") :- a >= 70.', rules)
+    assert lines(explainer.counterfactual({"a": 50, "b": 10, "c": 10}))[1:] == [
+        "1. Together:",
+        "Raise a from 50 to 70.",
+        "Lower b from 10 to 0.",
+        "Lower c from 10 to 0.",
+    ]
+
+
+def test_each_step_cites_its_own_shift_and_a_semifactual_gives_the_net_change():
+    rules = "range((a; b), 0, 1). indirect(bill).\nbill += 7 * change(b).\nbill += 5 * change(a)."
+    explainer, row = explainer_of('label("yes") :- bill > 99.', rules), {"a": 0, "b": 0, "bill": 10}
+    steps = explainer.what_if(row, {"a": 1, "b": 1}).steps
+    assert [step.effects[0].rule for step in steps] == ["<rules>:3", "<rules>:2"]
+    assert lines(explainer.semifactual(row, maximize="bill", max_changes=2))[1:-1] == [
+        "bill then rises from 10 to 22 (<rules>:3, <rules>:2)."
+    ]
+
+
+def test_an_old_value_with_endless_decimals_is_cut_short():
+    answer = explainer_of('label("yes") :- x >= 9.', "range(x, 0, 9).").counterfactual({"x": 1 / 3})
+    assert lines(answer)[1] == "1. Raise x from about 0.333333 to 9."
+
+
 def test_a_constraint_decides_the_order():
     explainer = explainer_of('label("yes") :- a >= 5.', "range((a; b), 0, 9). :- a > 3, b < 2.")
     steps = explainer.counterfactual({"a": 0, "b": 0}).steps

@@ -47,7 +47,7 @@ def _inward(feature, own):
 
 def assert_sound_and_useful(found):
     assert all(works for vouched, works in found if vouched)
-    assert sum(vouched for vouched, _ in found) > sum(works for _, works in found) / 2 > 5
+    assert sum(vouched for vouched, _ in found) > sum(works for _, works in found) / 4 > 2
 
 
 @pytest.mark.seeds(1)

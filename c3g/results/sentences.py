@@ -10,7 +10,7 @@ from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
 from c3g.results.changes import Charge
 from c3g.results.plain import indented, listed, rounded, sentence, spoken
-from c3g.results.steps import numbered
+from c3g.results.steps import numbered, what_follows
 
 if TYPE_CHECKING:
     from c3g.results.explanation import Explanation
@@ -112,7 +112,13 @@ def _even_if(answer: Explanation, world: World) -> list[str]:
         )
     opening, still = ("even if", "still ") if kept else ("if", "")
     lines = [sentence(f"{opening} {listed(suppositions)}, {subject_of(target)} would {still}be {outcome}")]
-    lines += [line for step in answer.steps for line in step.following]
+    effects = [effect for step in answer.steps for effect in step.effects]
+    for change in answer._changes:
+        if change.kind == "induced":
+            rules = (
+                rule for e in effects if e.feature == change.feature for rule in (e.rule or "").split(", ")
+            )
+            lines += what_follows(world, change._replace(rule=", ".join(dict.fromkeys(filter(None, rules)))))
     cost, proved = rounded(answer.cost), answer.status == "optimal"
     if answer.subject is None:
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]

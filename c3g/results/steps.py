@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from c3g.features.effects import is_exception
 from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
+from c3g.features.rows import encode_value
+from c3g.features.world import World
+from c3g.language.ground import Source
 from c3g.results.changes import Change
-from c3g.results.plain import listed, plain, said, sentence
+from c3g.results.plain import listed, plain, said, sentence, spoken
 from c3g.results.regions import Region
+
+MOST_ON_A_LINE = 2  # actions
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Step:
         for action, phrase in zip(self.actions, self.doing, strict=True):
             others = region[action.feature].besides(action.after) if region else ""
             phrases.append(f"{phrase} ({others})" if others else phrase)
+        if len(phrases) > MOST_ON_A_LINE:
+            return ["Together:", *map(sentence, phrases), *self.following]
         return [sentence(("together, " if len(phrases) > 1 else "") + listed(phrases)), *self.following]
 
     def to_dict(self) -> dict[str, Any]:
@@ -55,21 +64,20 @@ def step_between(done: Intervention, last: int | None, now: int, acted: Iterable
     world, acted = done.world, list(acted)
     start = done.before[now] if last is None else done.after[last]
     settled, end = done.settled[now], done.after[now]
-    members = {str(column) for group in world.one_hot_groups for column in group.arguments}
 
     def change(position: int, to: float, kind: str, cost: float) -> Change:
-        feature, cause = world.features[position], done.causes(position)[now]
+        feature = world.features[position]
+        rules = ", ".join(map(str, _moved_by(done, position, last, now))) or None
         before, rested, after = map(feature.decode, (start[position], settled[position], to))
-        return Change(feature.name, before, rested, after, kind, cost, cause and str(cause))
+        return Change(feature.name, before, rested, after, kind, cost, rules)
 
     effects, following = [], []
     for position in world.affected:
-        feature, to = world.features[position], (settled if position in acted else end)[position]
+        to = (settled if position in acted else end)[position]
         if to != start[position] and not np.isnan(to):
             effects.append(change(position, to, "induced", 0.0))
-            # An action's own sentence says where it starts, and a group's columns only spell its value.
-            if feature.name not in members and position not in acted:
-                following.append(_following(feature, start[position], to, effects[-1].rule))
+            if position not in acted:  # an action's own sentence says where it starts
+                following += what_follows(world, effects[-1])
     actions = [change(p, end[p], "direct", float(done.prices[now, p])) for p in acted]
     doing = [
         _doing(world.features[p], settled[p], end[p], action.rule if settled[p] != start[p] else None)
@@ -85,14 +93,44 @@ def _doing(feature: Feature, start: float, end: float, moved_by: str | None) -> 
     if start == end:
         return f"keep {feature.name} at {said(feature, end)}"
     verb = _verb(feature, start, end, {"up": "raise", "down": "lower", "across": "change"})
-    origin = said(feature, start) + (f", where {moved_by} takes it," if moved_by else "")
+    origin = _roughly(feature, start, end) + (f", where {moved_by} takes it," if moved_by else "")
     return f"{verb} {feature.name} from {origin} to {said(feature, end)}"
 
 
-def _following(feature: Feature, start: float, end: float, rule: str | None) -> str:
+def what_follows(world: World, change: Change) -> list[str]:
+    """The sentence on an induced change. A group's columns only spell its value, and get none."""
+    if any(change.feature in map(str, group.arguments) for group in world.one_hot_groups):
+        return []
+    feature = world[change.feature]
+    start, end = encode_value(feature, change.before), encode_value(feature, change.after)
     verb = _verb(feature, start, end, {"up": "rises", "down": "falls", "across": "changes"})
-    place = f" ({rule})" if rule else ""
-    return f"{feature.name} then {verb} from {said(feature, start)} to {said(feature, end)}{place}."
+    place = f" ({change.rule})" if change.rule else ""
+    return [
+        f"{feature.name} then {verb} from {_roughly(feature, start, end)} to {said(feature, end)}{place}."
+    ]
+
+
+def _moved_by(done: Intervention, position: int, last: int | None, now: int) -> list[Source]:
+    """The effect that holds the value now; else the shifts that differ from the last step, or what let go."""
+    world, causes = done.world, done.causes(position)
+    effects = {effect.source for effect in world.effects.get(position, ())}
+    if causes[now] in effects:
+        return [causes[now]]
+    moved: dict[Source, float] = defaultdict(float)
+    untouched = world.truth(done.before[:1])
+    for shift in world.shifts.get(position, ()):
+        if not is_exception(shift, untouched)[0]:
+            amounts = done.truth(shift.body) * np.nan_to_num(done.truth.total(shift.amount)[0])
+            moved[shift.source] += amounts[now] - (0.0 if last is None else amounts[last])
+    released = [causes[last]] if last is not None and causes[last] in effects else []
+    return [*(source for source, amount in moved.items() if amount), *released]
+
+
+def _roughly(feature: Feature, start: float, end: float) -> str:
+    """Only the new value must be exact, so an old one with endless decimals is cut short."""
+    short = float(f"{start:.6g}")
+    endless = float(f"{start:.10g}") != start and abs(start) < 1e6
+    return f"about {spoken(short)}" if endless and (short - end) * (start - end) > 0 else said(feature, start)
 
 
 def _verb(feature: Feature, start: float, end: float, verbs: Mapping[str, str]) -> str:
