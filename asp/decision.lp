@@ -9,3 +9,6 @@ tried(Place + 1) :- tried(Place), decision(Place, Body, _), not holds(Body).
 gives(Label)     :- tried(Place), decision(Place, Body, Label), holds(Body).
 
 :- gives(Label), not wanted(Label).
+
+% A hint: start from a rule that gives the wanted label.
+#heuristic holds(Body) : decision(_, Body, Label), wanted(Label). [2, true]

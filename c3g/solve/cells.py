@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from c3g.errors import C3GError
 from c3g.features import grid
 from c3g.features.feature import Feature
 from c3g.features.world import World
@@ -37,6 +38,7 @@ def own_value(feature: Feature) -> Point:
 
 
 PRESENT = Cut(constant(-np.inf))  # only a missing value is not over it
+MOST_PLACINGS = 500_000  # the ground program grows with this, and grounding cannot be interrupted
 
 
 @dataclass(eq=False)
@@ -46,6 +48,7 @@ class Axis:
     world: World
     position: int
     cuts: dict[Cut, int] = field(default_factory=lambda: {PRESENT: 0})
+    floating: list[Cut] = field(default_factory=list)
     origins: dict[int, Point] = field(default_factory=dict)  # where each effect leaves it free to act on
 
     @property
@@ -60,7 +63,12 @@ class Axis:
             if under:
                 value = grid.just_below(value) if self.feature.categories is None else value - 1
             cut = PRESENT if self.feature.categories is not None and value < 0 else Cut(constant(value))
-        return self.cuts.setdefault(cut, len(self.cuts))
+        if cut not in self.cuts:
+            self.cuts[cut] = len(self.cuts)
+            if cut.point.at.terms:
+                self.floating.append(cut)
+            self._check_size()
+        return self.cuts[cut]
 
     def isolate(self, point: Point) -> None:
         """Gives the point a cell of its own."""
@@ -73,10 +81,6 @@ class Axis:
             self.isolate(own_value(self.feature))
         for code in range(len(self.feature.categories or ()) - 1):
             self.cut(constant(code))
-
-    @cached_property
-    def floating(self) -> list[Cut]:
-        return [cut for cut in self.cuts if cut.point.at.terms]
 
     @cached_property
     def reads(self) -> list[int]:
@@ -108,6 +112,13 @@ class Axis:
             )
         edges = np.unique(values)
         return edges, np.searchsorted(edges, values) + 1
+
+    def _check_size(self) -> None:
+        if len(self.cuts) * (1 + len(self.floating) + len(self.origins)) > MOST_PLACINGS:
+            raise C3GError(
+                f"The rules say too much about {self.feature.name!r}: its thresholds, times its effects and its "
+                f"tests against old values, pass the limit of {MOST_PLACINGS:,}. State them more coarsely."
+            )
 
     def _stepped(self, value: float, step: int) -> float:
         if not step:

@@ -14,7 +14,8 @@ import clingo
 
 Key = tuple[Any, ...]  # an atom: its predicate, then its arguments as numbers and names
 
-OPTIONS = ["--warn=none", "--opt-heuristic=sign"]
+# Trying "pay nothing" first makes the first model a cheap one.
+OPTIONS = ["--warn=none", "--heuristic=Domain", "--dom-mod=false,opt", "--no-init-moms"]
 SOLVES_PER_CONTROL = 200  # weights pile up inside clasp, so it is started afresh now and then
 QUICK_CONFLICTS = "500"  # most searches end within these, and need no thread to watch the clock
 PATIENCE = 0.05  # seconds between looks at the clock and at Ctrl-C
@@ -54,7 +55,8 @@ class Solver:
 
     def renew(self) -> None:
         """Forgets every question so far. Atoms keep their numbers."""
-        self.control = clingo.Control([*OPTIONS, f"--solve-limit={QUICK_CONFLICTS}"])
+        self.control = clingo.Control(OPTIONS)
+        self._allow(QUICK_CONFLICTS)
         self.control.enable_cleanup = False
         self.control.add(self.text)
         self.control.ground()
@@ -86,22 +88,26 @@ class Solver:
             SOLVES_PER_CONTROL,
         )  # an interrupted call leaves clasp unfit for use
         self._switch_to(set(parts))
-        proved = self.control.solve(on_last=keep).exhausted or self._solve_at_length(keep, deadline)
+        quickly = self.control.solve(on_model=lambda _: time.monotonic() < deadline, on_last=keep)
+        proved = quickly.exhausted or self._solve_at_length(keep, deadline)
         self._solves = solves + 1
         return best._replace(proved=proved)
 
     def _solve_at_length(self, keep: Any, deadline: float) -> bool:
         if time.monotonic() >= deadline:
             return False
-        settings: Any = self.control.configuration.solve
-        settings.solve_limit = "umax"
+        self._allow("umax")
         with self.control.solve(on_model=keep, async_=True) as handle:
             while not handle.wait(max(0.0, min(PATIENCE, deadline - time.monotonic()))):
                 if time.monotonic() >= deadline:
                     handle.cancel()
             result = handle.get()
-        settings.solve_limit = QUICK_CONFLICTS
+        self._allow(QUICK_CONFLICTS)
         return result.exhausted and not result.interrupted
+
+    def _allow(self, conflicts: str) -> None:
+        settings: Any = self.control.configuration.solve
+        settings.solve_limit = conflicts
 
     def _switch_to(self, parts: set[Part]) -> None:
         """A weight cannot be taken back, so it is cancelled by its negative."""
