@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from c3g.models.forms import Model, Scores
-from c3g.models.scoring import probabilities
 from c3g.models.targets import Between, Labels, Probability, Target
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
 
 
 class Condition(NamedTuple):
-    """`weights @ scores` is `needed` or more wherever the model meets it, and the model does from `ample` up."""
+    """Where the model meets it, `weights @ scores` is `needed` or more. From `ample` up, the model does."""
 
     weights: tuple[float, ...]
     needed: float
@@ -26,49 +26,59 @@ Way = tuple[Condition, ...]
 
 
 class Goal:
-    """A state has the target only if its scores meet every condition of one of the `ways`."""
+    """A state has the target only if its scores meet every condition of one of the `ways`.
+
+    The rows of `weights` are the sums of scores that matter, and a greater sum is never worse.
+    """
 
     def __init__(self, model: Model, target: Target) -> None:
         assert isinstance(model.form, Scores)
-        self.form, self.target, self.classes = model.form, target, model.classes or ()
+        self.form, self.classes = model.form, model.classes or ()
         self._unit = np.eye(len(self.form.intercept))
-        self._softmax = (
-            isinstance(target, Probability) and self.form.link == "softmax" and len(self._unit) > 1
-        )
+        # The searches add the leaves up in their own order, which brings a little noise of its own.
+        size = sum(float(np.abs(tree.value).max()) for tree in self.form.trees)
+        self._noise = self.form.noise + 1e-12 * (1 + size)
+        # Among three or more classes, the ways only approach a probability. These sides decide it.
+        self._odds: list[tuple[int, Way, float, float]] = []
         if isinstance(target, Labels):
             self.ways = self._for_labels(target)
         elif isinstance(target, Between):
             self.ways = self._for_values(target)
         else:
             self.ways = self._for_chances(target)
+        sums = dict.fromkeys(condition.weights for way in self.ways for condition in way)
+        self._sums = {weights: number for number, weights in enumerate(sums)}
+        self.weights = np.array(list(sums)).reshape(len(sums), len(self._unit))
+
+    def room(self, sums: np.ndarray, surely: bool = False) -> np.ndarray:
+        """For (sums, states): 0 or more where a state may have the target; with `surely`, where it must."""
+        rooms = []
+        for sign, leads, needed, ample in self._odds:
+            gaps = sums[[self._sums[lead.weights] for lead in leads]]
+            rooms.append(-sign * np.logaddexp.reduce(-sign * gaps, axis=0) - (ample if surely else needed))
+        if rooms:
+            return reduce(np.minimum, rooms)
+        for way in self.ways:
+            margins = [sums[self._sums[c.weights]] - (c.ample if surely else c.needed) for c in way]
+            rooms.append(reduce(np.minimum, margins) if way else np.zeros(sums.shape[1]))
+        return reduce(np.maximum, rooms) if rooms else np.full(sums.shape[1], -np.inf)
 
     def verdicts(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (states, outputs) scores: which states may have the target, and which surely do."""
-        may, sure = np.zeros((2, len(scores)), bool)
-        if isinstance(self.target, Probability) and self._softmax:
-            chances = probabilities(self.form, scores)
-            assert chances is not None
-            chance = chances[:, self.classes.index(self.target.label)]
-            room = np.minimum(chance - (self.target.at_least or -1), self.target.at_most - chance)
-            room = chance - self.target.at_least if self.target.at_most == 1 else room
-            return room >= -(noise := self.form.noise + OUTPUT_NOISE), room > noise
-        for way in self.ways:
-            sums = scores @ np.array([c.weights for c in way]).reshape(len(way), len(self._unit)).T
-            may |= (sums >= [condition.needed for condition in way]).all(axis=1)
-            sure |= (sums >= [condition.ample for condition in way]).all(axis=1)
-        return may, sure
+        sums = self.weights @ scores.T
+        return self.room(sums) >= 0, self.room(sums, surely=True) >= 0
 
     def _condition(self, weights: np.ndarray, needed: float, ample: float) -> Condition:
-        noise = float(np.abs(weights).sum()) * self.form.noise + 1e-12
+        noise = float(np.abs(weights).sum()) * self._noise
         return Condition(tuple(weights.tolist()), float(needed) - noise, float(ample) + noise)
 
     def _for_labels(self, target: Labels) -> list[Way]:
         wanted = target.accepts(self.classes)
         if wanted.all():
             return [()]
-        # A wanted class wins just when one of them leads all the others that are not wanted.
+        # A wanted class wins just when one of them leads all those that are not wanted.
         score = np.array([[0.0], [1.0]]) if len(self._unit) == 1 else self._unit
-        tie = OUTPUT_NOISE if self.form.link == "softmax" else 0.0
+        tie = 0.0 if self.form.link == "identity" else OUTPUT_NOISE
         return [
             tuple(
                 self._condition(score[winner] - score[loser], -tie, tie) for loser in np.flatnonzero(~wanted)
@@ -99,18 +109,17 @@ class Goal:
             if end == (sign < 0):
                 continue
             ends = end + sign * OUTPUT_NOISE * np.array([-1, 1])
-            if link == "identity":
-                sides.append([(self._condition(sign * own, *(sign * (ends - 0.5 * binary))),)])
-            elif binary:
-                sides.append([(self._condition(sign * own, *(sign * _logit(ends))),)])
-            else:
-                leads = [own - other for other in np.delete(self._unit, label, axis=0)]
-                odds = float(_logit(ends)[0])
-                if sign > 0:  # the odds against all the others are no better than against any one
-                    sides.append([tuple(self._condition(lead, odds, np.inf) for lead in leads)])
-                else:  # and no worse than if all were as likely as the likeliest
-                    needed = -odds - np.log(len(leads))
-                    sides.append([(self._condition(-lead, needed, np.inf),) for lead in leads])
+            ends = sign * (ends - 0.5 * binary if link == "identity" else _logit(ends))
+            if link == "identity" or binary:
+                sides.append([(self._condition(sign * own, *ends),)])
+                continue
+            others = np.delete(self._unit, label, axis=0)
+            leads = tuple(self._condition(sign * (own - other), *ends) for other in others)
+            self._odds.append((sign, leads, leads[0].needed, leads[0].ample))
+            if sign > 0:  # the odds against all the others are no better than against any one
+                sides.append([tuple(lead._replace(ample=np.inf) for lead in leads)])
+            else:  # and no worse than if all were as likely as the likeliest
+                sides.append([(lead._replace(needed=lead.needed - np.log(len(leads))),) for lead in leads])
         return [sum(ways, ()) for ways in product(*sides)]
 
 

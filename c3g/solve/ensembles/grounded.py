@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property
 
 import numpy as np
 
@@ -14,37 +16,52 @@ from c3g.solve.offers import Offers
 from c3g.solve.optimum import optimum
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
-from c3g.solve.solver import Solver
+from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "trees")
+GRACE = 0.15  # seconds after the deadline in which the solver may still hand in its best
 
 
-class GroundedEnsemble:
+class GroundedSearch:
+    """Grounding cannot be interrupted, so it runs in a thread. If it is late, it still serves the next row."""
+
     def __init__(self, problem: Problem, shape: Shape, target: Target) -> None:
         assert isinstance(problem.model.form, Scores)
-        self.problem, self.form = problem, problem.model.form
-        self.facts = facts = Facts(problem, shape, tests=self.form.splits)
-        self.solver = Solver(ENCODINGS, [*facts.lines, *tree_facts(problem.model, target, facts.formulas)])
-        self.offers = Offers(facts, self.solver)
+        self.problem, self.shape, self.target, self.form = problem, shape, target, problem.model.form
+        self._worker = ThreadPoolExecutor(1)
 
     def best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+        job = self._worker.submit(self._best, row, question, deadline)
+        wait([job], None if deadline == np.inf else deadline + GRACE - time.monotonic())
+        return job.result() if job.done() else Found("unknown")
+
+    @cached_property
+    def _offers(self) -> Offers:
+        facts = Facts(self.problem, self.shape, tests=self.form.splits)
+        trees = tree_facts(self.problem.model, self.target, facts.formulas)
+        return Offers(facts, Solver(ENCODINGS, [*facts.lines, *trees]))
+
+    def _best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
         """The program lets through all that is near the cut-off, so the model itself sifts its answers."""
-        (given,) = self.offers.of_rows(row[None])
+        offers = self._offers
+        (given,) = offers.of_rows(row[None])
+
+        def solve(priced: tuple[Part, ...]) -> Solution:
+            return offers.solver.solve((given, *priced), deadline)
+
         while time.monotonic() < deadline:
-            found = optimum(
-                self.offers, row, question, lambda parts: self.solver.solve((given, *parts), deadline)
-            )
+            found = optimum(offers, row, question, solve)
             if found.status in ("infeasible", "unknown"):
                 return found
             state = self.problem.apply(row, as_matrix([found.actions], len(row)), question).after
             if self.problem.reaches(state, question.target)[0]:
                 return found
-            self._exclude(state)
+            self._exclude(state, offers.solver)
         return Found("unknown")
 
-    def _exclude(self, state: np.ndarray) -> None:
+    def _exclude(self, state: np.ndarray, solver: Solver) -> None:
         """Every state that ends in the same leaves gets the same outcome."""
-        truth, reached = self.problem.world.truth(state), self.solver.atoms("reached", 2)
+        truth, reached = self.problem.world.truth(state), solver.atoms("reached", 2)
         leaves = []
         for number, tree in enumerate(self.form.trees):
             node = 0
@@ -52,5 +69,5 @@ class GroundedEnsemble:
                 node = int((tree.yes if truth(self.form.splits[tree.split[node]])[0] else tree.no)[node])
             if node:
                 leaves.append(reached[number, node])
-        with self.solver.control.backend() as backend:
+        with solver.control.backend() as backend:
             backend.add_rule([], [literal for literal in leaves if literal])
