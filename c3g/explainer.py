@@ -109,7 +109,7 @@ class Explainer:
         if np.all(question.target.accepts(asking.outcome)):
             return [Explanation(asking.findings(search), 0)]
         routes = alternatives(asking.problem, asking.before[0], question, k)
-        return [Explanation(asking.checked(found), 0) for found in routes]
+        return [Explanation(asking.checked(found, routes[:place]), 0) for place, found in enumerate(routes)]
 
     def semifactual(
         self,

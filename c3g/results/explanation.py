@@ -46,6 +46,7 @@ class Explanation:
         self.new_outcome: Any = findings.new_outcome[row]
         self.target = findings.details.target(row)
         self.aim, self.subject = findings.details.aim(row)
+        self._rank = findings.details.rank(row)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
 

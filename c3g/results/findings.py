@@ -33,6 +33,9 @@ class Details(Protocol):
 
     def target(self, row: int) -> Target: ...
 
+    def rank(self, row: int) -> int:
+        """The answer's place among alternatives, from 1."""
+
     def aim(self, row: int) -> tuple[str, str | None]:
         """What was sought, and the feature to make highest or lowest."""
 

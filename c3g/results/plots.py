@@ -56,7 +56,7 @@ def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure
     check_count(top, "top", least=1)
     lines = sorted(leeway.values(), key=_interest)[:top]
     some = f" ({len(lines)} of {len(leeway)})" if len(lines) < len(leeway) else ""
-    title = f"Values that keep {short(leeway.kept, 30)}, one feature at a time{some}"
+    title = f"Values that keep the outcome {short(leeway.kept, 30)}, one by one{some}"
     ax = canvas.axes(ax, title, 1.0 + LINE * len(lines))
     _tracks(ax, [line.feature for line in lines])
     for at, line in enumerate(lines):

@@ -73,7 +73,7 @@ def notes(charges: Iterable[Charge], exceptions: list[Source]) -> list[str]:
 
 def _how_cheap(answer: Explanation) -> str:
     if answer.status == "optimal":
-        return "proved cheapest"
+        return "proved cheapest" if answer._rank == 1 else "proved cheapest of the other routes"
     floor = f"; none costs less than {rounded(answer.lower_bound)}" if answer.lower_bound > 0 else ""
     return f"not proved cheapest{floor}"
 
@@ -125,6 +125,8 @@ def _even_if(answer: Explanation, world: World) -> list[str]:
     assert answer.state is not None
     value = _as_given(world, answer.subject, answer.state.get(answer.subject))
     extent = f"{'proved' if proved else 'not proved'} {answer.aim}"
+    if [change.feature for change in answer._changes] == [answer.subject]:
+        return [*lines, f"That change costs {cost} ({extent})."]
     return [*lines, f"That takes {answer.subject} to {value} ({extent}), at a cost of {cost}."]
 
 

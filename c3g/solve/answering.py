@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -37,7 +37,7 @@ class Answering:
 
     def findings(self, finder: Finder, n_jobs: int = 1) -> Findings:
         """Searches each distinct row once."""
-        findings = self._empty()
+        findings = self._empty(self.questions)
         for members, question in self.groups:
             if question.aim == "cheapest":
                 members = members[~question.target.accepts(self.outcome[members])]
@@ -48,9 +48,10 @@ class Answering:
                 self._enter(findings, members, found, kinds, question)
         return findings
 
-    def checked(self, found: Found) -> Findings:
-        """For a single row that was searched elsewhere."""
-        findings = self._empty()
+    def checked(self, found: Found, earlier: Sequence[Found] = ()) -> Findings:
+        """For a single row that was searched elsewhere, as an alternative to the `earlier` answers."""
+        avoid = tuple(frozenset(each.actions) for each in earlier)
+        findings = self._empty(np.full(1, replace(self.questions[0], avoid=avoid), object))
         self._enter(findings, np.zeros(1, int), [found], np.zeros(1, int), self.questions[0])
         return findings
 
@@ -77,7 +78,7 @@ class Answering:
             target = Labels((label,), others=self.question.aim == "cheapest")
             yield np.flatnonzero(np.equal(kinds, kind)), replace(self.question, target=target)
 
-    def _empty(self) -> Findings:
+    def _empty(self, questions: np.ndarray) -> Findings:
         size, actions = len(self.before), np.full(self.before.shape, np.nan)
         return Findings(
             world=self.problem.world,
@@ -91,7 +92,7 @@ class Answering:
             outcome=self.outcome,
             new_outcome=self.outcome.astype(object),
             semifactual=self.question.aim != "cheapest",
-            details=Cases(self.problem, self.questions, self.before, actions),
+            details=Cases(self.problem, questions, self.before, actions),
             model_text=self.problem.texts[0],
             rules_text=self.problem.texts[1],
         )

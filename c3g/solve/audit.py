@@ -43,11 +43,11 @@ class Audited:
             _freed(f, world) if f.name in self.names else f.without_actions(NOT_AUDITED)
             for f in world.features
         ]
-        self.bound = _in_world(problem, features, world.rules)
+        self.bound = problem.under(features, world.rules)
         # Effects still follow the change, but none holds an audited feature in place.
         effects = tuple(effect for effect in world.rules.effects if effect.feature not in self.names)
         rules = GroundRules(effects, world.rules.shifts)
-        self.loose = _in_world(problem, list(map(self._loosened, features)), rules)
+        self.loose = problem.under(list(map(self._loosened, features)), rules)
 
     def _loosened(self, feature: Feature) -> Feature:
         if feature.name not in self.names:
@@ -126,11 +126,6 @@ def _freed(feature: Feature, world: World) -> Feature:
     freed = feature.lifting(*feature.declared(*BANS))
     stepless = feature.categories is None and world.index[feature.name] not in world.affected
     return replace(freed, step=finest_step(feature)) if stepless else freed
-
-
-def _in_world(problem: Problem, features: Sequence[Feature], rules: GroundRules) -> Problem:
-    world = World(features, rules, problem.world.cost)
-    return Problem(world, problem.model, problem.dtypes, problem.sample, problem.texts)
 
 
 def _audited(problem: Problem, positions: Sequence[int]) -> Audited:

@@ -44,6 +44,9 @@ class Cases:
     def target(self, row: int) -> Target:
         return self.questions[row].target
 
+    def rank(self, row: int) -> int:
+        return len(self.questions[row].avoid) + 1
+
     def aim(self, row: int) -> tuple[str, str | None]:
         question = self.questions[row]
         return question.aim, None if question.subject is None else self.problem.world.names[question.subject]

@@ -69,6 +69,6 @@ def model_alone(problem: Problem) -> Problem:
 
     def build() -> Problem:
         world = World([freed(feature) for feature in problem.world.features], GroundRules(), "l1")
-        return Problem(world, problem.model, problem.dtypes, problem.sample, problem.texts)
+        return Problem(world, problem.model, problem.sample, problem.texts)
 
     return problem.kept("model alone", build)

@@ -92,13 +92,7 @@ def lift(
         stepped = [
             replace(f, step=features[p].step) if p in finer else f for p, f in enumerate(world.features)
         ]
-        problem = Problem(
-            World(stepped, world.rules, world.cost),
-            problem.model,
-            problem.dtypes,
-            problem.sample,
-            problem.texts,
-        )
+        problem = problem.under(stepped, world.rules)
     return problem, replace(
         question,
         features=tuple(features),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError
+from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
 from c3g.features.rows import decode_frame
 from c3g.features.world import World
+from c3g.language.ground import GroundRules
 from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.judges import MatrixJudge
 from c3g.models.scoring import predictions, scores
@@ -25,17 +27,12 @@ MOST_KEPT = 64
 
 class Problem:
     def __init__(
-        self,
-        world: World,
-        model: Model,
-        dtypes: Mapping[str, Any],
-        sample: np.ndarray,
-        texts: tuple[str, str],
+        self, world: World, model: Model, sample: np.ndarray | None = None, texts: tuple[str, str] = ("", "")
     ) -> None:
         self.world = world
         self.model = model
-        self.dtypes = dtypes  # the data's, in which the model is asked
-        self.sample = sample  # some of the data's states, for a black box; else none
+        # Some of the data's states, for a black box.
+        self.sample = np.empty((0, len(world.features))) if sample is None else sample
         self.texts = texts  # the model and the rules, for people to read
         groups = {group.feature for group in world.one_hot_groups}
         read = model.form.features if model.form else model.columns or set(world.names) - groups
@@ -53,6 +50,10 @@ class Problem:
                 del self._kept[next(iter(self._kept))]
             self._kept[key] = make()
         return self._kept[key]
+
+    def under(self, features: Sequence[Feature], rules: GroundRules) -> Problem:
+        """The same model, in a world with other declarations or rules."""
+        return Problem(World(features, rules, self.world.cost), self.model, self.sample, self.texts)
 
     def relevant_with(self, subject: int | None) -> list[int]:
         return self.relevant if subject is None else sorted({*self.relevant, subject})

@@ -122,13 +122,12 @@ class Setting:
         ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
         joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
         world = World(list(features.values()), joined, self._cost)
-        dtypes = {} if self._data is None else self._data.dtypes.to_dict()
         texts = in_words(self.model, self._written), "\n\n".join(map(listing, self._rules))
-        return Problem(world, self.model, dtypes, self._sample(world), texts)
+        return Problem(world, self.model, self._sample(world), texts)
 
-    def _sample(self, world: World) -> np.ndarray:
+    def _sample(self, world: World) -> np.ndarray | None:
         if self._data is None or self.model.form is not None:
-            return np.empty((0, len(world.features)))
+            return None
         return encode_frame(world, self._data.sample(min(len(self._data), SAMPLE_ROWS), random_state=0))
 
     def _describe(self, names: list[str], declarations: list[Declaration]) -> dict[str, Feature]:

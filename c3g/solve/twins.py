@@ -114,7 +114,7 @@ def _search(
     for form in twin_forms(problem.model, doubling, target):
         classes = tuple(range(len(form.intercept) if isinstance(form, Scores) else 2))
         model = Model(judge, form, tuple(doubled.names), classes)
-        cases.append(Problem(doubled, model, {}, np.empty((0, len(start))), ("", "")))
+        cases.append(Problem(doubled, model))
     patience = FIRST_TRY
     while cases and (left := deadline - time.monotonic()) > 0:
         case = cases.pop(0)
