@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from xgboost import XGBClassifier
 
 import c3g
-from c3g.solve.ensembles import listing, space
+from c3g.solve.ensembles import bounding, listing, search, space
 
 LINEAR = ("logistic", "ridge", "poisson", "linear", "scorecard", "pipeline_logistic")
 ENSEMBLES = [name for name in model_zoo.EXACT if not name.startswith(LINEAR)]
@@ -140,9 +140,11 @@ def test_a_proved_answer_does_not_depend_on_the_other_rows():
     np.testing.assert_array_equal(forward, backward[::-1])
 
 
-def test_whenever_time_runs_out_the_bound_and_the_answer_hold_the_optimum_between_them(monkeypatch):
+@pytest.mark.parametrize("cost", ["l1", "l0"])
+def test_whenever_time_runs_out_the_bound_and_the_answer_hold_the_optimum_between_them(cost, monkeypatch):
+    monkeypatch.setattr(search, "THIN", 0)
     model, data = many_numbers(60, 14)
-    explainer, target = c3g.Explainer(model, data), c3g.Probability(1, at_least=0.97)
+    explainer, target = c3g.Explainer(model, data, cost=cost), c3g.Probability(1, at_least=0.97)
     row = data.iloc[model.predict_proba(data)[:, 1].argmin()]
     best, answers = explainer.counterfactual(row, target, time_limit=np.inf), []
     for looks in 0, 20, 60, 120, 240:
@@ -157,15 +159,28 @@ def test_whenever_time_runs_out_the_bound_and_the_answer_hold_the_optimum_betwee
     assert (best.status, answers[0].status, answers[1].status) == ("optimal", "unknown", "feasible")
     for answer in answers[1:]:
         assert answer.lower_bound <= best.cost <= answer.cost + 1e-9
+        assert cost != "l0" or float(answer.lower_bound).is_integer()
     assert any(answer.status == "feasible" and answer.lower_bound > 0 for answer in answers)
 
 
-def test_rules_that_tie_too_many_features_to_list_are_still_solved_exactly():
+@pytest.mark.parametrize("cuts", [[0], [-2, -1, 0, 1, 2]], ids=["cases", "clingo"])
+def test_rules_that_tie_all_the_features_together(cuts):
     model, data = many_numbers(12, 6)
-    # The constraint ties every feature to every other, and can never hold.
-    never = c3g.Rules.parse(":- " + ", ".join(f"{name} > 99" for name in data) + ".")
+    bodies = [", ".join(f"{name} > {cut}" for name in data) for cut in cuts]
+    never = c3g.Rules.parse(" ".join(f":- {body}, x0 > 99." for body in bodies))
     tied = c3g.Explainer(model, data, rules=never).counterfactuals(data.head(3))
     assert set(tied.status) == {"optimal"}
     np.testing.assert_allclose(
         tied.cost, c3g.Explainer(model, data).counterfactuals(data.head(3)).cost, atol=1e-5
     )
+
+
+@pytest.mark.parametrize("cost", ["l1", "l0"])
+def test_the_integer_program_takes_over_with_the_same_optimum(cost, monkeypatch):
+    model, data = many_numbers(12, 6)
+    expected = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2))
+    monkeypatch.setattr(search, "PATIENCE", 0)
+    monkeypatch.setattr(bounding.Bounding, "run", None)
+    programmed = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2), time_limit=np.inf)
+    assert set(programmed.status) == {"optimal"}
+    np.testing.assert_allclose(programmed.cost, expected.cost, atol=1e-5)

@@ -22,6 +22,7 @@ def way(request, monkeypatch):
         monkeypatch.setattr(bounding, "NARROW", 1)
         monkeypatch.setattr(bounding, "WIDE", 100)
         monkeypatch.setattr(outward, "TURN", 1)
+        monkeypatch.setattr("c3g.solve.ensembles.search.THIN", 0)
         monkeypatch.setattr(Descent, "run", lambda *_, **__: None)
     if request.param == "cases":
         monkeypatch.setattr(listing, "FEW_OPTIONS", 0)

@@ -16,9 +16,9 @@ class Descent:
         self.space, self.sweep = space, Sweep(space)
 
     def run(self, choice: np.ndarray, barred: int = -1) -> None:
-        """Steps on from `choice`, at first without the group `barred`, and offers each answer that it sees."""
+        """Steps on from `choice`, at first without the group `barred`, and keeps the best answer it sees."""
         space, sweep = self.space, self.sweep
-        rank, seen = space.rank, set()
+        rank, seen = space.rank, set[bytes]()
         while len(seen) < MOST_STEPS and choice.tobytes() not in seen:
             space.check_time()
             seen.add(choice.tobytes())

@@ -23,7 +23,7 @@ GRACE = 0.15  # seconds after the deadline in which the solver may still hand in
 
 
 class GroundedSearch:
-    """Grounding cannot be interrupted, so it runs in a thread. If it is late, it still serves the next row."""
+    """Grounding cannot be interrupted, so it runs in a thread. If it is late, it serves the next row."""
 
     def __init__(self, problem: Problem, shape: Shape, target: Target) -> None:
         assert isinstance(problem.model.form, Scores)

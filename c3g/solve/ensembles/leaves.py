@@ -29,7 +29,7 @@ class Leaves:
         self.owner = np.repeat(np.arange(len(sizes)), sizes)  # for each row of `takes`, a place in `first`
         self.edges: dict[int, np.ndarray] = {}
 
-        # For each split: the number that it cuts, the first cell over the cut, and the rows that it shuts out.
+        # For each split: the number that it cuts, the first cell over the cut, and the rows it shuts out.
         line, over = np.full((2, len(parts)), -1)
         shuts = np.zeros((2, len(parts), sum(sizes)), bool)
         for (position, own), size in zip(splits.items(), sizes, strict=True):

@@ -88,7 +88,7 @@ class Listing:
     def _parted(
         self, group: Group, row: np.ndarray, uses: Uses, coarse: list[np.ndarray], fine: list[np.ndarray]
     ) -> list[Case]:
-        """Once each member is held to one of the rules' own cells, the members no longer bear on each other."""
+        """Once each member is held to one of the rules' own cells, none bears on another."""
         edges = {p: self._axes[p].cells(row)[0] for p in group.members}
 
         actions = _combinations(group.members, coarse, len(row))

@@ -12,6 +12,7 @@ from c3g.solve.ensembles.options import Case
 from c3g.solve.ensembles.terms import Terms
 
 Actions = dict[int, float]
+JUDGED_AT_ONCE = 200
 
 
 class OutOfTime(Exception):
@@ -59,10 +60,16 @@ class Space:
         goal = self.terms.goal
         order = np.flatnonzero((goal.room(sums) >= 0) & (ranks < self.rank))
         order = order[ranks[order].argsort(kind="stable")]
-        valid = goal.room(sums[:, order], surely=True) >= 0
-        doubtful = order[: valid.argmax()] if valid.any() else order
-        if len(doubtful):
-            valid[: len(doubtful)] = self.judge([self.actions(choice) for choice in choices[doubtful]])
-        if valid.any():
-            winner = order[valid.argmax()]
-            self.best, self.rank = choices[winner], float(ranks[winner])
+        sure = goal.room(sums[:, order], surely=True) >= 0
+        doubtful = order[: sure.argmax()] if sure.any() else order
+        if sure.any():
+            self._take(choices, ranks, order[sure.argmax()])
+        for start in range(0, len(doubtful), JUDGED_AT_ONCE):
+            self.check_time()
+            asked = doubtful[start : start + JUDGED_AT_ONCE]
+            valid = self.judge([self.actions(choice) for choice in choices[asked]])
+            if valid.any():
+                return self._take(choices, ranks, asked[valid.argmax()])
+
+    def _take(self, choices: np.ndarray, ranks: np.ndarray, winner: int) -> None:
+        self.best, self.rank = choices[winner], float(ranks[winner])

@@ -51,7 +51,7 @@ class Sweep:
         return choice
 
     def around(self, choice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The (sums, moves) and the (uses, moves) after each move. Only moves that beat the best are summed."""
+        """The (sums, moves) and the (uses, moves). Sums are right only for moves that beat the best rank."""
         self._go(choice)
         terms = self.space.terms
         near = (self._count <= 1 if terms.one_per_leaf else (self._count <= 1).take(terms.leaf)).nonzero()[0]

@@ -28,6 +28,12 @@ class Uses:
         if question.aim == "costliest":  # it must act
             self.counts.append(Count(None, -1, -1))
         self.limits = np.array([count.limit for count in self.counts], float)
+        # Whether every cost is a whole number.
+        self.whole = world.cost == "l0" and all(
+            float(amount).is_integer()
+            for amount in [*(f.weight for f in world.features), *(c.amount for c in world.rules.charges)]
+        )
+        self._heaviest = max(feature.weight for feature in world.features) or 1.0
         self._sign = -1 if question.aim == "costliest" else 1
 
     def of_action(
@@ -39,7 +45,7 @@ class Uses:
         price = distance if cost == "l1" else feature.distance(start, end, cost)
         first = FIRST_TIE
         if cost == "l0":
-            first *= distance * feature.weight / (max(each.weight for each in self.world.features) or 1.0)
+            first *= distance * feature.weight / self._heaviest
         rank = self._sign * feature.weight * price + first + SECOND_TIE * distance
         uses = np.empty((1 + len(self.counts), len(acts)))
         uses[0] = np.where(acts, rank + THIRD_TIE * end if feature.unordered else rank, 0.0)
@@ -54,4 +60,5 @@ class Uses:
         """A lower bound on the cheapest cost, from one on the rank."""
         if self.question.aim != "cheapest":
             return 0.0
-        return max(0.0, rank - 2 * FIRST_TIE * (len(self.world.features) + rank))
+        least = max(0.0, rank - 2 * FIRST_TIE * (len(self.world.features) + rank))
+        return float(np.ceil(least)) if self.whole else least
