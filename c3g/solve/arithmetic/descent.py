@@ -10,7 +10,7 @@ import numpy as np
 from c3g.features.intervention import Intervention
 from c3g.models.forms import Scores
 from c3g.solve.arithmetic.comparisons import Arithmetic
-from c3g.solve.arithmetic.highs import GAP, Box, Highs
+from c3g.solve.arithmetic.highs import GAP, Highs
 from c3g.solve.arithmetic.linear import Linear
 from c3g.solve.arithmetic.logic import Logic
 from c3g.solve.arithmetic.objectives import Objectives
@@ -23,7 +23,7 @@ CLOSE_ENOUGH = 7e-6  # with TIED, within the 1e-5 to which "cheapest" holds
 TIED = 2e-6
 MOST_ROUNDS = 60
 TIE_ROUNDS = 5
-LARGE = 1500  # variables
+FEW_STEPS = 3
 CAUTION = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # margins to try, by the number of answers that have failed
 
 
@@ -54,7 +54,6 @@ class Descent:
         self.objectives = Objectives(self.state)
         self.solver = Highs(self.program, deadline)
         self.best: Answer | None = None
-        self.large = len(self.program.low) >= LARGE
 
     def run(self, ties: bool = True) -> Found:
         cheapest, horizon = self.question.aim == "cheapest", self.objectives.horizon
@@ -108,7 +107,7 @@ class Descent:
     def _start_quickly(self, goal: Linear) -> float:
         """Where the proof may take long, looks near the fractional optimum first. Returns a lower bound."""
         curved = bool(self.objectives.squares) and self.question.aim != "costliest"
-        if not curved and not self.large:
+        if not curved and not self.solver.large:
             return -np.inf
         fractional = self.solver.fractional(goal)
         for _ in range(MOST_ROUNDS * curved):  # tangents are far cheaper to find while nothing need be whole
@@ -118,20 +117,14 @@ class Descent:
         if fractional is None:
             return -np.inf
         if self.solver.has_many_wide():
-            near = self.solver.within(goal, self._around(fractional.point), briefly=True).point
+            box = self.solver.around(fractional.point, np.inf if self.solver.large else FEW_STEPS)
+            near = self.solver.within(goal, box, briefly=True).point
             if near is not None:
                 self.offer(self.state.actions_at(near), near)
         spacing = self.program.spacing(goal) if goal.terms else 0.0
         if not spacing:
             return fractional.value
         return goal.constant + spacing * np.ceil((fractional.value - goal.constant - GAP) / spacing)
-
-    def _around(self, point: np.ndarray) -> Box:
-        """In a large program, only the numbers that move at the point may move; else, a few steps from it."""
-        wide, steps = self.solver.wide()[: len(point)], np.rint(point)
-        if self.large:
-            return Box(np.full(len(point), -np.inf), np.where(wide & (np.abs(point) < 1e-6), 0.0, np.inf))
-        return Box(np.where(wide, steps - 3, -np.inf), np.where(wide, steps + 3, np.inf))
 
     def _closed(self, level: int, bound: float) -> bool:
         return self.best is not None and self.best.values[level] <= bound + CLOSE_ENOUGH
@@ -168,8 +161,10 @@ class Descent:
             if standing <= counting:
                 break
             # The cost comes along, so that the room left for rounding is not spent.
-            if self.large and self.best.point is not None:
-                point = self.solver.within(tie + goals[-1], self._around(self.best.point), briefly=True).point
+            if self.solver.large and self.best.point is not None:
+                point = self.solver.within(
+                    tie + goals[-1], self.solver.around(self.best.point), briefly=True
+                ).point
             else:
                 point = self.solver.minimise(tie + goals[-1], briefly=True).point
             if point is None:

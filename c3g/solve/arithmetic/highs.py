@@ -8,8 +8,8 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
+from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import Linear
-from c3g.solve.arithmetic.program import Program
 
 GAP = 5e-7  # an objective is proved to this
 SCALE = 1e5  # a single step can cost less than the solver's own tolerances
@@ -22,6 +22,13 @@ OPTIONS = {
     "small_matrix_value": 1e-12,
     "mip_heuristic_run_feasibility_jump": False,
 }
+# Heuristics that pay only in a large program.
+SUB_SEARCHES = ("mip_heuristic_run_rens", "mip_heuristic_run_rins", "mip_heuristic_run_root_reduced_cost")
+LARGE = 1500  # variables
+# Where a narrow band holds no whole point, HiGHS walks along it a step at a time without a look at the clock.
+LONGEST_WALK = 2e6  # the longest range times the number of wide integers
+NEAR = 1000  # steps
+SPARE, SPARE_REACH = 4, 20
 BRIEFLY = {"mip_max_nodes": 100}  # counted, not timed, so that every run gives the same answer
 WIDE = 200  # HiGHS spends about a millisecond on each integer with more values than this
 MANY_WIDE = 8
@@ -64,8 +71,9 @@ class Fractional(NamedTuple):
 class Highs:
     """Solves a program as it stands at each call. `deadline` is by time.monotonic."""
 
-    def __init__(self, program: Program, deadline: float) -> None:
+    def __init__(self, program: Arithmetic, deadline: float) -> None:
         self.program, self.deadline = program, deadline
+        self.large = len(program.low) >= LARGE
         self._held: list[Box] = []
         self._fractionals: dict[Linear, tuple[int, Fractional | None]] = {}  # with the number of rows then
 
@@ -79,7 +87,8 @@ class Highs:
         """`enough` is a value that is known to be reached, at the point `start` if that is given."""
         if not self.has_many_wide() or (fractional := self.fractional(objective)) is None:
             return self.within(objective, None, start, briefly)
-        if enough == np.inf:
+        guessed = enough == np.inf
+        if guessed:
             # The optimum is mostly a few steps from the fractional one, where most integers have no room.
             wide = self.wide()
             dearest = max((abs(w) for variable, w in objective.terms.items() if wide[variable]), default=0.0)
@@ -89,6 +98,8 @@ class Highs:
             if enough <= guess or not proved:
                 return Solution(start, max(min(bound, guess), fractional.value), proved)
         point, bound, proved = self.within(objective, fractional.box(enough), start, briefly)
+        if guessed and (point is None or objective.at(point) > enough):
+            point = start if enough < np.inf else point
         return Solution(point, max(min(bound, enough), fractional.value), proved)
 
     def within(
@@ -97,10 +108,46 @@ class Highs:
         program = self.program
         if program.impossible or not program.low:
             return NOTHING if program.impossible else Solution(np.empty(0), objective.constant, True)
-        model = self._model(objective, box)
+        low, high = self._ranges(box)
+        integer = np.array(program.integer, dtype=bool)
+        wide = integer & (high - low > WIDE)
+        if (
+            not (program.loose or self.large)
+            or (high - low)[wide].max(initial=0) * wide.sum() <= LONGEST_WALK
+        ):
+            return self._solve(objective, Box(low, high), integer, start, briefly)
+        rough = self._solve(objective, Box(low, high), integer & ~wide, start, briefly, share=0.75)
+        if rough.point is None:
+            return rough
+        least, most = self.around(rough.point, NEAR)
+        near = Box(np.maximum(low, np.where(wide, least, low)), np.minimum(high, np.where(wide, most, high)))
+        return rough._replace(point=self._solve(objective, near, integer, None, briefly=True).point)
+
+    def around(self, point: np.ndarray, steps: float = np.inf) -> Box:
+        """The wide integers that are not 0 at the point stay within `steps` of it, and the others stay 0.
+
+        The few that weigh least in loose comparisons stay free, to take up what rounding leaves over.
+        """
+        wide = self.wide()[: len(point)]
+        room = np.where(wide, np.where(np.abs(point) < 1e-6, 0.0, steps), np.inf)
+        weights = {v: abs(w) for each in self.program.loose for v, w in each.excess.terms.items()}
+        spare = sorted((v for v in np.flatnonzero(wide).tolist() if v in weights), key=weights.__getitem__)
+        room[spare[:SPARE]] = steps * SPARE_REACH
+        return Box(np.rint(point) - room, np.rint(point) + room)
+
+    def _solve(
+        self,
+        objective: Linear,
+        box: Box,
+        integer: np.ndarray,
+        start: np.ndarray | None,
+        briefly: bool,
+        share: float = 1.0,
+    ) -> Solution:
+        program, model = self.program, self._model(objective, box)
         kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
-        model.integrality_ = [kinds[integer] for integer in program.integer]
-        solver = self._run(model, start, briefly)
+        model.integrality_ = [kinds[each] for each in integer.tolist()]
+        solver = self._run(model, start, briefly, share)
         if solver is None:
             return NO_NEWS
         status, info = solver.getModelStatus(), solver.getInfo()
@@ -110,7 +157,7 @@ class Highs:
         if info.primal_solution_status == highspy.kSolutionStatusFeasible:
             values = np.array(solver.getSolution().col_value)
             point = np.where(program.whole, np.rint(values), values)
-        if not any(program.integer):  # HiGHS then keeps no bound
+        if not integer.any():  # HiGHS then keeps no bound
             return (
                 Solution(point, objective.at(point), True)
                 if point is not None and status == Status.kOptimal
@@ -150,13 +197,18 @@ class Highs:
         return bool(self.wide().sum() >= MANY_WIDE)
 
     def _run(
-        self, model: highspy.HighsLp, start: np.ndarray | None = None, briefly: bool = False
+        self,
+        model: highspy.HighsLp,
+        start: np.ndarray | None = None,
+        briefly: bool = False,
+        share: float = 1.0,
     ) -> highspy.Highs | None:
-        left = self.deadline - time.monotonic()
+        left = (self.deadline - time.monotonic()) * share
         if left <= 0:
             return None
         solver = highspy.Highs()
-        for name, value in {**OPTIONS, **(BRIEFLY if briefly else {}), "time_limit": left}.items():
+        options = {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large), "time_limit": left}
+        for name, value in (options | BRIEFLY if briefly else options).items():
             solver.setOptionValue(name, value)
         if solver.passModel(model) == highspy.HighsStatus.kError:
             return None
