@@ -13,7 +13,7 @@ from c3g.solve.arithmetic.linear import Linear
 
 GAP = 5e-7  # an objective is proved to this
 SCALE = 1e5  # a single step can cost less than the solver's own tolerances
-OPTIONS = {
+OPTIONS: dict[str, float | str] = {
     "output_flag": False,
     "parallel": "off",
     "mip_rel_gap": 0.0,
