@@ -5,7 +5,6 @@ import subprocess
 import sys
 from html import unescape
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -114,11 +113,10 @@ def test_a_failed_write_leaves_the_old_file(no_pictures, tmp_path, monkeypatch):
     path = tmp_path / "r.html"
     path.write_text("old")
 
-    def fill_the_disk(self, text, **_):
-        self.write_bytes(b"half")
+    def fill_the_disk(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.raises(c3g.C3GError, match="No space left"):
         answers().to_html(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
+from c3g.cli.flags import in_error
 from c3g.cli.options import parser
 from c3g.errors import C3GError
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two are what a shell reports for those signals
-
-# The library's errors name its keyword arguments. Excerpts of rule files are indented, and stay as they are.
-KEYWORD = re.compile(r"^    .*|`(\w+)=?`", re.MULTILINE)
-FLAGS = {"n_jobs": "--jobs", "ranges": "--range", "weights": "--weight", "time_limit": "--time-limit"} | {
-    name: f"--{name}"
-    for name in ("data", "target", "immutable", "actionable", "features", "maximize", "minimize", "otherwise")
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         resolve_name(options.run)(options)
         sys.stdout.flush()
     except C3GError as error:
-        return _fail(KEYWORD.sub(lambda found: FLAGS.get(found[1], found[0]), str(error)))
+        return _fail(in_error(str(error)))
     except KeyboardInterrupt:
         print("c3g: interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 import pandas as pd
 from tqdm import tqdm
 
+from c3g.cli.flags import in_answer
 from c3g.cli.inputs import Inputs, read_inputs
 from c3g.cli.output import opened
 from c3g.cli.spreadsheet import write_csv
@@ -51,7 +52,7 @@ def audit(options: Namespace) -> None:
     with _session(options) as (inputs, out):
         frame = None if inputs.rows is None else pd.concat(frame for _, frame in inputs.batches())
         found = inputs.explainer.audit(options.features, frame, inputs.target, time_limit=options.time_limit)
-        print(_json(found) if options.format == "json" else found, file=out)
+        print(_json(found) if options.format == "json" else in_answer(str(found)), file=out)
 
 
 @contextmanager
@@ -108,7 +109,7 @@ def _write(
                     out.write(lead + _json({"row": number, **fields}))
                     lead = ",\n"
                 else:
-                    text = "\n".join(map(str, answer if isinstance(answer, list) else [answer]))
+                    text = in_answer("\n".join(map(str, answer if isinstance(answer, list) else [answer])))
                     out.write(f"{options.id or 'Row'} {name}:\n{textwrap.indent(text, '  ')}\n\n")
                 bar.update()
     if options.format == "json":

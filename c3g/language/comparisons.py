@@ -173,13 +173,12 @@ def _offer(value: Any, known: Any) -> str:
 
 
 def _against_zero(difference: Linear, operator: Any, at: int) -> Formula:
-    total = difference.as_sum()
-    kept = {Feature(term.feature, term.was) for term in total.terms}
+    kept = {feature for feature, factor in difference.coefficients.items() if factor}
     # A feature that cancels out must still be there, as any comparison fails on a missing value.
     present = [Not(Missing(*feature)) for feature in difference.coefficients if feature not in kept]
     test: Formula
     if len(kept) > 1:
-        test = Relation(total, operator)
+        test = Relation(difference.as_sum(at), operator)
     elif kept:
         (feature,) = kept
         coefficient = difference.coefficients[feature]

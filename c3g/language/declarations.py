@@ -14,7 +14,7 @@ from c3g.language.program import Program, atoms
 from c3g.language.syntax import Budget, Node
 from c3g.language.terms import Terms, name_of
 from c3g.language.text import Mistake
-from c3g.language.values import Ground, Symbol, is_number, plain, write_name, write_value
+from c3g.language.values import Ground, Symbol, amount, is_number, plain, write_name, write_value
 
 Declared = list[tuple[Declaration, Node]]  # each with the head that it came from
 
@@ -75,6 +75,8 @@ def _contents(head: Node, values: list[Any]) -> tuple[str, tuple[Value, ...]]:
         raise Mistake(last.at, "A step must be above 0.")
     if kind == "weight" and numbers[0] < 0:
         raise Mistake(last.at, "A weight must be 0 or more.")
+    for number, node in zip(numbers, head.parts[1:], strict=True):
+        amount(number, node.at, divisor=kind == "step")
     return feature, numbers
 
 

@@ -17,7 +17,7 @@ from c3g.language.rewrite import ARITHMETIC, is_anonymous
 from c3g.language.syntax import Budget, Node, descendants, is_call
 from c3g.language.terms import Binding, Feature, Linear, Terms, combined
 from c3g.language.text import Mistake
-from c3g.language.values import Symbol, is_number, plain, write_name, write_value
+from c3g.language.values import Symbol, amount, is_number, plain, write_name, write_value
 
 
 class Grounder:
@@ -101,7 +101,7 @@ class Grounder:
         if not self.comparisons.is_category(feature):
             if is_constant and not is_number(value):
                 value = self.comparisons.value(name, value, right.at)
-            yield self.terms.linear(value, right.at).as_sum(), []
+            yield self.terms.linear(value, right.at).as_sum(right.at), []
             return
 
         def bound(category: Any) -> Value:
@@ -123,21 +123,19 @@ class Grounder:
         for binding, body in self._instances(clause):
             feature = self.terms.feature(left, binding)
             self.terms.linear(feature, left.at)
-            amount = self.terms.linear(self.terms.operand(right, binding), right.at)
-            signed = combined([(1 if clause.head.value == "+=" else -1, amount)], right.at)
-            yield Shift(feature.name, signed.as_sum(), body, clause.rule.source)
+            size = self.terms.linear(self.terms.operand(right, binding), right.at)
+            signed = combined([(1 if clause.head.value == "+=" else -1, size)], right.at)
+            yield Shift(feature.name, signed.as_sum(right.at), body, clause.rule.source)
 
     def _charges(self, clause: Clause) -> Iterator[Charge]:
         (node,) = clause.head.parts
         for binding, body in self._instances(clause):
-            amount: Any = self.terms.lifted(self.terms.operand(node, binding))
-            if isinstance(amount, Feature | Linear):
+            price: Any = self.terms.lifted(self.terms.operand(node, binding))
+            if isinstance(price, Feature | Linear):
                 raise Mistake(node.at, "A charge is a fixed number. To price a feature, write weight(f, W).")
-            if not is_number(amount) or amount < 0:
-                raise Mistake(
-                    node.at, f"A charge must be a number, 0 or more. This is {write_value(amount)}."
-                )
-            yield Charge(float(amount), body, clause.rule.source)
+            if not is_number(price) or price < 0:
+                raise Mistake(node.at, f"A charge must be a number, 0 or more. This is {write_value(price)}.")
+            yield Charge(amount(price, node.at), body, clause.rule.source)
 
     def _check_names(self) -> None:
         """Finds misspellings even in rules that have no instance."""

@@ -16,6 +16,7 @@ from c3g.language.values import (
     Ground,
     Number,
     Symbol,
+    amount,
     bounded,
     compound,
     is_number,
@@ -36,9 +37,10 @@ class Linear(NamedTuple):
     coefficients: dict[Feature, Number]
     constant: Number = 0
 
-    def as_sum(self) -> Sum:
-        terms = [Term(float(factor), *feature) for feature, factor in self.coefficients.items()]
-        return Sum(tuple(term for term in terms if term.coefficient), float(self.constant))
+    def as_sum(self, at: int) -> Sum:
+        factors = [(feature, factor) for feature, factor in self.coefficients.items() if factor]
+        terms = tuple(Term(amount(factor, at, divisor=True), *feature) for feature, factor in factors)
+        return Sum(terms, amount(self.constant, at))
 
 
 Operand: TypeAlias = Ground | Feature | Linear

@@ -8,15 +8,18 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import normalize
 
 from c3g.errors import C3GError
 from c3g.language.ground import Source
 
 MAX_BYTES = 2_000_000
+MAX_WORDS = 250_000
 EXCERPT = 100  # characters of a long line that an error shows on each side of the caret
 
 _ODD_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\ufeff")
 QUOTED_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`)|%\*[\s\S]*?\*%|%[^\n]*""")
+_WORD_OR_COMMENT = re.compile(rf"{QUOTED_OR_COMMENT.pattern}|\w+(?:\.\d+)?")
 
 
 class Mistake(Exception):
@@ -35,7 +38,9 @@ class Text:
         if len(content) > MAX_BYTES:
             raise _too_long(name)
         self.name = name
-        self.content = content.replace("\r\n", "\n").replace("\r", "\n").translate(_ODD_SPACES)
+        content = content.replace("\r\n", "\n").replace("\r", "\n").translate(_ODD_SPACES)
+        self.content = normalize("NFC", content)
+        self._check_words()
         self._starts = [0, *(match.end() for match in re.finditer("\n", self.content))]
 
     @classmethod
@@ -54,6 +59,16 @@ class Text:
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise C3GError(f"{name}:{line}: This is not UTF-8 text. Save the file as UTF-8.") from None
+
+    def _check_words(self) -> None:
+        """Parsing takes time and memory by the word, not by the byte."""
+        if len(self.content) <= MAX_WORDS:
+            return
+        if sum(word[0][0] != "%" for word in _WORD_OR_COMMENT.finditer(self.content)) > MAX_WORDS:
+            raise C3GError(
+                f"{self.name} is over the limit of {MAX_WORDS:,} names and values. "
+                "Replace long lists of facts with a rule or an interval."
+            )
 
     def source(self, start: int, end: int) -> Source:
         statement = self.content[start:end]

@@ -7,12 +7,15 @@ import re
 import sys
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import is_normalized
 
 from c3g.language.syntax import MAX_NESTING
 from c3g.language.text import Mistake
 
 MAX_BITS = 2_000  # of a denominator: enough for every float
 MAX_SYMBOL_SIZE = 100_000
+MAX_AMOUNT = 1e30  # so that solving can multiply and square amounts, and stay within a float
+MIN_AMOUNT = 1e-30
 _LARGEST = int(sys.float_info.max)
 _KEYWORDS = {"not", "true", "false"}
 _IDENTIFIER = re.compile(r"_*[a-z][A-Za-z0-9_]*")
@@ -60,6 +63,15 @@ def out_of_bounds(at: int) -> Mistake:
     return Mistake(at, "This number is past the limit: it is larger or finer than a float can hold.")
 
 
+def amount(number: Any, at: int, divisor: bool = False) -> float:
+    """A number that solving does arithmetic with. A threshold is only compared, and may be any float."""
+    size = abs(float(number))
+    if size > MAX_AMOUNT or (divisor and size < MIN_AMOUNT):
+        sizes = f"between {MIN_AMOUNT:g} and {MAX_AMOUNT:g}" if divisor else f"at most {MAX_AMOUNT:g}"
+        raise Mistake(at, f"{float(number):g} is past the limit: its size must be {sizes}. Use other units.")
+    return float(number)
+
+
 def read_number(digits: str, at: int) -> Number:
     if len(digits) > 400 or len(digits.lower().partition("e")[2]) > 4:
         raise out_of_bounds(at)
@@ -99,14 +111,17 @@ def unquote(token: str) -> str:
 
 
 def quote(text: str, mark: str = '"') -> str:
-    def escaped(char: str) -> str:
+    def escaped(char: str, only_ascii: bool) -> str:
         if char in (mark, "\\"):
             return "\\" + char
-        if char.isprintable():
+        if char.isprintable() and (char.isascii() or not only_ascii):
             return char
         return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
 
-    return mark + "".join(map(escaped, text)) + mark
+    inside = "".join([escaped(char, False) for char in text])
+    if not is_normalized("NFC", inside):  # reading would compose its accents, and so change it
+        inside = "".join([escaped(char, True) for char in text])
+    return mark + inside + mark
 
 
 def is_identifier(name: str) -> bool:

@@ -87,4 +87,6 @@ def _as_frame(X: Any) -> pd.DataFrame:
         raise C3GError(
             f"X must be a table of rows and columns, but its shape is {np.shape(X)}. Reshape your data."
         )
+    if np.iscomplexobj(X):
+        raise C3GError("Complex data not supported: X must hold real numbers or text.")
     return pd.DataFrame(X).infer_objects().set_axis([f"x{index}" for index in range(np.shape(X)[1])], axis=1)

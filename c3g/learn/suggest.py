@@ -16,7 +16,8 @@ from c3g.errors import C3GError, did_you_mean
 from c3g.language.rules import Rules
 from c3g.language.values import write_name, write_value
 from c3g.learn.fold import Learner, Rule, require_shares
-from c3g.learn.literals import Literal, Table
+from c3g.learn.literals import Table
+from c3g.models.rule_text import write_literal
 
 MAX_CONDITIONS = 3
 FEW_NUMBERS = 20  # a column with more distinct numbers than this stands only in conditions
@@ -119,7 +120,7 @@ def _candidates(
                 continue
             if _chance(len(obeys), obeys.mean(), holds.mean()) > CHANCE:
                 continue
-            body = [_write(table, literal) for literal in rule.literals]
+            body = [write_literal(table.formula(literal)) for literal in rule.literals]
             yield Candidate(
                 feature,
                 effect=f"{name} = {value} :- {', '.join(body)}.",
@@ -145,14 +146,6 @@ def _conclusions(column: pd.DataFrame, least: float) -> Iterator[tuple[str, np.n
         for slot in np.flatnonzero(np.bincount(slots) >= max(least, 2)):
             if table.can_be_stated[slot]:
                 yield write_value(table.values[slot]), slots == slot
-
-
-def _write(table: Table, literal: Literal) -> str:
-    name, value = write_name(table.names[table.column[literal.slot]]), table.values[literal.slot]
-    if value is not None and literal.op == "=":
-        return f"{name} {'!=' if literal.negated else '='} {write_value(value)}"
-    test = f"missing({name})" if value is None else f"{name} {literal.op} {write_value(value)}"
-    return f"not {test}" if literal.negated else test
 
 
 def _orient(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -9,6 +11,9 @@ from typing import Any
 
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
+from c3g.models import soundness, ubjson
+
+MAX_BYTES = 500_000_000
 
 
 def read_model(path: str | PathLike[str], otherwise: Value | None = None) -> Any:
@@ -32,29 +37,40 @@ def read_model(path: str | PathLike[str], otherwise: Value | None = None) -> Any
     except ImportError:
         raise C3GError(f"Reading {path} needs {name}: pip install 'c3g[{name}]'") from None
     try:
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
+            raise C3GError(f"{path} must be a file within the limit of {MAX_BYTES // 10**6} MB.")
         return read(library, path)
+    except C3GError:
+        raise
     except OSError as error:
         raise C3GError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
+    except soundness.DAMAGE as error:
         raise C3GError(f"{path} is not a whole model as {name}'s `save_model` writes it.") from error
 
 
 def _read_xgboost(xgboost: Any, path: Path) -> Any:
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    if not content.startswith(b"{"):  # XGBoost aborts the process on an empty buffer
-        raise ValueError
+    saved = ubjson.Reader(content).value() if content.startswith(b"{L") else json.loads(content.decode())
+    soundness.check_xgboost(saved["learner"])
     booster = xgboost.Booster(model_file=bytearray(content))
+    booster.save_config()  # the library checks its parameters only at first use
     best = booster.attr("best_iteration")
     # A wrapper that stopped early predicts with its best iteration, though it saves every tree.
     return booster[: int(best) + 1] if best is not None and booster.attr("scikit_learn") else booster
 
 
 def _read_lightgbm(lightgbm: Any, path: Path) -> Any:
-    # LightGBM finds its trees by byte offsets, and crashes on a file with other line ends or cut short.
     text = path.read_text(encoding="utf-8-sig")
-    if not text.startswith("tree\n") or "\nend of parameters" not in text:
+    trees, end, rest = text.partition("\nend of trees\n")
+    parameters = rest.partition("\nparameters:\n")[2].partition("\nend of parameters")
+    if not text.startswith("tree\n") or not parameters[1] or "\0" in text:
         raise ValueError
+    if not all(re.fullmatch(r"\[\w+: .*\]|", line) for line in parameters[0].split("\n")):
+        raise ValueError
+    soundness.check_lightgbm(trees)
+    # Given the trees' sizes, LightGBM reads them in threads, where any error aborts the process.
+    trees = re.sub(r"\ntree_sizes=.*", "", trees)
     try:
-        return lightgbm.Booster(model_str=text)
+        return lightgbm.Booster(model_str=trees + end + rest)
     except lightgbm.basic.LightGBMError as error:
         raise ValueError from error

@@ -12,6 +12,7 @@ import pandas as pd
 from c3g.models.boosters import Predictor, as_codes, raw_column
 from c3g.models.opened import EPSILON, Link, Nodes, Opened, check_size, in_output, summing_noise
 from c3g.models.pipelines import Matrix
+from c3g.models.soundness import fields_of
 from c3g.models.sources import Lookup, Opaque, Replace, Source
 
 _CLASSIFIERS: dict[str, Link] = {
@@ -28,15 +29,11 @@ _ZERO = float(np.float32(1e-35))  # in a dense matrix, LightGBM reads anything t
 _MISSING_IS_ZERO = 1  # in bits 2 and 3 of a decision type
 
 
-def _fields(text: str) -> dict[str, str]:
-    return {key: value for key, _, value in (line.partition("=") for line in text.split("\n"))}
-
-
 class LightGBMPredictor(Predictor):
     def __init__(self, model: Any) -> None:
         wrapped = not isinstance(model, lightgbm.Booster)
         self.booster = model.booster_ if wrapped else model
-        self.header = _fields(self.booster.model_to_string(num_iteration=1).partition("\nTree=")[0])
+        self.header = fields_of(self.booster.model_to_string(num_iteration=1).partition("\nTree=")[0])
         self.objective, *self.options = self.header.get("objective", "custom").split()
         self.n_features_in_ = self.booster.num_feature()
         names = self.booster.feature_name()
@@ -58,7 +55,7 @@ def open_lightgbm(predictor: LightGBMPredictor, matrix: Matrix, data: pd.DataFra
             f"LightGBM's objective {predictor.header.get('objective', 'custom')!r} cannot be imported exactly"
         )
     body, _, parameters = predictor.booster.model_to_string().partition("\nend of trees")
-    dumps = [_fields(text) for text in body.split("\nTree=")[1:]]
+    dumps = [fields_of(text) for text in body.split("\nTree=")[1:]]
     check_size(sum(2 * int(dump["num_leaves"]) - 1 for dump in dumps))
     if any(dump.get("is_linear") == "1" for dump in dumps):
         raise Opaque("LightGBM's linear trees cannot be imported exactly")

@@ -9,11 +9,14 @@ from typing import Any
 import pandas as pd
 
 from c3g.errors import C3GError
-from c3g.models.forms import Model
+from c3g.language.formulas import AllOf, Not, parts_of, walk
+from c3g.models.forms import DecisionList, Model
 from c3g.models.judges import FunctionJudge, RuleJudge
 from c3g.models.layout import Layout
 from c3g.models.pipelines import inherits, library_of, unwrap
 from c3g.models.sources import plain
+
+MAX_CONDITIONS = 100_000
 
 
 def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
@@ -26,6 +29,8 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
         data = data.rename(columns=str)
     steps = unwrap(model)
     if len(steps) == 1 and (rules := _import_rules(steps[0], data)) is not None:
+        if isinstance(rules.form, DecisionList):
+            _check_size(rules.form)
         return rules
     if data is None and hasattr(model, "predict") and _is_homemade(model):
         model = model.predict
@@ -42,6 +47,17 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
         f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
         "or a function of a DataFrame."
     )
+
+
+def _check_size(form: DecisionList) -> None:
+    bodies = [decision.body for decision in form.decisions]
+    joined = [part for formula in walk(bodies) if not isinstance(formula, Not) for part in parts_of(formula)]
+    size = sum(not isinstance(each, AllOf) for each in (*bodies, *joined))
+    if size > MAX_CONDITIONS:
+        raise C3GError(
+            f"The model's rules have {size:,} conditions, and the limit is {MAX_CONDITIONS:,}. "
+            "Use fewer rules, or pass `model.predict` to treat it as a black box."
+        )
 
 
 def _is_homemade(model: Any) -> bool:

@@ -110,15 +110,15 @@ def write_lines(form: DecisionList) -> list[str]:
 
 
 def _rule(head: str, body: Formula) -> str:
-    return f"{head}." if body is TRUE else f"{head} :- {', '.join(map(_literal, literals(body)))}."
+    return f"{head}." if body is TRUE else f"{head} :- {', '.join(map(write_literal, literals(body)))}."
 
 
-def _literal(formula: Formula) -> str:
+def write_literal(formula: Formula) -> str:
     match formula:
         case Not(Compare(feature, "=", value)):
             return f"{write_name(feature)} != {write_value(value)}"
         case Not(part):
-            return f"not {_literal(part)}"
+            return f"not {write_literal(part)}"
         case Compare(feature, op, value):
             return f"{write_name(feature)} {op} {write_value(value)}"
         case Missing(feature):
@@ -129,7 +129,7 @@ def _literal(formula: Formula) -> str:
             terms = weighted((term.coefficient, write_name(term.feature)) for term in total.terms)
             return f"{terms} {op} {write_value(-total.constant)}"
         case AtLeast(bound, weights, parts):
-            elements = (f"{weights[i]}, {i} : {_literal(part)}" for i, part in enumerate(parts))
+            elements = (f"{weights[i]}, {i} : {write_literal(part)}" for i, part in enumerate(parts))
             return f"#sum{{{'; '.join(elements)}}} >= {bound}"
         case AllOf(()) | AnyOf(()):
             return "#true" if isinstance(formula, AllOf) else "#false"

@@ -8,20 +8,38 @@ import numpy as np
 import pandas as pd
 
 from c3g.language.evaluate import Truth
-from c3g.language.formulas import AnyOf, Compare, Formula, Missing
+from c3g.language.formulas import AnyOf, Compare, Formula, Missing, reads
 from c3g.models.forms import Scores
 
 _CHUNK = 250_000  # (row, tree) pairs walked at once
 
 
+class _Sets:
+    """One feature's splits that hold when any of their tests does. They share few tests, each made once."""
+
+    def __init__(self, splits: dict[int, tuple[Formula, ...]]) -> None:
+        self.positions = np.array(list(splits))
+        tests: dict[Formula, int] = {}
+        members = [[tests.setdefault(part, len(tests)) for part in parts] for parts in splits.values()]
+        self.tests = list(tests)
+        self.members = np.zeros((len(tests), len(splits)), np.float32)
+        for split, own in enumerate(members):
+            self.members[own, split] = 1
+
+    def holds(self, truth: Truth) -> np.ndarray:
+        """(rows, splits)"""
+        return np.array([truth(test) for test in self.tests], np.float32).T @ self.members > 0
+
+
 class _Forest:
-    """All the trees in shared arrays. A split is `number > cut`, or else has a column of its own truths."""
+    """All the trees in shared arrays. A split is `number > cut`, or else a set of a feature's values."""
 
     def __init__(self, form: Scores) -> None:
         self.inputs: dict[str | Formula, int] = {}  # a feature's name, or a split that is not a plain cut
+        listed: dict[str, dict[int, tuple[Formula, ...]]] = {}
         column, cut, missing = [], [], []
         for split in form.splits:
-            first, *rest = split.parts if isinstance(split, AnyOf) else (split,)
+            first, *rest = parts = split.parts if isinstance(split, AnyOf) else (split,)
             if isinstance(first, Compare) and first.op == ">" and rest in ([], [Missing(first.feature)]):
                 column.append(self.inputs.setdefault(first.feature, len(self.inputs)))
                 cut.append(float(first.value))
@@ -30,6 +48,9 @@ class _Forest:
                 column.append(self.inputs.setdefault(split, len(self.inputs)))
                 cut.append(0.5)
                 missing.append(False)
+                listed.setdefault(reads(parts[:1])[0][0], {})[column[-1]] = parts
+        self.sets = {feature: _Sets(splits) for feature, splits in listed.items()}
+        self.numbers = {read: position for read, position in self.inputs.items() if isinstance(read, str)}
         sizes = [len(tree.split) for tree in form.trees]
         self.roots = np.cumsum([0, *sizes[:-1]])
         offset = np.repeat(self.roots, sizes)
@@ -74,8 +95,10 @@ def scores(form: Scores, truth: Truth) -> np.ndarray:
             _forests[form] = _Forest(form)
         forest = _forests[form]
         table = np.empty((truth.size, len(forest.inputs)))
-        for read, position in forest.inputs.items():
-            table[:, position] = _numbers(truth.column(read)) if isinstance(read, str) else truth(read)
+        for feature, position in forest.numbers.items():
+            table[:, position] = _numbers(truth.column(feature))
+        for sets in forest.sets.values():
+            table[:, sets.positions] = sets.holds(truth)
         step = max(1, _CHUNK // len(form.trees))
         for start in range(0, truth.size, step):
             total[start : start + step] += forest.total(table[start : start + step])

@@ -12,12 +12,12 @@ from importlib.resources import files
 from numbers import Real
 from pathlib import Path
 from string import Template
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from c3g.errors import C3GError
+from c3g.files import replacing
 from c3g.results import canvas, cohort, report_rows, tables
 from c3g.results.findings import Findings
 from c3g.results.plain import rounded
@@ -65,12 +65,9 @@ def save(text: str, path: str | os.PathLike[str]) -> None:
     """An existing file is replaced whole, or not at all."""
     if not isinstance(path, str | os.PathLike):
         raise C3GError(f"`path` must be the name of a file, not {type(path).__name__}.")
-    target = Path(path).expanduser().resolve()
     try:
-        with TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "report.html")
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-            draft.replace(target)
+        with replacing(Path(path).expanduser()) as file:
+            file.write(text)
     except OSError as error:
         raise C3GError(f"Cannot write {os.fspath(path)!r}: {error.strerror}.") from None
 
