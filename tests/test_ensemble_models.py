@@ -12,7 +12,8 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from xgboost import XGBClassifier
 
 import c3g
-from c3g.solve.ensembles import bounding, listing, search, space
+from c3g.solve.ensembles import bounding, grounded, listing, search, space
+from c3g.solve.question import Found
 
 LINEAR = ("logistic", "ridge", "poisson", "linear", "scorecard", "pipeline_logistic")
 ENSEMBLES = [name for name in model_zoo.EXACT if not name.startswith(LINEAR)]
@@ -184,3 +185,33 @@ def test_the_integer_program_takes_over_with_the_same_optimum(cost, monkeypatch)
     programmed = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2), time_limit=np.inf)
     assert set(programmed.status) == {"optimal"}
     np.testing.assert_allclose(programmed.cost, expected.cost, atol=1e-5)
+
+
+def test_when_clingo_is_late_the_features_that_no_rule_ties_still_give_an_answer(monkeypatch):
+    model, data = many_numbers(12, 6)
+    rules = c3g.Rules.parse(":- x0 > 0, x1 > 0, x2 > 99.")
+    best = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
+    monkeypatch.setattr(listing, "MOST_VALUES", 10)
+    monkeypatch.setattr(grounded.GroundedSearch, "best", lambda *_: Found("unknown"))
+    late = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
+    assert late.status == "feasible"
+    assert late.lower_bound <= best.cost <= late.cost
+    assert not {"x0", "x1"} & set(late.changes.feature)
+
+
+def test_a_one_hot_group_switches_as_one_action():
+    data, merit = model_zoo.loans("text")
+    dummies = pd.get_dummies(data.drop(columns="home"), dtype=int)
+    model = RandomForestClassifier(9, max_depth=4, random_state=0).fit(dummies, merit > 1)
+    jobs = [name for name in dummies if name.startswith("job_")]
+    explainer = c3g.Explainer(
+        model, dummies, rules=c3g.Rules.parse(f"{RULES} one_hot(job, ({', '.join(jobs)})).")
+    )
+    switched = 0
+    for label, row in data.drop(columns="home").head(10).iterrows():
+        states, costs = options_of(row, data.drop(columns="home"))
+        answer = explainer.counterfactual(dummies.loc[label], True, actionable=["job", "income"])
+        within = (states.debt == row.debt) & (states.years == row.years)
+        assert_least(answer, costs, model.predict(pd.get_dummies(states, dtype=int)) & within.to_numpy())
+        switched += "job" in set(answer.changes.feature)
+    assert switched

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
+from threading import TIMEOUT_MAX
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +21,11 @@ from c3g.solve.question import Found, Question, as_matrix
 from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "trees")
-GRACE = 0.15  # seconds after the deadline in which the solver may still hand in its best
+GRACE = 0.1  # seconds after the deadline in which a thread may still hand in its work
+
+
+def done_by(job: Future[Any], deadline: float) -> bool:
+    return job.done() or bool(wait([job], min(deadline + GRACE - time.monotonic(), TIMEOUT_MAX)).done)
 
 
 class GroundedSearch:
@@ -32,8 +38,7 @@ class GroundedSearch:
 
     def best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
         job = self._worker.submit(self._best, row, question, deadline)
-        wait([job], None if deadline == np.inf else deadline + GRACE - time.monotonic())
-        return job.result() if job.done() else Found("unknown")
+        return job.result() if done_by(job, deadline) else Found("unknown")
 
     @cached_property
     def _offers(self) -> Offers:

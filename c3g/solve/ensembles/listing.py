@@ -93,7 +93,7 @@ class Listing:
 
         actions = _combinations(group.members, coarse, len(row))
         done, kept = self._apply(group, row, actions, uses.question)
-        ends = np.array([cells_of(edges[p], done.after[kept, p]) for p in group.members])
+        ends = np.array([_cells_of(edges[p], done.after[kept, p]) for p in group.members])
         ends, first = np.unique(ends, axis=1, return_index=True)
         if len(first) > MOST_CASES or len(first) * sum(map(len, fine)) * len(row) > MOST_VALUES:
             raise TooManyOptions
@@ -102,7 +102,7 @@ class Listing:
             varied = actions[kept][first].repeat(len(values), axis=0)
             varied[:, position] = np.tile(values, len(first))
             done, fit = self._apply(group, row, varied, uses.question)
-            fit &= cells_of(edges[position], done.after[:, position]) == held.repeat(len(values))
+            fit &= _cells_of(edges[position], done.after[:, position]) == held.repeat(len(values))
             numbers = np.arange(len(first)).repeat(len(values))
             for number, case in enumerate(cases):
                 options = self._options((position,), varied, done, fit & (numbers == number), uses, not case)
@@ -136,7 +136,7 @@ class Listing:
         for p in members:
             used += uses.of_action(p, done.direct[rows, p], done.settled[rows, p], done.after[rows, p])
         cells = {
-            p: cells_of(self.leaves.edges[p], done.after[rows, p]) for p in members if p in self.leaves.edges
+            p: _cells_of(self.leaves.edges[p], done.after[rows, p]) for p in members if p in self.leaves.edges
         }
 
         # Of the options that differ in nothing but rank, only the best matters.
@@ -201,7 +201,7 @@ class Listing:
         return World(self.world.features, GroundRules(), self.world.cost)
 
 
-def cells_of(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _cells_of(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), 0, edges.searchsorted(values))
 
 

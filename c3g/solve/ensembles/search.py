@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
+from c3g.language.ground import Source
 from c3g.models.forms import Scores
 from c3g.solve.ensembles.goal import Goal
-from c3g.solve.ensembles.grounded import GroundedSearch
+from c3g.solve.ensembles.grounded import GroundedSearch, done_by
 from c3g.solve.ensembles.leaves import Leaves
 from c3g.solve.ensembles.listing import Listing, TooManyOptions
 from c3g.solve.ensembles.options import Case, Options
@@ -32,46 +34,72 @@ from c3g.solve.question import Found, Question, as_matrix
 THIN = 100
 PATIENCE = 30  # rounds before a thin ensemble's row goes to the integer program
 LEAST_SECONDS = 0.6  # that it is worth starting with
+PROVED = "optimal", "infeasible"
+TIED = Source("tied to too many features")
 
 
 class EnsembleSearch:
     def __init__(self, problem: Problem, shape: Shape) -> None:
-        self.problem, self.shape, start = problem, shape, time.monotonic()
-        form = problem.model.form
-        assert isinstance(form, Scores)
-        self.leaves = problem.kept(Leaves, lambda: Leaves(problem.world, form))
-        self.listing = Listing(problem, shape, self.leaves)
-        self._unpaid = time.monotonic() - start  # setting up counts against the first row's time
+        self.problem, self.shape = problem, shape
+        # A large forest takes longer to lay out than a short time limit, so that is done on the side.
+        self._leaves = problem.kept(Leaves, self._lay_out)
 
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
         uses = Uses(self.problem.world, question)
         for row in np.ascontiguousarray(rows):
-            deadline, self._unpaid = time.monotonic() + question.time_limit - self._unpaid, 0.0
-            yield self._best(row, uses, deadline)
+            deadline = time.monotonic() + question.time_limit
+            yield self._best(row, uses, deadline) if done_by(self._leaves, deadline) else Found("unknown")
+
+    @cached_property
+    def listing(self) -> Listing:
+        return Listing(self.problem, self.shape, self._leaves.result())
+
+    def _lay_out(self) -> Future[Leaves]:
+        assert isinstance(self.problem.model.form, Scores)
+        return ThreadPoolExecutor(1).submit(Leaves, self.problem.world, self.problem.model.form)
 
     def _best(self, row: np.ndarray, uses: Uses, deadline: float) -> Found:
         problem, question, target = self.problem, uses.question, uses.question.target
+        leaves = self.listing.leaves
         try:
             cases = self.listing.cases(row, uses)
         except TooManyOptions:
-            grounded = problem.kept((self.shape, target), lambda: GroundedSearch(problem, self.shape, target))
-            return grounded.best(row, question, deadline)
-        terms = problem.kept((Terms, target), lambda: Terms(self.leaves, Goal(problem.model, target)))
+            return self._grounded(row, question, deadline)
+        terms = problem.kept((Terms, target), lambda: Terms(leaves, Goal(problem.model, target)))
         judge = partial(self._judge, row, question)
-        space_of = partial(Space, self.leaves, terms, uses.limits, judge, deadline)
+        space_of = partial(Space, leaves, terms, uses.limits, judge, deadline)
         if question.subject is not None:
             return _furthest(cases, space_of, uses)
 
         outward, programmed = Outward(cases, space_of, uses.whole), Found("unknown")
-        if len(self.leaves) <= THIN * len(problem.read) and question.aim == "cheapest":
+        if len(leaves) <= THIN * len(problem.read) and question.aim == "cheapest":
             if outward.run(PATIENCE).bound < np.inf and (left := deadline - time.monotonic()) > LEAST_SECONDS:
                 programmed = self._programmed(row, replace(question, time_limit=left * 2 / 3))
-            if programmed.status in ("optimal", "infeasible"):
+            if programmed.status in PROVED:
                 return programmed
         found = _found(outward.run(), uses)
-        if found.status in ("optimal", "infeasible") or question.aim != "cheapest":
+        if found.status in PROVED or question.aim != "cheapest":
             return found
         return self._cheaper(row, question, [found, programmed])
+
+    def _grounded(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+        """If clingo runs out of time, an answer that leaves the tied features alone is better than none."""
+        problem, shape, target = self.problem, self.shape, question.target
+        spare = Found("unknown")
+        if question.aim == "cheapest" and any(question.features[p].actionable for p in problem.world.ruled):
+            apart = [
+                f.without_actions(TIED) if p in problem.world.ruled else f
+                for p, f in enumerate(question.features)
+            ]
+            uses = Uses(problem.world, replace(question, features=tuple(apart)))
+            if actions := self._best(row, uses, time.monotonic() + min(question.time_limit / 4, 0.2)).actions:
+                spare = Found("feasible", actions)
+        found = problem.kept((shape, target), lambda: GroundedSearch(problem, shape, target)).best(
+            row, question, deadline
+        )
+        if found.status in PROVED or question.aim != "cheapest":
+            return found
+        return self._cheaper(row, question, [found, spare])
 
     def _programmed(self, row: np.ndarray, question: Question) -> Found:
         from c3g.solve.arithmetic.search import ArithmeticSearch  # it needs scipy
