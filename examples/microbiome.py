@@ -11,6 +11,7 @@ import random
 import time
 import warnings
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +47,8 @@ def pruned(forest, patient, candidates):
     return pd.DataFrame(states, columns=patient.index)
 
 
-def dice(forest, X, y, patients, ranges, method):
-    """For each patient, the sparsest of five valid answers after pruning; the patient, if there is none."""
+def dice(forest, X, y, patients, ranges, method, tries):
+    """For each patient, the sparsest of `tries` answers after pruning; the patient, if none is valid."""
     import dice_ml
     from raiutils.exceptions import UserConfigValidationException
 
@@ -73,7 +74,7 @@ def dice(forest, X, y, patients, ranges, method):
             warnings.catch_warnings(action="ignore"),
         ):
             found = search.generate_counterfactuals(
-                patients.loc[[sample]], total_CFs=5, permitted_range=limits, posthoc_sparsity_param=None
+                patients.loc[[sample]], total_CFs=tries, permitted_range=limits, posthoc_sparsity_param=None
             )
             answers = pruned(forest, patient, found.cf_examples_list[0].final_cfs_df[list(X)])
             answers = answers[forest.predict(answers) == "Control"]
@@ -99,7 +100,7 @@ def score(forest, patients, states, ranges, seconds):
 
 
 def main(quick=False, out=None):
-    trees, size, time_limit = (15, 3, 3) if quick else (101, 20, 10)  # an odd number of trees cannot tie
+    trees, size = (11, 3) if quick else (101, 20)  # an odd number of trees cannot tie
     X, y = abundances()
     forest = RandomForestClassifier(trees, random_state=0, oob_score=not quick).fit(X, y)
     patients = X[(y == "CRC") & (forest.predict(X) == "CRC")].sample(size, random_state=0)
@@ -112,7 +113,7 @@ def main(quick=False, out=None):
     for method, rules in {"c3g": None, "c3g, constant sum": composition(X)}.items():
         start = time.process_time()
         explainer = c3g.Explainer(forest, X, rules=rules, ranges=ranges, cost="l0")
-        answers = cohorts[method] = explainer.counterfactuals(patients, "Control", time_limit=time_limit)
+        answers = cohorts[method] = explainer.counterfactuals(patients, "Control")
         scores[method] = score(forest, patients, answers.states, ranges, time.process_time() - start)
         print(f"\n== {method} ==\n{answers}\n\nThe first patient:\n{answers[0]}\n")
         print(f"Changes that head for the controls' median: {answers.concordance(X, y, 'Control'):.0%}")
@@ -120,11 +121,13 @@ def main(quick=False, out=None):
         print(commonest.to_string(index=False))
 
     if find_spec("dice_ml"):
-        for method in ("genetic", "random"):
+        for method, tries in product(["genetic", "random"], [1] if quick else [1, 5]):
             start = time.process_time()
-            states = dice(forest, X, y, patients, ranges, method)
+            states = dice(forest, X, y, patients, ranges, method, tries)
             seconds = time.process_time() - start
-            scores[f"DiCE {method}, pruned"] = score(forest, patients, states, ranges, seconds)
+            scores[f"DiCE {method}, pruned, best of {tries}"] = score(
+                forest, patients, states, ranges, seconds
+            )
     else:
         print("\nThe comparison with DiCE is skipped: dice-ml is not installed.")
     table = pd.DataFrame.from_dict(scores, orient="index")

@@ -21,13 +21,13 @@ def customers():
 
 
 def show(title, answers):
-    commonest = answers.importance()[["feature", "kind", "share", "commonest_end"]].head(4)
+    commonest = answers.importance()[["feature", "kind", "rows", "commonest_end"]].head(4)
     print(f"\n== {title} ==\n{answers}\n\nThe first of them:\n{answers[0]}\n")
-    print(commonest.round(2).to_string(index=False))
+    print(commonest.to_string(index=False))
 
 
 def main(quick=False, out=None):
-    trees, size = (30, 8) if quick else (100, 200)
+    trees, size = (30, 5) if quick else (100, 50)
     train, test, churned, test_churned = customers()
     model = XGBClassifier(n_estimators=trees, max_depth=4, learning_rate=0.1, enable_categorical=True)
     model.fit(train, churned)

@@ -74,8 +74,8 @@ def test_telco(tmp_path):
         )
         for add_on in ADD_ONS:
             assert (after[add_on] == "No internet service").equals(after.InternetService == "No")
-    raised = upsold.states.MonthlyCharges - audited.MonthlyCharges[upsold.states.index]
-    assert (raised[upsold.status == "optimal"] > 0).all()
+    for customer, bill in upsold.states.MonthlyCharges.items():
+        assert bill == pytest.approx(highest_bill(model, audited.loc[[customer]]))
 
     swapped = pd.Categorical.from_codes(1 - audited.gender.cat.codes, dtype=audited.gender.dtype)
     other = {"gender": swapped, "SeniorCitizen": 1 - audited.SeniorCitizen}
@@ -83,6 +83,21 @@ def test_telco(tmp_path):
         flips = model.predict(audited.assign(**{feature: other[feature]})) != model.predict(audited)
         assert audit.flags.tolist() == flips.tolist()
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".html", ".html", ".png", ".png"]
+
+
+def highest_bill(model, customer):
+    """By trying every contract that the rules allow."""
+    terms = ["InternetService", "MultipleLines", "Contract", "PaperlessBilling", "PaymentMethod"]
+    choices = {name: customer[name].cat.categories for name in terms} | {
+        name: ["No", "Yes"] for name in ADD_ONS
+    }
+    deals = pd.MultiIndex.from_product(choices.values(), names=list(choices)).to_frame(index=False)
+    deals.loc[deals.InternetService == "No", ADD_ONS] = "No internet service"
+    deals["PhoneService"] = np.where(deals.MultipleLines == "No phone service", "No", "Yes")
+    deals = deals[(deals.InternetService != "No") | (deals.PhoneService == "Yes")]
+    deals = deals.merge(customer.drop(columns=list(deals)), "cross")[list(customer)].astype(customer.dtypes)
+    deals["MonthlyCharges"] += list_price(deals) - list_price(customer).item()
+    return max(customer.MonthlyCharges.item(), deals.MonthlyCharges[model.predict(deals) == 0].max())
 
 
 def list_price(customers):
