@@ -80,19 +80,20 @@ class Answering:
 
     def _empty(self, questions: np.ndarray) -> Findings:
         size, actions = len(self.before), np.full(self.before.shape, np.nan)
+        after, new_outcome = self.before.copy(order="F"), self.outcome.astype(object)
         return Findings(
             world=self.problem.world,
             rows=self.rows,
             before=self.before,
             actions=actions,
-            after=self.before.copy(order="F"),
+            after=after,
             status=np.full(size, "already", object),
             cost=np.zeros(size),
             lower_bound=np.zeros(size),
             outcome=self.outcome,
-            new_outcome=self.outcome.astype(object),
+            new_outcome=new_outcome,
             semifactual=self.question.aim != "cheapest",
-            details=Cases(self.problem, questions, self.before, actions),
+            details=Cases(self.problem, questions, self.before, actions, after, self.outcome, new_outcome),
             model_text=self.problem.texts[0],
             rules_text=self.problem.texts[1],
         )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from c3g.solve.region import region
 from c3g.solve.steps import steps
 from c3g.solve.why import reasons
 
+Part = TypeVar("Part")
+MOST_SHARED = 10_000
 SECONDS_FOR_REASONS = 1.0  # `to_dict` and pickling wait for them
 
 
@@ -28,6 +30,10 @@ class Cases:
     questions: np.ndarray  # each row's Question
     before: np.ndarray
     actions: np.ndarray
+    after: np.ndarray
+    outcome: np.ndarray
+    new_outcome: np.ndarray  # None without an answer
+    _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def black_box(self) -> bool:
@@ -52,18 +58,19 @@ class Cases:
         return question.aim, None if question.subject is None else self.problem.world.names[question.subject]
 
     def steps(self, row: int) -> list[Step]:
-        return steps(self.problem, self.before[row], self.actions[row], self.questions[row])
+        return list(self._of_actions(steps, row))
 
     def region(self, row: int) -> Region:
         self.problem.need_form("region")
-        return region(self.problem, self.before[row], self.actions[row], self.questions[row])
+        return dict(self._of_actions(region, row))
 
     def reasons(self, row: int) -> Reasons:
-        done = self.problem.apply(self.before[row], self.actions[row][None], self.questions[row])
-        return self._reasons(done.after[0], self.questions[row])
+        if self.new_outcome[row] is None:
+            return self.why(row)
+        return self._reasons(self.after[row], self.new_outcome[row], self.questions[row])
 
     def why(self, row: int) -> Reasons:
-        return self._reasons(self.before[row], self.questions[row])
+        return self._reasons(self.before[row], self.outcome[row], self.questions[row])
 
     def blockers(self, row: int, record: Mapping[str, Any]) -> Blockers:
         from c3g.solve.blockers import blockers  # they hold an answer, which has its own Cases
@@ -72,6 +79,23 @@ class Cases:
             return Blockers("unknown")
         return blockers(self.problem, record, self.before[row], self.questions[row])
 
-    def _reasons(self, state: np.ndarray, question: Question) -> Reasons:
+    def _of_actions(
+        self, work: Callable[[Problem, np.ndarray, np.ndarray, Question], Part], row: int
+    ) -> Part:
+        before, actions, question = self.before[row], self.actions[row], self.questions[row]
+        key = work, question, before[self.relevant].tobytes(), actions.tobytes()
+        return self._shared(key, lambda: work(self.problem, before, actions, question))
+
+    def _reasons(self, state: np.ndarray, outcome: Any, question: Question) -> Reasons:
         self.problem.need_form("reasons")
-        return reasons(self.problem, state, question.target, min(question.time_limit, SECONDS_FOR_REASONS))
+        outcome = outcome.item() if isinstance(outcome, np.generic) else outcome
+        key, seconds = (question, state[self.read].tobytes()), min(question.time_limit, SECONDS_FOR_REASONS)
+        return self._shared(key, lambda: reasons(self.problem, state, outcome, question.target, seconds))
+
+    def _shared(self, key: Hashable, make: Callable[[], Part]) -> Part:
+        """Rows that differ only where it cannot matter have the same parts."""
+        if key not in self._known:
+            if len(self._known) >= MOST_SHARED:
+                self._known.clear()
+            self._known[key] = make()
+        return self._known[key]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from c3g.features import grid
 from c3g.language.ground import Source
 from c3g.models.forms import DecisionList, Scores
 from c3g.models.targets import Labels, Target, opposites
@@ -15,6 +15,8 @@ from c3g.results.plain import capital, said
 from c3g.results.reasons import Reason, Reasons
 from c3g.results.rule_reasons import rule_reasons
 from c3g.results.sentences import subject_of, wanted
+from c3g.solve.ensembles.goal import Goal
+from c3g.solve.forcing import Forcing
 from c3g.solve.lifting import known_span, model_alone
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
@@ -24,26 +26,25 @@ if TYPE_CHECKING:
     from c3g.solve.answering import Answering
 
 SECONDS = 10.0
-SAMPLES = 256
 HELD = Source("held at the row's value")
 
 
 def why(answering: Answering) -> Reasons:
     answering.problem.need_form("why")
     question = answering.questions[0]
-    return reasons(answering.problem, answering.before[0], question.target, min(question.time_limit, SECONDS))
+    outcome, seconds = answering.outcome.tolist()[0], min(question.time_limit, SECONDS)
+    return reasons(answering.problem, answering.before[0], outcome, question.target, seconds)
 
 
-def reasons(problem: Problem, state: np.ndarray, target: Target, seconds: float) -> Reasons:
-    """Why the state meets the target, or fails to."""
+def reasons(problem: Problem, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
+    """Why the state, which has `outcome`, meets the target, or fails to."""
     world, form = problem.world, problem.model.form
     if isinstance(form, DecisionList):
         return rule_reasons(world, form, state)
-    outcome = problem.outcomes(state[None], target).tolist()[0]
     if isinstance(target, Labels) and target.others:
         target = Labels((outcome,))
     meets = bool(target.accepts([outcome])[0])
-    held, minimal = _Forcing(problem, state, opposites(target) if meets else [target]).values(seconds)
+    held, minimal = _forcing_values(problem, state, opposites(target) if meets else [target], seconds)
 
     features = [(world.features[position], state[position]) for position in held]
     parts = tuple(Reason(f"{f.name} is {said(f, value)}", feature=f.name) for f, value in features)
@@ -53,80 +54,50 @@ def reasons(problem: Problem, state: np.ndarray, target: Target, seconds: float)
     return Reasons(outcome, f"{claim} {extent} anywhere in their ranges", parts, values, minimal)
 
 
-class _Forcing:
-    """Lets go of one value after another, and takes it back where the outcome could then be another."""
+def _forcing_values(
+    problem: Problem, state: np.ndarray, others: list[Target], seconds: float
+) -> tuple[list[int], bool]:
+    """The positions that are held, and whether each is proved to be needed.
 
-    def __init__(self, problem: Problem, state: np.ndarray, others: list[Target]) -> None:
-        form = problem.model.form
-        assert isinstance(form, Scores)
-        self.problem, self.state, self.others = model_alone(problem), state, others
-        # A slope on a number without any bounds can give any score.
-        self.needed = [p for p in problem.read if _is_unbounded(problem, p, form)]
-        self.samples = self._samples()
+    Lets go of one value after another, and takes it back where the outcome could then be one of the `others`.
+    """
+    form, alone = problem.model.form, model_alone(problem)
+    assert isinstance(form, Scores)
+    forcing = Forcing(alone, state)
+    goals = {other: alone.kept((Goal, other), partial(Goal, alone.model, other)) for other in others}
+    kept, minimal, deadline = forcing.all_held, True, time.monotonic() + seconds
 
-    def values(self, seconds: float) -> tuple[list[int], bool]:
-        """The positions that are held, and whether each is proved to be needed."""
-        deadline = time.monotonic() + seconds
-        free: list[int] = []
-        minimal = True
-        order = self._weakest_first([p for p in self.problem.read if p not in self.needed])
-        for done, position in enumerate(order):
-            left = deadline - time.monotonic()
-            forced = self._forced([*free, position], left / min(3, len(order) - done)) if left > 0 else None
-            minimal &= forced is not None
-            if forced:
-                free.append(position)
-        return [position for position in self.problem.read if position not in free], minimal
+    def strength(position: int) -> float:
+        trial = forcing.letting_go(forcing.all_held, position)
+        return max((forcing.room(trial, goal) for goal in goals.values()), default=0.0)
 
-    def _forced(self, free: list[int], seconds: float) -> bool | None:
-        """None where the time ran out. A sample often shows another outcome, and spares the search."""
-        if self._differ(self._varied(free)).any():
-            return False
-        features = self.problem.world.features
-        allowed = tuple(f if p in free else f.without_actions(HELD) for p, f in enumerate(features))
-        proved = True
-        for other in self.others:
-            question = Question(other, allowed, time_limit=seconds / len(self.others))
-            found = search_one(self.problem, self.state, question)
-            if found.actions:
-                return False
-            proved &= found.status == "infeasible"
-        return proved or None
+    # A slope on a number without any bounds can give any score. Short reasons keep the strongest values.
+    order = sorted((p for p in problem.read if not _is_unbounded(problem, p, form)), key=strength)
+    for done, position in enumerate(order):
+        left = deadline - time.monotonic()
+        if left <= 0:
+            minimal = False
+            break
+        trial, until = forcing.letting_go(kept, position), time.monotonic() + left / min(3, len(order) - done)
+        verdicts = []
+        for other, goal in goals.items():
+            met = forcing.meets(trial, goal, until)
+            verdicts.append(_searched(alone, state, trial.free, other, until) if met is None else met)
+        if not any(verdicts):
+            minimal &= None not in verdicts
+            kept = kept if None in verdicts else trial
+    return [position for position in problem.read if not kept.free[position]], minimal
 
-    def _weakest_first(self, positions: list[int]) -> list[int]:
-        """Short reasons come from holding on to the values that do most to keep the outcome."""
-        varied = self._varied(positions)
-        kept = np.array([varied[:, p] == self.state[p] for p in positions]).reshape(-1, SAMPLES)
-        differ = self._differ(varied)
-        risk = (kept & differ).sum(axis=1) / np.maximum(kept.sum(axis=1), 1)
-        return [positions[index] for index in np.argsort(-risk, kind="stable")]
 
-    def _varied(self, free: list[int]) -> np.ndarray:
-        states = np.tile(self.state, (SAMPLES, 1))
-        states[:, free] = self.samples[:, free]
-        return states
-
-    def _differ(self, states: np.ndarray) -> np.ndarray:
-        differ = np.zeros(len(states), bool)
-        for other in self.others:
-            differ |= self.problem.reaches(states, other)
-        return differ
-
-    def _samples(self) -> np.ndarray:
-        """Each value is the state's own, an end of its range, or any other."""
-        random = np.random.default_rng(0)
-        samples = np.tile(self.state, (SAMPLES, 1))
-        for position in self.problem.read:
-            feature, own = self.problem.world.features[position], self.state[position]
-            if feature.categories is None:
-                low, high = feature.reach(own)
-                low, high = grid.round_up(low, feature.step), grid.round_down(high, feature.step)
-                shares = np.clip(random.uniform(-0.5, 1.5, SAMPLES), 0, 1)
-                drawn = grid.round_half_away(low + shares * (high - low), feature.step)
-            else:
-                drawn = random.choice(feature.choices or [own], SAMPLES)
-            samples[:, position] = np.where(random.random(SAMPLES) < 0.3, own, drawn)
-        return samples
+def _searched(
+    problem: Problem, state: np.ndarray, free: np.ndarray, target: Target, until: float
+) -> bool | None:
+    """Whether the free features can reach the target; None where the time ran out."""
+    if (seconds := until - time.monotonic()) <= 0:
+        return None
+    allowed = tuple(f if free[p] else f.without_actions(HELD) for p, f in enumerate(problem.world.features))
+    found = search_one(problem, state, Question(target, allowed, time_limit=seconds))
+    return True if found.actions else False if found.status == "infeasible" else None
 
 
 def _is_unbounded(problem: Problem, position: int, form: Scores) -> bool:

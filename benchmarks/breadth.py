@@ -1,0 +1,207 @@
+"""Every question for every kind of model, at the usual size and with ten times the rows, features or parts.
+
+A cell is processor time in milliseconds: the median for one call, or the mean for one row of a batch or of a
+command, start-up included. A search stops at TIME_LIMIT. A blank marks what that model does not allow.
+"""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import wittgenstein
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
+
+import c3g
+
+TIME_LIMIT = 0.25  # seconds a row
+SECONDS_A_CELL = 0.1  # calls are repeated on new rows for this long
+FEATURES, PEOPLE = 12, 3000
+# name: times the (rows, features, parts), where a part is a rule, a leaf, a tree or a neuron
+SIZES = {"usual": (1, 1, 1), "rows x10": (10, 1, 1), "features x10": (1, 10, 1), "parts x10": (1, 1, 10)}
+# name: the rows of its usual batch
+MODELS = {
+    "FOLD-SE": 150,
+    "RIPPER": 150,
+    "tree": 30,
+    "forest": 4,
+    "XGBoost": 4,
+    "logistic": 10,
+    "black box": 2,
+}
+RULES = """
+immutable(c0). increasing(n1).
+n3 >= 60 :- c1 = "a".
+:- c2 = "b", n4 < 20.
+"""
+
+
+@cache
+def people(features):
+    """A third of the columns are categories. The outcome mixes sums and interactions, with some noise."""
+    rng = np.random.default_rng(features)
+    numbers = rng.gamma(4, 12, (PEOPLE, features - features // 3)).round()
+    codes = rng.choice(5, (PEOPLE, features // 3), p=[0.35, 0.25, 0.2, 0.15, 0.05])
+    words = pd.DataFrame(np.array(list("abcde"))[codes]).add_prefix("c").astype("category")
+    X = pd.concat([pd.DataFrame(numbers.astype(int)).add_prefix("n"), words], axis=1)
+    X.loc[X.c1 == "a", "n3"] = X.n3.clip(lower=60)
+    signs = np.hstack([numbers > 48, codes < 2]) - 0.5
+    weights = rng.normal(size=features) / np.sqrt(1 + rng.permutation(features))
+    score = signs @ weights + signs[:, 0] * signs[:, -1] * 2 + rng.normal(0, 0.3, PEOPLE)
+    return X, (score > np.quantile(score, 0.6)).astype(int)
+
+
+def encoded(estimator, numbers="passthrough"):
+    words = OneHotEncoder(sparse_output=False), make_column_selector(dtype_include="category")
+    return make_pipeline(make_column_transformer(words, remainder=numbers), estimator)
+
+
+@cache
+def fitted(name, features, parts):
+    X, y = people(features)
+    if name == "RIPPER":  # it learns slowly, so from fewer people; unpruned, it goes on to `max_rules`
+        ripper = wittgenstein.RIPPER(
+            k=0, prune_size=None, dl_allowance=1e9, max_rules=5 * parts, random_state=0
+        )
+        ripper.fit(X[:1000], y[:1000], pos_class=1)
+        return ripper
+    model = {
+        "FOLD-SE": c3g.FoldSE(tail=0.02 / parts),
+        "tree": encoded(DecisionTreeClassifier(max_leaf_nodes=30 * parts, random_state=0)),
+        "forest": encoded(RandomForestClassifier(31 * parts, max_depth=5, random_state=0)),
+        "XGBoost": XGBClassifier(n_estimators=30 * parts, max_depth=4, enable_categorical=True, n_jobs=1),
+        "logistic": encoded(LogisticRegression(), StandardScaler()),
+        "black box": encoded(
+            MLPClassifier(10 * parts, early_stopping=True, random_state=0), StandardScaler()
+        ),
+    }[name]
+    return model.fit(X, y)
+
+
+def single_calls(ex):
+    """name: (what comes first and is not timed, what is timed)"""
+    limit = {"time_limit": TIME_LIMIT}
+
+    def answer(row):
+        return ex.counterfactual(row, **limit)
+
+    def blocked(row):
+        return ex.counterfactual(row, actionable=["c0"], **limit)
+
+    def given(row):
+        return row
+
+    return {
+        "counterfactual": (given, answer),
+        "print": (answer, str),
+        "to_dict": (answer, c3g.Explanation.to_dict),
+        "pickle": (answer, pickle.dumps),
+        "alternatives": (given, lambda row: ex.alternatives(row, **limit)),
+        "semifactual": (given, lambda row: ex.semifactual(row, **limit)),
+        "leeway": (given, ex.leeway),
+        "why": (given, ex.why),
+        "what_if": (given, lambda row: ex.what_if(row, {"c1": "a"})),
+        "blockers": (blocked, lambda found: found.blockers),
+        "audit, everybody": (given, lambda _: ex.audit("c0", **limit)),
+        "pairs, first 3": (given, lambda _: list(islice(ex.pairs(), 3))),
+        "program": (given, ex.program),
+    }
+
+
+def batch_calls(ex):
+    def answers(frame):
+        return ex.counterfactuals(frame, time_limit=TIME_LIMIT)
+
+    return {
+        "batch": (pd.DataFrame, answers),
+        "batch, to_dict": (answers, c3g.Explanations.to_dict),
+        "batch, semifactuals": (pd.DataFrame, lambda frame: ex.semifactuals(frame, time_limit=TIME_LIMIT)),
+        "batch, audit": (pd.DataFrame, lambda frame: ex.audit("c0", frame, time_limit=TIME_LIMIT)),
+    }
+
+
+def milliseconds(prepare, call, given):
+    def clock():
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    prepared, start = prepare(given), clock()
+    try:
+        call(prepared)
+    except c3g.C3GError:
+        return np.nan
+    return (clock() - start) * 1e3
+
+
+def median_milliseconds(prepare, call, rows):
+    """The first call compiles, so it counts only where there is no time for others."""
+    times, start = [], time.process_time()
+    for _, row in rows.iterrows():
+        times.append(milliseconds(prepare, call, row))
+        if time.process_time() - start > SECONDS_A_CELL * (1 if len(times) > 1 else 3):
+            break
+    return np.median(times[1:] or times)
+
+
+def command_milliseconds(model, data, rows):
+    """The command line reads rule files and boosters' own files."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "model.lp" if isinstance(model, c3g.FoldSE) else "model.json")
+        if isinstance(model, c3g.FoldSE):
+            file.write_text(str(model.rules_))
+        else:
+            model.save_model(file)
+        Path(folder, "rules.lp").write_text(RULES)
+        data.to_csv(Path(folder, "data.csv"), index=False)
+        rows.to_csv(Path(folder, "rows.csv"), index=False)
+        command = [sys.executable, "-m", "c3g", "explain", file.name, "rows.csv", "--data", "data.csv"]
+        command += ["--rules", "rules.lp", "--time-limit", str(TIME_LIMIT), "-o"]
+
+        def write(output):
+            subprocess.run([*command, output], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        return {f"command, {k}": milliseconds(str, write, f"out.{k}") / len(rows) for k in ("csv", "json")}
+
+
+def measure(name, size, commands=True):
+    rows, features, parts = SIZES[size]
+    X, model = people(FEATURES * features)[0], fitted(name, FEATURES * features, parts)
+    refused = X[np.equal(model.predict(X), 0)]
+    batch, ex = refused[-MODELS[name] * rows :], c3g.Explainer(model, X, rules=c3g.Rules.parse(RULES))
+    calls = single_calls(ex) if rows == 1 else {}
+    times = {question: median_milliseconds(*steps, refused[:20]) for question, steps in calls.items()}
+    times |= {asked: milliseconds(*steps, batch) / len(batch) for asked, steps in batch_calls(ex).items()}
+    if commands and name in ("FOLD-SE", "XGBoost"):
+        times |= command_milliseconds(model, X, batch)
+    return times
+
+
+def run(quick=False, models=MODELS):
+    cases = [(size, name) for size in (["usual"] if quick else SIZES) for name in models]
+    times = {
+        (size, name): measure(name, size) for size, name in cases if (size, name) != ("parts x10", "logistic")
+    }
+    table = pd.DataFrame(times).stack(level=0).swaplevel().dropna(how="all")[list(models)]
+    table = table.rename_axis(["size", "question"]).reset_index()
+    return table.sort_values("size", key=lambda sizes: sizes.map(list(SIZES).index), kind="stable")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="the usual size only")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    print(run(**vars(parser.parse_args())).to_string(index=False, na_rep="", float_format="{:.2f}".format))
