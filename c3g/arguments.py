@@ -7,33 +7,23 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError, check_count, did_you_mean
-from c3g.features.columns import check_names
 from c3g.features.feature import Cost, Feature
 from c3g.features.world import World
 from c3g.language.ground import Declaration, Source
 from c3g.language.rules import Rules
+from c3g.language.values import MAX_AMOUNT
 from c3g.models.targets import read_target
 from c3g.solve.answering import OWN_LABEL
+from c3g.solve.assembly import check_domains
 from c3g.solve.problem import Problem
 from c3g.solve.question import Aim, Question
-from c3g.solve.setting import check_domains
 
 RulesArgument = Rules | str | os.PathLike[str]
 Names = str | Iterable[str]
 NOT_ACTIONABLE = Source("actionable=")
-
-
-def read_frame(frame: Any, argument: str) -> pd.DataFrame:
-    """A frame of our own, so that later edits to the user's cannot reach the results."""
-    if not isinstance(frame, pd.DataFrame):
-        raise C3GError(f"`{argument}` must be a pandas DataFrame, not {type(frame).__name__}.")
-    frame = frame.rename(columns=str)
-    check_names(frame)
-    return frame
 
 
 def read_rules(rules: RulesArgument | Iterable[RulesArgument] | None) -> list[Rules]:
@@ -121,6 +111,9 @@ def _limited(world: World, actionable: Names | None) -> tuple[Feature, ...]:
     if actionable is None:
         return world.features
     free = set(positions_of(actionable, world, "actionable"))
+    # A one-hot group is acted on as a whole, so naming one of its columns names it.
+    hot = world.one_hot_groups
+    free |= {world.index[g.feature] for g in hot if any(world.index[str(m)] in free for m in g.arguments)}
     return tuple(f if p in free else f.without_actions(NOT_ACTIONABLE) for p, f in enumerate(world.features))
 
 
@@ -131,4 +124,4 @@ def _items(mapping: Any, argument: str) -> list[tuple[str, Any]]:
 
 
 def _is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and bool(np.isfinite(float(value)))
+    return isinstance(value, Real) and abs(float(value)) <= MAX_AMOUNT

@@ -12,7 +12,7 @@ from c3g import arguments
 from c3g.arguments import Names, RulesArgument
 from c3g.errors import check_count
 from c3g.features.feature import Cost
-from c3g.features.rows import Row, as_record
+from c3g.features.rows import Row, Rows, as_frame, as_record
 from c3g.results.audit import ModelAudit, RowAudit
 from c3g.results.explanation import Explanation
 from c3g.results.explanations import Explanations
@@ -21,7 +21,7 @@ from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
 from c3g.results.what_if import WhatIf
 from c3g.solve.alternatives import alternatives
-from c3g.solve.answering import Answering, Rows
+from c3g.solve.answering import Answering
 from c3g.solve.audit import audit_everybody, audit_rows
 from c3g.solve.leeway import leeway
 from c3g.solve.pairs import pairs
@@ -54,7 +54,7 @@ class Explainer:
     ) -> None:
         self._setting = Setting(
             model,
-            None if data is None else arguments.read_frame(data, "data"),
+            data,
             arguments.read_rules(rules),
             arguments.read_keywords(immutable, ranges, weights),
             arguments.read_cost(cost),
@@ -84,9 +84,7 @@ class Explainer:
         n_jobs: int = 1,
     ) -> Explanations:
         """`counterfactual` for each row of `frame`. `time_limit` is for each row."""
-        asking = self._asking(
-            arguments.read_frame(frame, "frame"), target, actionable, max_changes, time_limit
-        )
+        asking = self._asking(as_frame(frame, "frame"), target, actionable, max_changes, time_limit)
         return Explanations(asking.findings(search, n_jobs))
 
     def alternatives(
@@ -141,7 +139,7 @@ class Explainer:
     ) -> Explanations:
         """`semifactual` for each row of `frame`."""
         aim, subject = arguments.read_aim(maximize, minimize)
-        rows = arguments.read_frame(frame, "frame")
+        rows = as_frame(frame, "frame")
         asking = self._asking(rows, target, actionable, max_changes, time_limit, aim, subject)
         return Explanations(asking.findings(even_if if subject is None else search, n_jobs))
 
@@ -171,7 +169,7 @@ class Explainer:
             question = arguments.read_question(problem, target, None, None, time_limit)
             positions = arguments.positions_of(features, problem.world, "features")
             return audit_everybody(problem, question, positions)
-        asking = self._asking(arguments.read_frame(frame, "frame"), target, None, None, time_limit)
+        asking = self._asking(as_frame(frame, "frame"), target, None, None, time_limit)
         return audit_rows(asking, arguments.positions_of(features, asking.problem.world, "features"))
 
     def pairs(

@@ -71,3 +71,61 @@ def test_a_bad_setting_is_named(options, named):
 def test_a_bad_question_is_named(options, named):
     with pytest.raises(c3g.C3GError, match=named):
         c3g.Explainer(MODEL, DATA).counterfactual(DATA.iloc[0], **options)
+
+
+def test_no_answer_depends_on_the_rows_asked_about_before():
+    model = c3g.RuleModel.parse('label("no") :- job = "clerk". otherwise("yes").')
+    explainer = c3g.Explainer(model, DATA.assign(job="clerk"))
+
+    def answers():
+        return str(explainer.audit("job")), str(explainer.counterfactual(DATA.iloc[0]))
+
+    first = answers()
+    assert explainer.counterfactual({"job": "pilot", "income": 10}).outcome == "yes"
+    assert answers() == first
+    assert "pilot" not in str(explainer.counterfactuals(DATA.assign(job=["clerk", "pilot", "clerk"]))[0])
+
+
+def test_a_category_in_another_type_is_refused():
+    model = c3g.RuleModel.parse("label(1) :- flag = true. otherwise(0).")
+    explainer = c3g.Explainer(model, pd.DataFrame({"flag": [True, False]}))
+    with pytest.raises(c3g.C3GError, match="'flag' has the value 'True', but its category is True"):
+        explainer.counterfactual({"flag": "True"})
+
+
+def test_column_labels_that_are_not_text_come_back_as_they_were():
+    data = pd.DataFrame([[0, 0], [10, 20]])
+    explainer = c3g.Explainer(lambda frame: frame[0] + frame[1] > 10, data)
+    assert explainer.counterfactual(data.iloc[0]).state.to_dict() == {0: 0, 1: 11}
+    assert explainer.counterfactuals(data, True).states[1].tolist() == [11, 20]
+    assert explainer.what_if(data.iloc[0], {0: 3}).state[0] == 3
+
+
+@pytest.mark.parametrize("cells", [[float("inf"), 1.0, 2.0], [[1], [2], [3]], [5, "five", None]])
+def test_a_column_that_nothing_reads_may_hold_anything(cells):
+    frame = DATA.assign(note=cells)
+    rules = c3g.Rules.parse('categories(job, ("clerk", "nurse")). range(income, 10, 50).')
+    for data in (frame, DATA.assign(note=1), None):
+        explainer = c3g.Explainer(MODEL, data, rules=rules)
+        assert explainer.counterfactuals(frame, "yes").cost.tolist() == [1.5, 0, 1.25]
+        assert [explainer.counterfactual(row, "yes").cost for _, row in frame.iterrows()] == [1.5, 0, 1.25]
+
+
+def test_changed_columns_keep_their_dtypes():
+    frame = DATA.astype({"job": object, "income": "category"})
+    states = c3g.Explainer(MODEL, frame).counterfactuals(frame, "yes").states
+    assert states.job.dtype == object
+    assert states.income.cat.categories.tolist() == [10, 20, 50, 30]
+
+
+def test_naming_a_column_of_a_one_hot_group_makes_the_group_actionable():
+    model = c3g.RuleModel.parse('label("yes") :- job_b = 1. otherwise("no").')
+    data = pd.DataFrame({"job_a": [1, 0], "job_b": [0, 1]})
+    explainer = c3g.Explainer(model, data, rules=c3g.Rules.parse("one_hot(job, (job_a, job_b))."))
+    assert explainer.counterfactual(data.iloc[0], actionable=["job_a", "job_b"]).cost == 1
+
+
+def test_fold_names_are_found_among_the_declared_ones_without_a_row():
+    model = c3g.RuleModel.parse("label(X,'good') :- credit_amount(X,N1), N1=<27.0.", otherwise="bad")
+    explainer = c3g.Explainer(model, ranges={"Credit Amount": (0, 100)})
+    assert explainer.audit("Credit Amount").status == "changes"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,16 @@ def reads_as_numbers(values: list[Any]) -> bool:
     except C3GError:
         return False
     return not any(isinstance(value, bool) for value in values) and not np.isnan(numbers).all()
+
+
+def check_spelling(name: str, new: Iterable[Any], known: Iterable[Any]) -> None:
+    """The text "3" is not the category 3, and a model may read it as either."""
+    spelt = {(str(value).lower(), isinstance(value, str)): value for value in known}
+    for value in new:
+        if (twin := spelt.get((str(value).strip().lower(), not isinstance(value, str)))) is not None:
+            raise C3GError(
+                f"Column {name!r} has the value {value!r}, but its category is {twin!r}. Use that type."
+            )
 
 
 def check_names(frame: pd.DataFrame) -> None:

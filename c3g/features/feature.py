@@ -32,6 +32,8 @@ class Feature:
     width: float = 1.0
     weight: float = 1.0
     typical: float = 0.0  # a missing number is filled in as near to this as it can be
+    newcomers: int = 0  # how many of the last categories only the rows in hand have
+    label: Any = None  # the column's own, where that is not text
     window: Interval = EVERYWHERE  # one question's own limit on the values that actions choose
 
     def declared(self, *kinds: str) -> tuple[Declaration, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 FINEST_SHARE = 1e-6  # of a column's range: no inferred step is finer
+PRECISION = 1e-15  # of a float, as a share of its size
 
 
 @lru_cache(maxsize=1024)

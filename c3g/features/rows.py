@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,17 @@ from c3g.features.feature import Feature
 from c3g.features.world import World
 
 Row: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
+Rows: TypeAlias = pd.DataFrame | Mapping[str, Any]  # a frame, or a single record
 FEW_ROWS = 32  # up to here, one block of objects is the quickest frame to make
+
+
+def as_frame(frame: Any, argument: str) -> pd.DataFrame:
+    """A frame of our own, so that later edits to the user's cannot reach the results."""
+    if not isinstance(frame, pd.DataFrame):
+        raise C3GError(f"`{argument}` must be a pandas DataFrame, not {type(frame).__name__}.")
+    frame = frame.set_axis([str(label) for label in frame.columns], axis=1)
+    check_names(frame)
+    return frame
 
 
 def as_record(row: Row) -> dict[str, Any]:
@@ -44,22 +54,36 @@ def encode_value(feature: Feature, value: Any) -> float:
         raise C3GError(f"Column {feature.name!r} must hold numbers or categories, not {value!r}.") from None
 
 
-def encode_record(world: World, record: Mapping[Any, Any]) -> np.ndarray:
-    state = np.array([[encode_value(f, record.get(f.name, np.nan)) for f in world.features]], dtype=float)
+def encode_record(world: World, record: Mapping[str, Any], needed: Collection[int]) -> np.ndarray:
+    """A value that cannot be read is an error in the `needed` features, and missing in the others."""
+    state = np.full((1, len(world.features)), np.nan)
+    for position, feature in enumerate(world.features):
+        try:
+            state[0, position] = encode_value(feature, record.get(feature.name, np.nan))
+        except C3GError:
+            if position in needed:
+                raise
     return _with_groups(world, state)
 
 
-def encode_frame(world: World, frame: pd.DataFrame) -> np.ndarray:
+def encode_frame(world: World, frame: pd.DataFrame, needed: Collection[int] | None = None) -> np.ndarray:
+    """As `encode_record`, a column at a time. By default every feature is needed."""
     states = np.full((len(frame), len(world.features)), np.nan, order="F")
     for position, feature in enumerate(world.features):
-        if feature.name not in frame.columns:
-            continue
-        if feature.categories is None:
-            states[:, position] = as_numbers(frame[feature.name])
-        else:
-            codes, values = distinct(frame[feature.name])
-            states[:, position] = np.array([*(encode_value(feature, v) for v in values), np.nan])[codes]
+        try:
+            if feature.name in frame.columns:
+                states[:, position] = _encode_column(feature, frame[feature.name])
+        except C3GError:
+            if needed is None or position in needed:
+                raise
     return _with_groups(world, states)
+
+
+def _encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
+    if feature.categories is None:
+        return as_numbers(column)
+    codes, values = distinct(column)
+    return np.array([*(encode_value(feature, value) for value in values), np.nan])[codes]
 
 
 def _with_groups(world: World, states: np.ndarray) -> np.ndarray:
@@ -90,14 +114,15 @@ def changed_frame(world: World, frame: pd.DataFrame, before: np.ndarray, after: 
     for position in np.flatnonzero(changed.any(axis=0)).tolist():
         feature = world.features[position]
         if feature.name in frame.columns:
-            states[feature.name] = _rewritten(
-                feature, frame[feature.name], after[:, position], changed[:, position]
-            )
+            cells = _rewritten(feature, frame[feature.name], after[:, position], changed[:, position])
+            states[feature.name] = pd.Series(cells, frame.index, cells.dtype)
     return states
 
 
 def _rewritten(feature: Feature, column: pd.Series, values: np.ndarray, changed: np.ndarray) -> Any:
     if feature.categories is None:
+        if isinstance(column.dtype, pd.CategoricalDtype) and holds_numbers(column.dtype.categories):
+            return _in_dtype(np.fromiter(map(feature.decode, values), dtype=object), column.dtype)
         return _in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
     cells = column.to_numpy(dtype=object).copy()  # pandas ignores copy=True on text that was unpickled
     cells[changed] = decode_column(feature, values[changed])
@@ -140,3 +165,9 @@ def decode_frame(world: World, states: np.ndarray, columns: pd.Index) -> pd.Data
 def record_frame(record: Mapping[str, Any], columns: pd.Index) -> pd.DataFrame:
     cells = np.fromiter([record[name] for name in columns.tolist()], dtype=object)
     return pd.DataFrame(cells[None], columns=columns, dtype=object)
+
+
+def as_series(world: World, record: Mapping[str, Any], name: Any = None) -> pd.Series:
+    """One row for the user, under the data's own column labels."""
+    series = pd.Series(record, dtype=object, name=name)
+    return series.rename(index=world.labels) if world.labels else series

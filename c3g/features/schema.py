@@ -28,7 +28,8 @@ class Evidence:
     declarations: tuple[Declaration, ...] = ()
     constants: tuple[Any, ...] = ()  # what the rules and the model compare it with
     known: tuple[Any, ...] | None = None  # the model's own categories, where it reads the column as such
-    met: tuple[Any, ...] = ()  # values from rows that were asked about
+    glimpsed: tuple[Any, ...] = ()  # without data: values from the rows in hand, to tell its kind
+    met: tuple[Any, ...] = ()  # categories that only those rows have
 
 
 def describe(evidence: Evidence, cost: Cost) -> Feature:
@@ -60,7 +61,7 @@ def _is_number(feature: Feature, evidence: Evidence) -> bool:
         return False
     if column is not None and holds_numbers(column):
         return True
-    values = list(evidence.met) if column is None else distinct(column)[1]
+    values = list(evidence.glimpsed) if column is None else distinct(column)[1]
     if column is None and bounded:
         return True
     if any(isinstance(constant, str | bool) for constant in evidence.constants):
@@ -89,7 +90,7 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         span = float(numbers.min()), float(numbers.max())
         typical = float(np.median(numbers))
         width = _deviation(numbers, typical) if cost == "mad" else span[1] - span[0]
-        step = grid.step_shown_by(numbers, 1.2e-7 if single else 1e-15)
+        step = grid.step_shown_by(numbers, 1.2e-7 if single else grid.PRECISION)
         feature = replace(feature, span=span, typical=typical, width=width or 1.0, step=step)
     else:
         written = [*(end for ends in ranges for end in ends), *evidence.constants]
@@ -103,6 +104,12 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)
     declared_step = _agreed(feature.declared("step"))
+    ends = [abs(end) for end in (*feature.span, *feature.range) if np.isfinite(end)]
+    if declared_step and declared_step[0] < min(1, max(ends, default=0) * grid.PRECISION):
+        source = feature.declared("step")[0].source
+        raise C3GError(
+            f"The step of {feature.name!r} ({source}) is finer than its numbers can be told apart."
+        )
     return replace(
         feature, grain=feature.step, step=float(declared_step[0]) if declared_step else feature.step
     )
@@ -123,14 +130,17 @@ def _category(feature: Feature, evidence: Evidence) -> Feature:
             f"{feature.declared('ordered')[0].source} leaves out.{did_you_mean(strays[0], order)}"
         )
     named = () if order or found or listed else evidence.constants
-    values = [*order, *found, *listed, *(evidence.known or ()), *named, *evidence.met]
+    values = [*order, *found, *listed, *(evidence.known or ()), *named]
     if evidence.column is not None:
         as_the_data_has_it = dict(zip(found, found, strict=True))
         values = [as_the_data_has_it.get(value, value) for value in values]
     categories = tuple(dict.fromkeys(value for value in values if not pd.isna(value)))
+    newcomers = tuple(value for value in evidence.met if value not in categories)
     usable = set(found or listed) & set(evidence.known or categories)
     seen = tuple(code for code, v in enumerate(categories) if v in usable and not means_unknown(v))
-    feature = replace(feature, categories=categories, levels=len(order), seen=seen)
+    feature = replace(
+        feature, categories=categories + newcomers, newcomers=len(newcomers), levels=len(order), seen=seen
+    )
     feature = replace(feature, width=max(len(order) - 1, 1))
     return (
         feature if found or listed or order or not feature.actionable else feature.without_actions(NO_DOMAIN)

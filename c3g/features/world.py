@@ -32,6 +32,7 @@ class World:
         for shift in rules.shifts:
             self.shifts[self.index[shift.feature]].append(shift)
         self.one_hot_groups = [group for feature in features for group in feature.declared("one_hot")]
+        self.labels = {feature.name: feature.label for feature in features if feature.label is not None}
         # The features that some rule reads or moves.
         self.ruled = {self.index[name] for name in self._read_by_rules()} | set(self.affected)
 

@@ -18,7 +18,7 @@ Cause: TypeAlias = Literal["rules", "effects", "model", "unknown"]
 
 WITHOUT_BLOCKERS = {
     "effects": "The effects alone rule it out: lifting every declaration, constraint and limit does not help",
-    "model": "The model alone rules it out: no change of values would do, even without any rule or limit",
+    "model": "The model alone rules it out: no number or known category would do, even without any limit",
     "unknown": "What stands in the way was not found within the time limit",
 }
 NO_SUCH_CHANGE = "There is no such change, even without any rule or limit"

@@ -12,7 +12,7 @@ from c3g.errors import C3GError
 from c3g.features.effects import exceptions
 from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
-from c3g.features.rows import as_record, changed_record
+from c3g.features.rows import as_record, as_series, changed_record
 from c3g.language.ground import Source
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, change_table, changes_of, charges_of
@@ -54,7 +54,7 @@ class Explanation:
     def original(self) -> pd.Series:
         rows = self._findings.rows
         name = rows.index[self._row] if isinstance(rows, pd.DataFrame) else None
-        return pd.Series(self._record, dtype=object, name=name)
+        return as_series(self._findings.world, self._record, name)
 
     @cached_property
     def state(self) -> pd.Series | None:
@@ -63,7 +63,7 @@ class Explanation:
             return None
         findings, row = self._findings, self._row
         record = changed_record(findings.world, self._record, findings.before[row], findings.after[row])
-        return pd.Series(record, dtype=object, name=self.original.name)
+        return as_series(findings.world, record, self.original.name)
 
     @property
     def changes(self) -> pd.DataFrame:

@@ -64,7 +64,8 @@ class Explanations(Sequence[Explanation]):
     @property
     def states(self) -> pd.DataFrame:
         """A row without an answer keeps its own values."""
-        return changed_frame(self._findings.world, self._rows, self._findings.before, self._findings.after)
+        world, before, after = self._findings.world, self._findings.before, self._findings.after
+        return changed_frame(world, self._rows, before, after).rename(columns=world.labels)
 
     @property
     def changes(self) -> pd.DataFrame:

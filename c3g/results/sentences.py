@@ -122,8 +122,8 @@ def _even_if(answer: Explanation, world: World) -> list[str]:
     cost, proved = rounded(answer.cost), answer.status == "optimal"
     if answer.subject is None:
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
-    assert answer.state is not None
-    value = _as_given(world, answer.subject, answer.state.get(answer.subject))
+    (reached,) = (change.after for change in answer._changes if change.feature == answer.subject)
+    value = _as_given(world, answer.subject, reached)
     extent = f"{'proved' if proved else 'not proved'} {answer.aim}"
     if [change.feature for change in answer._changes] == [answer.subject]:
         return [*lines, f"That change costs {cost} ({extent})."]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from c3g.features.rows import changed_frame, changed_record, record_frame
+from c3g.features.rows import Rows, changed_frame, changed_record, record_frame
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Labels, Target, ask
 from c3g.results.findings import Findings
@@ -18,7 +17,6 @@ from c3g.solve.jobs import Finder, find_all
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
 
-Rows: TypeAlias = pd.DataFrame | Mapping[str, Any]
 OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
 CHUNK = 100_000  # rows checked at once
 

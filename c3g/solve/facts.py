@@ -1,4 +1,4 @@
-"""The world and the model as facts for the encodings in `asp/`. Only numbers reach clingo, never users' text."""
+"""The world and the model as facts for the encodings in `asp/`. No user's text reaches clingo."""
 
 from __future__ import annotations
 
@@ -237,7 +237,7 @@ class Facts:
 
     def _ranks(self, axis: Axis, size: int) -> None:
         """Scattered numbers, so that two answers all but never tie; they grow toward the rarer categories."""
-        scatter = random.Random(axis.feature.name)
+        scatter = random.Random(axis.feature.name.encode(errors="surrogatepass"))
         self.add("action_rank", axis.position, scatter.randrange(1, 1 << 12))
         ranks = [scatter.randrange(1 << 12, 1 << 13) for _ in range(size)]
         if axis.feature.unordered:

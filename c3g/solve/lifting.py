@@ -48,8 +48,9 @@ def known_choices(feature: Feature) -> tuple[int, ...]:
 
 
 def every_choice(problem: Problem, feature: Feature) -> tuple[int, ...]:
-    """Also those that only the model, a rule or a row names, if the model can take them."""
-    taken = problem.model.categories.get(feature.name) or feature.categories or ()
+    """Also those that only the model or a rule names, if the model can take them."""
+    categories = feature.categories or ()
+    taken = problem.model.categories.get(feature.name) or categories[: len(categories) - feature.newcomers]
     named = (code for value, code in feature.codes.items() if value in taken and not means_unknown(value))
     return tuple(sorted({*known_choices(feature), *named}))
 

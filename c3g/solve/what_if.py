@@ -7,12 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 from c3g.features.effects import exceptions
 from c3g.features.intervention import Intervention
-from c3g.features.rows import changed_record, encode_value
+from c3g.features.rows import as_series, changed_record, encode_value
 from c3g.features.world import World
 from c3g.results.changes import changes_of, charges_of
 from c3g.results.what_if import WhatIf
@@ -30,13 +29,13 @@ def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, A
     def outcome(state: np.ndarray) -> Any:
         return judged(problem, record, before, state, None).tolist()[0]
 
-    original = pd.Series(record, dtype=object)
+    original = as_series(world, record)
     result = WhatIf(original, outcome(before), done.broken(0), exceptions(world, before[0]))
     if result.broken:
         return result
     return replace(
         result,
-        state=pd.Series(changed_record(world, record, before[0], done.after[0]), dtype=object),
+        state=as_series(world, changed_record(world, record, before[0], done.after[0])),
         new_outcome=outcome(done.after),
         cost=float(done.cost[0]),
         steps=steps(problem, before[0], np.where(done.direct[0], taken, np.nan), None),

@@ -1,0 +1,188 @@
+"""Joins a model, its data and the user's rules into a Problem."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError, did_you_mean
+from c3g.features import groups
+from c3g.features.feature import Cost, Feature
+from c3g.features.rows import encode_frame
+from c3g.features.schema import NO_DOMAIN, Evidence, describe
+from c3g.features.world import World
+from c3g.language.formulas import Compare, walk
+from c3g.language.ground import Declaration, GroundRules, Kind
+from c3g.language.rules import Rules
+from c3g.models.describe import in_words, listing
+from c3g.models.forms import DecisionList, Model
+from c3g.models.importer import import_model
+from c3g.models.rule_model import RuleModel
+from c3g.solve.problem import Problem
+
+Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
+SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    model: Model
+    written: RuleModel | None  # the model, where it is a text
+    data: pd.DataFrame | None
+    labels: Mapping[str, Any]  # the data's column labels that are not text, by their names as text
+    rules: Sequence[Rules]
+    keywords: Sequence[Declaration]
+    cost: Cost
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        stated = [*(self.written.declarations if self.written else ()), *self.keywords]
+        stated += [declaration for rules in self.rules for declaration in rules.declarations]
+        members = [m for group in stated if group.kind == "one_hot" for m in groups.one_hot_members(group)]
+        return stated + members
+
+    def named(self) -> list[str]:
+        """The columns that the rules and the model speak of."""
+        names = [declaration.feature for declaration in self.declarations]
+        names += [name for rules in self.rules for name in rules.constants]
+        # FOLD's Prolog spells a name in lower case and with underscores, so it may be among those already.
+        spelt = {name.lower().replace(" ", "_") for name in names if self.written} - set(names)
+        read = [name for name in self.model.form.features if name not in spelt] if self.model.form else []
+        return list(dict.fromkeys([*(self.model.columns or ()), *read, *names]))
+
+
+def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Feature] = ()) -> Problem:
+    """Without data, `glimpsed` holds the columns and some of their values, to tell their kinds.
+
+    `met` are categories that only the rows in hand have. The `reused` features need not be described again.
+    """
+    model = _resolved(inputs, glimpsed, met)
+    features, faults = _features(inputs, model, glimpsed, met, {feature.name: feature for feature in reused})
+    vocabulary = {name: _kind(feature, inputs.data is not None) for name, feature in features.items()}
+    _check_named(inputs, features, faults)
+    if inputs.written is not None:
+        inputs.written.check(vocabulary)
+    _check_read(model, inputs, features)
+
+    ground = [rules.ground(vocabulary) for rules in inputs.rules]
+    sums = [
+        groups.constant_sum_constraint(d, features) for d in inputs.declarations if d.kind == "constant_sum"
+    ]
+    one_hot = [d for d in inputs.declarations if d.kind == "one_hot"]
+    switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
+    ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
+    joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
+    world = World(list(features.values()), joined, inputs.cost)
+    texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
+    problem = Problem(world, model, _sample(inputs, world), texts)
+    for position in problem.relevant:
+        if world.names[position] in faults:
+            raise faults[world.names[position]]
+    return problem
+
+
+def _resolved(inputs: Inputs, glimpsed: Values, met: Values) -> Model:
+    if inputs.written is None or inputs.data is not None:
+        return inputs.model
+    values = {name: (*seen, *met.get(name, ())) for name, seen in glimpsed.items()}
+    for declaration in inputs.declarations:
+        if declaration.kind in ("categories", "ordered") and declaration.feature in values:
+            values[declaration.feature] += declaration.arguments
+    return import_model(inputs.written.resolved(values), None)
+
+
+def _features(
+    inputs: Inputs, model: Model, glimpsed: Values, met: Values, reused: Mapping[str, Feature]
+) -> tuple[dict[str, Feature], dict[str, C3GError]]:
+    """Also what is wrong with each column that cannot be read, which matters only if something reads it."""
+    declared: dict[str, list[Declaration]] = defaultdict(list)
+    for declaration in inputs.declarations:
+        declared[declaration.feature].append(declaration)
+    constants, data = _constants(inputs, model), inputs.data
+    known = {} if isinstance(model.form, DecisionList) else model.categories
+    one_hot = [d.feature for d in inputs.declarations if d.kind == "one_hot"]
+    features, faults = {}, {}
+    for name in dict.fromkeys([*(glimpsed if data is None else data.columns), *one_hot]):
+        evidence = Evidence(
+            name,
+            None if data is None else data.get(name),
+            tuple(declared[name]),
+            tuple(constants[name]),
+            known.get(name),
+            glimpsed.get(name, ()),
+            met.get(name, ()),
+        )
+        try:
+            feature = reused[name] if name in reused and name not in met else describe(evidence, inputs.cost)
+        except C3GError as fault:
+            feature, faults[name] = Feature(name).without_actions(NO_DOMAIN), fault
+        features[name] = replace(feature, label=inputs.labels[name]) if name in inputs.labels else feature
+    return features, faults
+
+
+def _constants(inputs: Inputs, model: Model) -> dict[str, list[Any]]:
+    constants: dict[str, list[Any]] = defaultdict(list)
+    for rules in inputs.rules:
+        for name, values in rules.constants.items():
+            constants[name].extend(values)
+    if isinstance(model.form, DecisionList):
+        for test in walk(decision.body for decision in model.form.decisions):
+            if isinstance(test, Compare):
+                constants[test.feature].append(test.value)
+    elif model.form is not None and inputs.data is not None:
+        for name in set(model.form.features) - set(model.categories):
+            constants[name].append(0)  # trees and slopes read it as a number
+    return constants
+
+
+def _kind(feature: Feature, has_data: bool) -> Kind:
+    if feature.categories is None:
+        return Kind()
+    closed = has_data or bool(feature.declared("categories", "ordered", "one_hot"))
+    return Kind(feature.categories, feature.categories[: feature.levels], closed)
+
+
+def _sample(inputs: Inputs, world: World) -> np.ndarray | None:
+    if inputs.data is None or inputs.model.form is not None:
+        return None
+    return encode_frame(world, inputs.data.sample(min(len(inputs.data), SAMPLE_ROWS), random_state=0), ())
+
+
+def _check_named(inputs: Inputs, known: Mapping[str, Feature], faults: Mapping[str, C3GError]) -> None:
+    for name in inputs.named() if faults else ():
+        if name in faults:
+            raise faults[name]
+    for keyword in inputs.keywords:
+        name = keyword.feature
+        if name not in known:
+            raise C3GError(
+                f"`{keyword.source}` names {name!r}, which is no column.{did_you_mean(name, known)}"
+            )
+        if keyword.kind == "range" and known[name].categories is not None:
+            raise C3GError(f"`{keyword.source}` gives numbers for {name!r}, which holds categories.")
+
+
+def _check_read(model: Model, inputs: Inputs, known: Mapping[str, Feature]) -> None:
+    place = "the row" if inputs.data is None else "`data`"
+    for name in model.columns or (model.form.features if model.form else ()):
+        if name not in known:
+            raise C3GError(
+                f"The model reads the column {name!r}, which {place} lacks.{did_you_mean(name, known)}"
+            )
+
+
+def check_domains(problem: Problem, features: Sequence[Feature]) -> None:
+    """A feature that the model reads and that can be acted on needs values to choose among."""
+    for feature in (features[position] for position in problem.read if not features[position].actionable):
+        if [declaration.source for declaration in feature.declared("immutable", "indirect")] == [NO_DOMAIN]:
+            domain = "range" if feature.categories is None else "categories"
+            raise C3GError(
+                f"Nothing says which values {feature.name!r} can take. Pass `data`, "
+                f"declare its {domain}(...), or make it immutable."
+            )
