@@ -15,7 +15,7 @@ import pandas as pd
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value, parts_of
 from c3g.models.forms import Scores
-from c3g.models.linear import _chain
+from c3g.models.linear import chain
 
 
 def by_category(form: Scores, categories: Mapping[str, tuple[Value, ...]]) -> Scores:
@@ -44,7 +44,7 @@ def by_category(form: Scores, categories: Mapping[str, tuple[Value, ...]]) -> Sc
     trees = [replace(tree, split=moved[tree.split]) for tree in form.trees]
     for name in sloped:
         added = np.outer(np.nan_to_num(numbers[name]), form.slopes[name])
-        chain = _chain(0, list(added), np.zeros(len(form.intercept)))
+        chain = chain(0, list(added), np.zeros(len(form.intercept)))
         moved = placed([Compare(name, "=", value) for value in categories[name]])
         trees.append(replace(chain, split=moved[chain.split]))
     slopes = {name: slope for name, slope in form.slopes.items() if name not in categories}

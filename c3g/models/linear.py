@@ -39,7 +39,7 @@ def linear_scores(opened: Opened, raw: RawColumns, largest: Mapping[str, float])
                 magnitude += np.abs(slope).sum(axis=0) * max(_REACH, 100 * largest.get(feature, 0))
         magnitude += np.abs([rest, *(value for _, value in links)]).max(axis=0)
         if links:
-            trees.append(_chain(len(splits), [value for _, value in links], rest))
+            trees.append(chain(len(splits), [value for _, value in links], rest))
             splits += [split for split, _ in links]
         else:
             intercept += rest
@@ -82,7 +82,7 @@ def _slope(source: Source) -> float:
     return slope
 
 
-def _chain(first_split: int, values: list[np.ndarray], rest: np.ndarray) -> Tree:
+def chain(first_split: int, values: list[np.ndarray], rest: np.ndarray) -> Tree:
     """Even nodes try the splits in order; the odd node after each is its leaf."""
     size = 2 * len(values) + 1
     split, yes, no = np.full((3, size), -1)

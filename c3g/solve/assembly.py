@@ -20,8 +20,9 @@ from c3g.features.world import World
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
+from c3g.models.by_category import by_category
 from c3g.models.describe import in_words, listing
-from c3g.models.forms import DecisionList, Model
+from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.importer import import_model
 from c3g.models.rule_model import RuleModel
 from c3g.solve.problem import Problem
@@ -80,6 +81,9 @@ def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Fea
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
     world = World(list(features.values()), joined, inputs.cost)
     texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
+    if isinstance(model.form, Scores):
+        categories = {name: f.categories for name, f in features.items() if f.categories is not None}
+        model = replace(model, form=by_category(model.form, categories))
     problem = Problem(world, model, _sample(inputs, world), texts)
     for position in problem.relevant:
         if world.names[position] in faults:
