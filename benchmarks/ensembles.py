@@ -113,7 +113,7 @@ def measure(task, library, trees, limit, least_rows):
 
 
 def run(quick=False):
-    sizes, limit, least_rows = ((100,), 0.25, 5) if quick else ((50, 500), 1.0, 9)
+    sizes, limit, least_rows = ((100,), 0.25, 5) if quick else ((50, 500), 1.0, 8)
     cases = list(product(TASKS, LIBRARIES, sizes))
     with threadpool_limits(1):
         table = pd.DataFrame([measure(*case, limit, least_rows) for case in cases])
