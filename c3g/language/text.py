@@ -18,7 +18,10 @@ MAX_WORDS = 250_000
 EXCERPT = 100  # characters of a long line that an error shows on each side of the caret
 
 _ODD_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\ufeff")
-QUOTED_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`)|%\*[\s\S]*?\*%|%[^\n]*""")
+# What is left open runs to the end, or each further opening would be scanned anew.
+QUOTED_OR_COMMENT = re.compile(
+    r"""("(?:[^"\\\n]|\\.)*+"?|`(?:[^`\\\n]|\\.)*+`?)|%\*[\s\S]*?(?:\*%|\Z)|%[^\n]*"""
+)
 _WORD_OR_COMMENT = re.compile(rf"{QUOTED_OR_COMMENT.pattern}|\w+(?:\.\d+)?")
 
 

@@ -15,7 +15,7 @@ from c3g.models.boosters import Predictor
 from c3g.models.checking import check
 from c3g.models.forms import Model, Scores
 from c3g.models.judges import SEVERAL_TARGETS, EstimatorJudge, MatrixJudge, PipelineJudge
-from c3g.models.layout import Layout
+from c3g.models.layout import Layout, check_width
 from c3g.models.linear import linear_scores
 from c3g.models.opened import Link, Opened
 from c3g.models.pipelines import Matrix, inherits, library_of, needed, trace, unwrap
@@ -126,11 +126,7 @@ def _names(first: Any, data: pd.DataFrame | None) -> tuple[list[str], bool]:
     if data is None:
         raise C3GError("The model has no column names. Pass `data`, with the columns that it was fitted on.")
     count = getattr(first, "n_features_in_", None)
-    if count not in (None, data.shape[1]):
-        raise C3GError(
-            f"The model was fitted on {count} unnamed columns, but `data` has {data.shape[1]}. "
-            "Pass only those columns, in their order."
-        )
+    check_width(count, data)
     return list(data.columns), count is None
 
 
@@ -172,7 +168,7 @@ def _exact(
 def _largest(data: pd.DataFrame | None) -> dict[str, float]:
     if data is None:
         return {}
-    numbers = data.select_dtypes("number").astype(float)
+    numbers = data.select_dtypes("number", exclude=["timedelta", "complex"]).astype(float)
     return numbers.where(np.isfinite(numbers)).abs().max().fillna(0).to_dict()
 
 

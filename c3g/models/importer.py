@@ -12,8 +12,9 @@ from c3g.errors import C3GError
 from c3g.language.formulas import AllOf, Not, parts_of, walk
 from c3g.models.forms import DecisionList, Model
 from c3g.models.judges import FunctionJudge, RuleJudge
-from c3g.models.layout import Layout
+from c3g.models.layout import Layout, check_width
 from c3g.models.pipelines import inherits, library_of, unwrap
+from c3g.models.rule_columns import renamed
 from c3g.models.sources import plain
 
 MAX_CONDITIONS = 100_000
@@ -65,6 +66,15 @@ def _is_homemade(model: Any) -> bool:
     return not any(hasattr(model, name) for name in ("fit", "feature_names_in_", "save_model"))
 
 
+def _rules_of(learner: Any, data: pd.DataFrame | None) -> Any:
+    """Fitted on an array, it reads the data's columns in order, unless they bear its own names."""
+    rules, own = learner.rules_, learner._columns
+    if data is None or hasattr(learner, "feature_names_in_") or set(own) & set(data.columns):
+        return rules
+    check_width(len(own), data)
+    return rules.from_decisions(renamed(rules.form, dict(zip(own, data.columns, strict=True))), rules.name)
+
+
 def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:
     if inherits(model, "c3g", "RuleModel"):
         model = model if data is None else model.resolved(data)
@@ -72,7 +82,7 @@ def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:
     if inherits(model, "c3g", "FoldSE"):
         if not hasattr(model, "rules_"):
             raise C3GError("The FoldSE is not fitted. Call its `fit` first.")
-        return replace(import_model(model.rules_), classes=tuple(map(plain, model.classes_)))
+        return replace(import_model(_rules_of(model, data)), classes=tuple(map(plain, model.classes_)))
     if library_of(model) == "wittgenstein":
         from c3g.models.wittgenstein_rules import import_wittgenstein
 

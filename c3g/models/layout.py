@@ -15,6 +15,14 @@ from c3g.errors import C3GError, did_you_mean
 _FEW_ROWS = 32  # up to here, one conversion of the whole frame is faster than one for each column
 
 
+def check_width(fitted: int | None, data: pd.DataFrame) -> None:
+    if fitted not in (None, data.shape[1]):
+        raise C3GError(
+            f"The model was fitted on {fitted} unnamed columns, but `data` has {data.shape[1]}. "
+            "Pass only those columns, in their order."
+        )
+
+
 @dataclass(frozen=True)
 class Layout:
     columns: tuple[str, ...]

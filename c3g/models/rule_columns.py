@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
-from c3g.language.formulas import Compare, Missing, Relation, walk
+from c3g.language.formulas import (
+    AllOf,
+    AnyOf,
+    Compare,
+    Formula,
+    Helper,
+    Missing,
+    Not,
+    Relation,
+    parts_of,
+    walk,
+)
 from c3g.language.unknown import AMONG_NUMBERS
 from c3g.language.values import write_name
 from c3g.models.forms import DecisionList
@@ -44,6 +55,20 @@ def uses_of(form: DecisionList) -> dict[str, Use]:
     return uses
 
 
+def renamed(form: DecisionList, names: dict[str, str]) -> DecisionList:
+    """A learner's rules, whose tests each read one column, over other names."""
+    new: dict[Formula, Formula] = {}
+    for formula in walk(decision.body for decision in form.decisions):
+        parts = tuple(new[part] for part in parts_of(formula))
+        if isinstance(formula, Compare | Missing):
+            new[formula] = replace(formula, feature=names[formula.feature])
+        elif isinstance(formula, Not):
+            new[formula] = Not(*parts)
+        elif isinstance(formula, AllOf | AnyOf | Helper):
+            new[formula] = replace(formula, parts=parts) if parts else formula
+    return replace(form, decisions=tuple(replace(d, body=new[d.body]) for d in form.decisions))
+
+
 def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dict[str, np.ndarray]:
     """With `strict`, text that the model cannot read as a number is an error; without, it passes no test."""
     labels: dict[str, list[Any]] = {}
@@ -72,9 +97,12 @@ def _read(column: pd.Series, name: str, use: Use, strict: bool) -> np.ndarray:
                 )
         return numbers
     cells = column.to_numpy(dtype=object)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError as error:
+        raise C3GError(f"The column {name!r} must hold single values ({error}). Convert it.") from None
     if not use.as_number:
         return cells
-    codes, distinct = pd.factorize(cells)
     values = [cell if cell in use.texts else _number(cell) for cell in distinct]
     others = [value for value in values if not isinstance(value, float)]
     for value in others:

@@ -17,18 +17,21 @@ _CHUNK = 250_000  # (row, tree) pairs walked at once
 class _Sets:
     """One feature's splits that hold when any of their tests does. They share few tests, each made once."""
 
-    def __init__(self, splits: dict[int, tuple[Formula, ...]]) -> None:
+    def __init__(self, feature: str, splits: dict[int, tuple[Formula, ...]]) -> None:
+        self.feature = feature
         self.positions = np.array(list(splits))
         tests: dict[Formula, int] = {}
         members = [[tests.setdefault(part, len(tests)) for part in parts] for parts in splits.values()]
         self.tests = list(tests)
-        self.members = np.zeros((len(tests), len(splits)), np.float32)
-        for split, own in enumerate(members):
-            self.members[own, split] = 1
+        self.members = np.concatenate(members)
+        self.starts = np.cumsum([0, *map(len, members[:-1])])
 
     def holds(self, truth: Truth) -> np.ndarray:
-        """(rows, splits)"""
-        return np.array([truth(test) for test in self.tests], np.float32).T @ self.members > 0
+        """(rows, splits), worked out on one row for each distinct value."""
+        codes = pd.factorize(truth.column(self.feature), use_na_sentinel=False)[0]
+        rows = np.unique(codes, return_index=True)[1]
+        passed = np.array([truth(test)[rows] for test in self.tests])
+        return np.logical_or.reduceat(passed[self.members], self.starts).T[codes]
 
 
 class _Forest:
@@ -49,7 +52,7 @@ class _Forest:
                 cut.append(0.5)
                 missing.append(False)
                 listed.setdefault(reads(parts[:1])[0][0], {})[column[-1]] = parts
-        self.sets = {feature: _Sets(splits) for feature, splits in listed.items()}
+        self.sets = [_Sets(feature, splits) for feature, splits in listed.items()]
         self.numbers = {read: position for read, position in self.inputs.items() if isinstance(read, str)}
         sizes = [len(tree.split) for tree in form.trees]
         self.roots = np.cumsum([0, *sizes[:-1]])
@@ -97,7 +100,7 @@ def scores(form: Scores, truth: Truth) -> np.ndarray:
         table = np.empty((truth.size, len(forest.inputs)))
         for feature, position in forest.numbers.items():
             table[:, position] = _numbers(truth.column(feature))
-        for sets in forest.sets.values():
+        for sets in forest.sets:
             table[:, sets.positions] = sets.holds(truth)
         step = max(1, _CHUNK // len(form.trees))
         for start in range(0, truth.size, step):

@@ -61,6 +61,7 @@ def _check_categories(recorded: dict[str, Any], columns: int) -> None:
         offsets, size = column.get("offsets"), len(column["values"])
         if offsets is not None:
             _require(_within(offsets, 0, size + 1) and _within(np.diff(offsets), 0, size + 1))
+            _require(np.all(column["values"]))  # a zero would end the text early
         counts.append(size if offsets is None else max(0, len(offsets) - 1))
     _require(len(counts) == columns and np.array_equal(recorded["feature_segments"], np.cumsum([0, *counts])))
     _require(len(recorded["sorted_idx"]) == sum(counts))
@@ -75,6 +76,8 @@ def _check_xgboost_tree(tree: dict[str, Any], columns: int, outputs: int) -> Non
     _check_shape(size, inner, left[inner], right[inner])
     _require(parents[0] in (-1, _NO_PARENT) and _within(parents[1:], 0, size))
     _require(_within(column[inner], 0, columns) and _within(by_codes, 0, 2))
+    _require(all(len(tree[key]) == size for key in ("split_conditions", "loss_changes", "sum_hessian")))
+    _require(len(tree["base_weights"]) >= size)
     if width > 1:  # a leaf's right child is its place among the leaves' vectors
         _require(_within(right[left == -1], 0, len(tree["leaf_weights"]) // width))
     else:

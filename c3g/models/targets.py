@@ -126,6 +126,8 @@ def read_target(target: Any, model: Model) -> Target | None:
 
 
 def _check_label(label: Any, model: Model, strict: bool) -> None:
+    if label is pd.NA or pd.api.types.is_list_like(label):
+        raise C3GError(f"`target` holds {label!r}, which cannot be a label.")
     if model.classes is None:
         if strict:
             raise C3GError("This model gives no probabilities. For a function that returns one, use Between.")
