@@ -5,7 +5,8 @@ Times are CPU milliseconds for each row, through each library's public calls, af
 single    the median time to a proof. A row without one counts as endless, so `inf` means that most had none
 batch     the time for each row of one batch: the rows that both proved one at a time
 dearer    rows where c3g's answer costs more than an optimum that treecf proved on the grid
-hurried   the mean cost of treecf's heuristic, and of c3g with half of the heuristic's time as its limit
+hurried   the mean cost of treecf's heuristic, and of c3g with 3/4 of the heuristic's time as its limit,
+          which leaves room for the model's check. NaN means that c3g left a row without an answer
 adult.lp  c3g's median time with these causal rules, as a multiple of its time without
 overrun   the most by which a call of c3g outlasted its limit, in seconds on the clock
 """
@@ -96,7 +97,7 @@ def measure(task, library, trees, limit, least_rows):
 
     guesses, guess_times = zip(*(timed(peer.heuristic, row) for row in encoded), strict=True)
     guessed = np.array([guess.cost for guess in guesses])
-    hurried, hurried_times, _ = one_by_one(explainer_for(work), rows, np.mean(guess_times) / 2000)
+    hurried, hurried_times, _ = one_by_one(explainer_for(work), rows, 0.75 * np.mean(guess_times) / 1000)
     figures |= {
         ("dearer", ""): (optimum & ~(costs <= theirs.cost + 1e-5)).sum(),
         ("valid", ""): valid_share(work, [*ours, *hurried]),
