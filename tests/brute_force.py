@@ -192,17 +192,16 @@ def choices(problem, feature, row, lifted=()):
     return [count * feature.step for count in range(first, last + 1)]
 
 
-def widths(problem, feature):
-    """What a move is divided by: under l1, and under the problem's own cost."""
+def width(problem, feature):
+    """What a move is divided by."""
     if feature.categories:
-        return (len(feature.categories) - 1,) * 2
+        return len(feature.categories) - 1
     values = seen(problem, feature)
-    ends = values or feature.range
-    width = max(ends) - min(ends) or 1
     if problem.cost != "mad" or not values:
-        return width, width
+        ends = values or feature.range
+        return max(ends) - min(ends) or 1
     deviations = (average(abs(value - average(values)) for value in values) for average in (median, mean))
-    return width, next((deviation for deviation in deviations if deviation), 1)
+    return next((deviation for deviation in deviations if deviation), 1)
 
 
 def _breaches(feature, before, settled, after, acted):
@@ -228,11 +227,11 @@ def _extended(problem, result, feature, row, settled, demands, action, scale, li
     if acted:
         broken += [key for op, bound, key in demands if not compare(place(feature, after), op, bound)]
         if settled is None or (feature.categories and not feature.ordered):
-            d = own = Fraction(1)
+            d = Fraction(1)
         else:
             move = Fraction(abs(place(feature, after) - place(feature, settled)))
-            d, own = move / scale[0], move / scale[1]
-        price = {"l0": 1, "l1": d, "l2": d * d, "mad": own}[problem.cost]
+            d = move / scale
+        price = {"l0": 1, "l1": d, "l2": d * d, "mad": d}[problem.cost]
     return Result(
         {**result.actions, name: action} if acted else result.actions,
         {**result.settled, name: settled},
@@ -260,7 +259,7 @@ def apply(problem, row, actions, lifted=()):
     for feature in problem.features:
         demands = _demands(problem, feature, row, result.state)
         settled, unmet = _settle(problem, feature, row, result.state, demands)
-        action, scale = actions.get(feature.name), widths(problem, feature)
+        action, scale = actions.get(feature.name), width(problem, feature)
         result = _extended(problem, result, feature, row, settled, demands, action, scale, lifted)
         if feature.name in result.actions and action not in choices(problem, feature, row, lifted):
             unmet.append(("choice", feature.name))
@@ -275,7 +274,7 @@ def interventions(problem, row, lifted=(), **limits):
     results = [Result()]
     for feature in problem.features:
         free = actionable is None or feature.name in actionable
-        offered, scale = choices(problem, feature, row, lifted) if free else [], widths(problem, feature)
+        offered, scale = choices(problem, feature, row, lifted) if free else [], width(problem, feature)
         longer = []
         for result in results:
             demands = _demands(problem, feature, row, result.state)

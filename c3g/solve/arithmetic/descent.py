@@ -11,16 +11,16 @@ from c3g.features.intervention import Intervention
 from c3g.models.forms import Scores
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.highs import GAP, Highs
+from c3g.solve.arithmetic.judging import TIED, answering, goal_values
 from c3g.solve.arithmetic.linear import Linear
 from c3g.solve.arithmetic.logic import Logic
 from c3g.solve.arithmetic.objectives import Objectives
-from c3g.solve.arithmetic.scores import Verdict
+from c3g.solve.arithmetic.scores import OutOfTime, Verdict
 from c3g.solve.arithmetic.state import State
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
 
 CLOSE_ENOUGH = 7e-6  # with TIED, within the 1e-5 to which "cheapest" holds
-TIED = 2e-6
 MOST_ROUNDS = 60
 TIE_ROUNDS = 5
 FEW_STEPS = 3
@@ -50,7 +50,7 @@ class Descent:
         self.problem, self.logic, self.row, self.question = problem, logic, row, question
         self.program = program or Arithmetic()
         self.state = State(problem, logic, row, question, self.program)
-        self.verdict = Verdict(self.state) if isinstance(problem.model.form, Scores) else None
+        self.verdict = Verdict(self.state, deadline) if isinstance(problem.model.form, Scores) else None
         self.objectives = Objectives(self.state)
         self.solver = Highs(self.program, deadline)
         self.best: Answer | None = None
@@ -142,7 +142,12 @@ class Descent:
         program = Arithmetic(
             caution, {name: count.at(point) for name, count in self.program.uncounted.items()}
         )
-        careful = Descent(self.problem, self.logic, self.row, self.question, self.solver.deadline, program)
+        try:
+            careful = Descent(
+                self.problem, self.logic, self.row, self.question, self.solver.deadline, program
+            )
+        except OutOfTime:
+            return
         if careful.verdict is not None and self.verdict is not None:
             careful.verdict.stay_inside(self.verdict.scores_at(point))
         careful.run(ties=False)
@@ -184,21 +189,11 @@ class Descent:
         return self.problem.apply(self.row, as_matrix([actions], len(self.row)), self.question)
 
     def _confirmed(self, actions: Mapping[int, float], point: np.ndarray | None) -> Answer | None:
-        question, done = self.question, self._applied(actions)
-        acted = set(np.flatnonzero(done.direct[0]).tolist())
-        values: tuple[float, ...] = (float(done.cost[0]) * (-1 if question.aim == "costliest" else 1),)
-        allowed = (
-            done.admissible[0]
-            and (question.max_changes is None or len(acted) <= question.max_changes)
-            and (acted or question.aim == "cheapest")
-            and not any(earlier and earlier <= acted for earlier in question.avoid)
-        )
-        if question.subject is not None:
-            old, new = np.array([self.row, done.after[0]])[:, question.subject] * self.objectives.scale
-            allowed, values = allowed and new == new and not new >= old, (float(new), *values)
-        if not allowed or not self.problem.reaches(done.after, question.target)[0]:
+        done = self._applied(actions)
+        if not len(answering(self.problem, self.question, done)):
             return None
-        return Answer({position: actions[position] for position in sorted(acted)}, values, point)
+        acted = {position: actions[position] for position in np.flatnonzero(done.direct[0]).tolist()}
+        return Answer(acted, tuple(float(values[0]) for values in goal_values(self.question, done)), point)
 
 
 def _better(values: tuple[float, ...], others: tuple[float, ...]) -> bool:

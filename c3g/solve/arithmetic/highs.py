@@ -10,12 +10,14 @@ import numpy as np
 
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import Linear
+from c3g.solve.arithmetic.running import Run
 
 GAP = 5e-7  # an objective is proved to this
 SCALE = 1e5  # a single step can cost less than the solver's own tolerances
 OPTIONS: dict[str, float | str] = {
     "output_flag": False,
     "parallel": "off",
+    "threads": 1,
     "mip_rel_gap": 0.0,
     "mip_abs_gap": GAP * SCALE,
     "mip_feasibility_tolerance": 1e-8,  # a flag that is off must not let a million steps leak through
@@ -147,9 +149,13 @@ class Highs:
         program, model = self.program, self._model(objective, box)
         kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
         model.integrality_ = [kinds[each] for each in integer.tolist()]
-        solver = self._run(model, start, briefly, share)
-        if solver is None:
+        run = self._run(model, start, briefly, share)
+        if run is None:
             return NO_NEWS
+        if not run.ended:
+            point = None if run.point is None else np.where(program.whole, np.rint(run.point), run.point)
+            return Solution(point, run.bound / self._scale(objective) + objective.constant, False)
+        solver = run.solver
         status, info = solver.getModelStatus(), solver.getInfo()
         if status not in (Status.kOptimal, Status.kTimeLimit, Status.kSolutionLimit):
             return NOTHING if status == Status.kInfeasible else NO_NEWS
@@ -172,9 +178,9 @@ class Highs:
     def fractional(self, objective: Linear) -> Fractional | None:
         rows, found = self._fractionals.get(objective, (-1, None))
         if rows != len(self.program.rows):
-            solver, found = self._run(self._model(objective, None)), None
-            if solver is not None and solver.getModelStatus() == Status.kOptimal:
-                solution = solver.getSolution()
+            run, found = self._run(self._model(objective, None)), None
+            if run is not None and run.ended and run.solver.getModelStatus() == Status.kOptimal:
+                solution = run.solver.getSolution()
                 point, slopes = (
                     np.array(solution.col_value),
                     np.array(solution.col_dual) / self._scale(objective),
@@ -202,12 +208,12 @@ class Highs:
         start: np.ndarray | None = None,
         briefly: bool = False,
         share: float = 1.0,
-    ) -> highspy.Highs | None:
+    ) -> Run | None:
         left = (self.deadline - time.monotonic()) * share
         if left <= 0:
             return None
         solver = highspy.Highs()
-        options = {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large), "time_limit": left}
+        options = {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large)}
         for name, value in (options | BRIEFLY if briefly else options).items():
             solver.setOptionValue(name, value)
         if solver.passModel(model) == highspy.HighsStatus.kError:
@@ -216,8 +222,7 @@ class Highs:
             solution = highspy.HighsSolution()
             solution.col_value = start.tolist()
             solver.setSolution(solution)
-        solver.run()
-        return solver
+        return Run(solver, left)
 
     def _scale(self, objective: Linear) -> float:
         low, high = self.program.bounds(Linear(objective.terms))

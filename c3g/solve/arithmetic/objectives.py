@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from c3g.solve.arithmetic.judging import subject_scale
 from c3g.solve.arithmetic.linear import NO, Linear, total
 from c3g.solve.arithmetic.state import State
 from c3g.solve.arithmetic.values import Action
@@ -68,11 +69,7 @@ class Objectives:
         cost = total([*prices, *(state.holds(c.body) * c.amount for c in world.rules.charges)])
         self.goals = [cost * -1.0 if question.aim == "costliest" else cost]
         if question.subject is not None:
-            # Turns the subject's value into something to minimise, on which a step stands well out.
-            self.scale = (-1e-2 if question.aim == "highest" else 1e-2) / world.features[
-                question.subject
-            ].step
-            self.goals.insert(0, actions[question.subject].final.amount * self.scale)
+            self.goals.insert(0, actions[question.subject].final.amount * subject_scale(question))
 
         # Answers that cost more than this may have been left out.
         self.horizon = min(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,10 +16,14 @@ from c3g.solve.arithmetic.state import State
 from c3g.solve.ensembles.goal import OUTPUT_NOISE, Condition, Goal
 
 
+class OutOfTime(Exception):
+    """A large forest can take longer to state than the time limit allows."""
+
+
 class Verdict:
     """Makes the state reach the question's target."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, deadline: float) -> None:
         form, target = state.problem.model.form, state.question.target
         assert isinstance(form, Scores)
         self.state, self.program, self.form = state, state.program, form
@@ -28,6 +33,8 @@ class Verdict:
             value = state.value(name)
             parts.append((self.program.when(value.present, value.amount), slope))
         for tree in form.trees:
+            if time.monotonic() > deadline:
+                raise OutOfTime
             parts += self._leaves(tree)
         outputs = range(len(form.intercept))
         self.scores = [total(part * float(values[k]) for part, values in parts) for k in outputs]

@@ -103,9 +103,9 @@ class Action(NamedTuple):
 
 def on_category(program: Arithmetic, feature: Feature, old: float, settled: Category) -> Action:
     starts = [code for code, _ in settled.codes]
-    if not starts or not _may_act(feature, old):
+    if not starts or not may_act(feature, old):
         return Action(settled)
-    choices = [float(code) for code in feature.choices if _may_go(feature, old, code)]
+    choices = category_choices(feature, old)
     others = list(dict.fromkeys([*starts, *choices]))[1:]
     flags = [program.flag() for _ in others]
     program.exclude_each_other(flags)
@@ -126,7 +126,7 @@ def on_category(program: Arithmetic, feature: Feature, old: float, settled: Cate
 
 
 def on_number(program: Arithmetic, feature: Feature, old: float, settled: Number) -> Action:
-    if not _may_act(feature, old):
+    if not may_act(feature, old):
         return Action(settled)
     step, (low, high) = feature.step, feature.reach(old)
     if not np.isfinite(high - low):
@@ -134,8 +134,7 @@ def on_number(program: Arithmetic, feature: Feature, old: float, settled: Number
         low, high = max(low, centre - ENDLESS * step), min(high, centre + ENDLESS * step)
         stays = not settled.amount.terms and settled.amount.constant == old
         program.cut_short[feature.name] = ENDLESS * step if stays else 0.0
-    low = float(grid.round_up(max(low, old) if feature.increasing and old == old else low, step))
-    high = float(grid.round_down(min(high, old) if feature.decreasing and old == old else high, step))
+    low, high = number_ends(feature, old, low, high)
     if low > high:
         return Action(settled)
     if old != old:
@@ -211,10 +210,19 @@ def _steps(program: Arithmetic, name: tuple[str, str], most: int) -> tuple[Linea
     return strides * stride, taken
 
 
-def _may_act(feature: Feature, old: float) -> bool:
+def may_act(feature: Feature, old: float) -> bool:
     return feature.actionable and (feature.fillable or not feature.blank(old))
 
 
-def _may_go(feature: Feature, old: float, code: int) -> bool:
-    against = (feature.increasing and code < old) or (feature.decreasing and code > old)
-    return bool(feature.blank(old)) or not against
+def category_choices(feature: Feature, old: float) -> list[float]:
+    known = not feature.blank(old)
+    low = old if known and feature.increasing else -np.inf
+    high = old if known and feature.decreasing else np.inf
+    return [float(code) for code in feature.choices if low <= code <= high]
+
+
+def number_ends(feature: Feature, old: float, low: float, high: float) -> tuple[float, float]:
+    """The least and greatest value that an action may set between `low` and `high`."""
+    low = max(low, old) if feature.increasing and old == old else low
+    high = min(high, old) if feature.decreasing and old == old else high
+    return float(grid.round_up(low, feature.step)), float(grid.round_down(high, feature.step))
