@@ -18,7 +18,7 @@ def main():
         "What should he do?": advice,
         "What if he only clears his debt?": explainer.what_if(JOHN, {"debt": 0}),
         "What if he cannot touch his debt?": explainer.counterfactual(JOHN, actionable=["balance"]),
-        "Would any balance do, without that?": explainer.semifactual(JOHN, maximize="balance"),
+        "Would saving alone ever be enough?": explainer.semifactual(JOHN, maximize="balance"),
         "Once approved, how much room does he have?": explainer.leeway(advice.state),
     }
     for question, answer in answers.items():
