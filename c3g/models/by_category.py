@@ -44,9 +44,9 @@ def by_category(form: Scores, categories: Mapping[str, tuple[Value, ...]]) -> Sc
     trees = [replace(tree, split=moved[tree.split]) for tree in form.trees]
     for name in sloped:
         added = np.outer(np.nan_to_num(numbers[name]), form.slopes[name])
-        chain = chain(0, list(added), np.zeros(len(form.intercept)))
+        tree = chain(0, list(added), np.zeros(len(form.intercept)))
         moved = placed([Compare(name, "=", value) for value in categories[name]])
-        trees.append(replace(chain, split=moved[chain.split]))
+        trees.append(replace(tree, split=moved[tree.split]))
     slopes = {name: slope for name, slope in form.slopes.items() if name not in categories}
     return replace(form, splits=tuple(positions), trees=tuple(trees), slopes=slopes)
 

@@ -124,10 +124,10 @@ def _even_if(answer: Explanation, world: World) -> list[str]:
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
     (reached,) = (change.after for change in answer._changes if change.feature == answer.subject)
     value = _as_given(world, answer.subject, reached)
-    extent = f"{'proved' if proved else 'not proved'} {answer.aim}"
+    proof = "proved" if proved else "not proved"
     if [change.feature for change in answer._changes] == [answer.subject]:
-        return [*lines, f"That change costs {cost} ({extent})."]
-    return [*lines, f"That takes {answer.subject} to {value} ({extent}), at a cost of {cost}."]
+        return [*lines, f"That is the {answer.aim} value ({proof}), at a cost of {cost}."]
+    return [*lines, f"That takes {answer.subject} to {value} ({proof} {answer.aim}), at a cost of {cost}."]
 
 
 def _as_given(world: World, name: str, value: Any) -> str:
