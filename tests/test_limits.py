@@ -37,6 +37,7 @@ PAST_A_LIMIT = {
     "a float can hold": ":- x > 1e999.",
     "at most 1e+30": "weight(x, 1e308).",
     "between 1e-30 and 1e+30": "step(x, 1e-300).",
+    "finer than its numbers": "step(x, 1e-15).",
     "too many digits": ":- #sum{ 1073741824 : x > 1; 1 : y > 1 } > 5.",
     "limit of 500,000": "n(1..1000). y >= I / 10 :- n(I), x > 60.",
 }
@@ -80,6 +81,7 @@ def test_comments_count_as_no_words():
         "cost(1e308) :- changed(x).",
         "y += 1e308 :- changed(x).",
         "y += 1e-308 * change(x).",
+        "y += 1e-308 :- changed(x).",
         "y <= -1e308.",
         ":- 1e308 * x + y > 0.",
     ],
@@ -92,6 +94,11 @@ def test_amounts_that_would_overflow_are_refused(rule):
 def test_amounts_at_the_limit_and_any_threshold_work():
     answer = explainer("weight(x, 1e30). cost(1e30) :- changed(x). :- y > 1e300.").counterfactual(ROW)
     assert (answer.status, answer.cost) == ("optimal", pytest.approx(1.49e30))
+
+
+def test_many_charges_on_one_condition_add_up():
+    answer = explainer("n(1..3000). cost(3) :- n(I), #count{ I : x > 20 } >= 1.").counterfactual(ROW)
+    assert (answer.status, answer.cost) == ("optimal", pytest.approx(9000.49))
 
 
 def test_the_size_of_a_rule_model(monkeypatch):

@@ -40,7 +40,7 @@ class Linear(NamedTuple):
     def as_sum(self, at: int) -> Sum:
         factors = [(feature, factor) for feature, factor in self.coefficients.items() if factor]
         terms = tuple(Term(amount(factor, at, divisor=True), *feature) for feature, factor in factors)
-        return Sum(terms, amount(self.constant, at))
+        return Sum(terms, amount(self.constant, at, divisor=self.constant != 0))
 
 
 Operand: TypeAlias = Ground | Feature | Linear
