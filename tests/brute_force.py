@@ -1,6 +1,6 @@
 """What an answer means, in plain Python and exact fractions. It shares no code with c3g.
 
-It works on a `Problem` of random_problems.py. A row or a state is a dict: a number is a Fraction, a category
+It works on a `Problem` of exact_problem.py. A row or a state is a dict: a number is a Fraction, a category
 is itself, and a missing value is None. A model is any callable from a list of states to a list of outcomes.
 
     apply(problem, row, actions, lifted=())    -> Result, admissible or not

@@ -1,8 +1,11 @@
 """Arithmetic at the sizes, and with the digits, at which a solver's tolerances begin to matter."""
 
+import _thread
 import runpy
+import threading
 from pathlib import Path
 
+import highspy
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import c3g
 from c3g.solve import search
+from c3g.solve.arithmetic import shortlist
 
 
 def explainer(model, rules, **options):
@@ -80,8 +84,10 @@ def test_against_every_pair_of_values_on_a_long_grid(seed):
         assert answer.cost == pytest.approx(costs[valid].min(), abs=1e-5)
 
 
-@pytest.mark.seeds(15)
-def test_numbers_and_cells_give_the_encodings_one_meaning(seed, monkeypatch):
+@pytest.mark.seeds(12)
+@pytest.mark.parametrize("listed", [-1, shortlist.MOST_VALUES])
+def test_numbers_and_cells_give_the_encodings_one_meaning(seed, listed, monkeypatch):
+    monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
     problem = random_problem(f"no arithmetic {seed}")
     rows = problem.frame(problem.rows)
     by_cells = problem.explainer().counterfactuals(rows, "yes", **problem.options)
@@ -117,7 +123,39 @@ def test_without_time_nothing_is_claimed(cancer):
     assert (answer.status, answer.state, answer.lower_bound) == ("unknown", None, 0)
 
 
-def test_a_score_of_exactly_zero_is_the_first_class():
+@pytest.fixture
+def released():
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def test_a_solver_that_overruns_is_left_behind_and_its_answer_kept(monkeypatch, released):
+    run, returned = highspy.Highs.run, []
+    monkeypatch.setattr(
+        highspy.Highs, "run", lambda solver: returned.append((run(solver), released.wait(60)))
+    )
+    rules = "range((a; b; c), 0, 100000). :- 3 * a > 7 * b + 11 * c."
+    ex = explainer('label("yes") :- 13 * a + 5 * b - c > 723457.', rules)
+    answer = ex.counterfactual({"a": 5, "b": 70, "c": 9}, time_limit=1)
+    assert not returned
+    assert answer.status in ("feasible", "optimal")
+
+
+def test_ctrl_c_does_not_wait_for_the_solver(cancer, monkeypatch, released):
+    model, X = cancer
+    returned = []
+    monkeypatch.setattr(
+        highspy.Highs, "run", lambda solver: returned.append((_thread.interrupt_main(), released.wait(60)))
+    )
+    with pytest.raises(KeyboardInterrupt):
+        c3g.Explainer(model, X).counterfactual(X.iloc[0], time_limit=100)
+    assert not returned
+
+
+@pytest.mark.parametrize("listed", [-1, shortlist.MOST_VALUES])
+def test_a_score_of_exactly_zero_is_the_first_class(listed, monkeypatch):
+    monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
     data = pd.DataFrame({"a": [0, 100], "b": [0, 100]})
     model = LogisticRegression().fit(data, [0, 1])
     model.coef_, model.intercept_ = np.array([[2.0, 1.0]]), np.array([-60.0])

@@ -1,4 +1,4 @@
-"""Linear and tree models under arithmetic rules, against trying every intervention."""
+"""Rule, linear and tree models under arithmetic rules, against trying every intervention."""
 
 import random
 from fractions import Fraction
@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import c3g
+from c3g.solve.arithmetic import shortlist
 
 pytestmark = pytest.mark.filterwarnings("ignore:Bins whose width", "ignore:Feature .* is constant")
 
@@ -29,6 +30,16 @@ CLASSIFIERS = {
     "forest": lambda: RandomForestClassifier(4, random_state=0),
     "boosting": lambda: GradientBoostingClassifier(n_estimators=5, learning_rate=0.5, random_state=0),
 }
+
+
+@pytest.fixture(autouse=True, params=["program", "lists"])
+def method(request, monkeypatch):
+    """Such small problems would else all fit on one list."""
+    if request.param == "program":
+        monkeypatch.setattr(shortlist, "MOST_VALUES", -1)
+    else:
+        monkeypatch.setattr(shortlist, "SHORT", 4)
+        monkeypatch.setattr(shortlist, "LONG", 40)
 
 
 def fitted(problem, estimator, y=None, binned=False):
@@ -49,7 +60,7 @@ def three_classes(X, labels):
 
 
 def assert_agrees(problem, model, target, predict, accepts):
-    explainer, outcomes = problem.explainer(model), problem.on_states(predict)
+    explainer, outcomes = problem.explainer(model), problem.on_states(predict) if predict else problem.predict
     for row in problem.rows[:3]:
         answer = explainer.counterfactual(problem.record(row), target, **problem.options)
         if accepts(outcomes([row])[0]):
@@ -62,7 +73,13 @@ def problem_for(name, seed, **options):
     return random_problem(f"{name} {seed}", linear=True, data=True, **options)
 
 
-@pytest.mark.seeds(18)
+@pytest.mark.seeds(15)
+def test_a_rule_model(seed):
+    problem = random_problem(f"rules {seed}", linear=True)
+    assert_agrees(problem, None, "yes", None, "yes".__eq__)
+
+
+@pytest.mark.seeds(12)
 def test_a_label_is_reached_at_the_least_cost(seed):
     kind = list(CLASSIFIERS)[seed % len(CLASSIFIERS)]
     problem = problem_for("label", seed)

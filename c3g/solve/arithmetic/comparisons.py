@@ -38,6 +38,7 @@ class Arithmetic(Program):
         super().__init__()
         self.caution = caution  # margins to keep; 0 for a relaxed program
         self.loose: list[Loose] = []
+        self.clear: list[Row] = []  # rows that would keep the scores clear of the model's own rounding
         self.uncounted: dict[Hashable, Linear] = {}  # counts of steps that are too many to keep whole
         self.centres = centres or {}  # where a relaxed program had those
         self.cut_short: dict[str, float] = {}  # for a number without ends: longer moves are left out
@@ -172,19 +173,25 @@ class Arithmetic(Program):
             return self.flag()
         unit = max(map(abs, excess.terms.values()))
         scaled, band = excess * (1 / unit), (blur + excess.size * NOISE) / unit
-        if self.caution:
-            margin = band + MARGIN * self.caution
-            over, under = (margin if blur or not closed else 0.0), (-margin if blur or closed else 0.0)
-        else:
-            over, under = -blur / unit, blur / unit
+        margin = band + MARGIN * (self.caution or 1.0)
+        safe = (margin if blur or not closed else 0.0), (-margin if blur or closed else 0.0)
+        over, under = safe if self.caution else (-blur / unit, blur / unit)
         low, high = self.bounds(scaled)
         if high < over - band or low > under + band:
             return NO if high < over - band else YES
         holds = self.flag()
-        self.keep(scaled - ~holds * min(low - over, 0.0), low=over)
-        self.keep(scaled - holds * max(high - under, 0.0), high=under)
+
+        def sides(over: float, under: float) -> tuple[Row, Row]:
+            above, below = scaled - ~holds * min(low - over, 0.0), scaled - holds * max(high - under, 0.0)
+            return Row(above.terms, over - above.constant, np.inf), Row(
+                below.terms, -np.inf, under - below.constant
+            )
+
+        self.rows += sides(over, under)
         if not blur:
             self.loose.append(Loose(holds, excess, closed))
+        elif not self.caution:
+            self.clear += sides(*safe)
         return holds
 
 

@@ -108,7 +108,7 @@ class Descent:
         """Where the proof may take long, looks near the fractional optimum first. Returns a lower bound."""
         curved = bool(self.objectives.squares) and self.question.aim != "costliest"
         if not curved and not self.solver.large:
-            return -np.inf
+            return self._start_clear(goal)
         fractional = self.solver.fractional(goal)
         for _ in range(MOST_ROUNDS * curved):  # tangents are far cheaper to find while nothing need be whole
             if fractional is None or not self.objectives.tighten(fractional.point):
@@ -125,6 +125,16 @@ class Descent:
         if not spacing:
             return fractional.value
         return goal.constant + spacing * np.ceil((fractional.value - goal.constant - GAP) / spacing)
+
+    def _start_clear(self, goal: Linear) -> float:
+        """On fine steps the best point lies within the model's rounding, and a sure one costs no more."""
+        smooth = self.program.clear and not self.program.uncounted and self.solver.has_many_wide()
+        if not smooth or (fractional := self.solver.fractional(goal)) is None:
+            return -np.inf
+        enough = fractional.value + CLOSE_ENOUGH
+        if (point := self.solver.clearly(goal, fractional.box(enough), enough)) is not None:
+            self.offer(self.state.actions_at(point), point)
+        return fractional.value
 
     def _closed(self, level: int, bound: float) -> bool:
         return self.best is not None and self.best.values[level] <= bound + CLOSE_ENOUGH
@@ -171,7 +181,7 @@ class Descent:
                     tie + goals[-1], self.solver.around(self.best.point), briefly=True
                 ).point
             else:
-                point = self.solver.minimise(tie + goals[-1], briefly=True).point
+                point = self.solver.minimise(tie + goals[-1], start=self.best.point, briefly=True).point
             if point is None:
                 return False
             if tie.at(point) >= standing - 1e-9:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import highspy
@@ -10,6 +11,7 @@ import numpy as np
 
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import Linear
+from c3g.solve.arithmetic.program import Row
 from c3g.solve.arithmetic.running import Run
 
 GAP = 5e-7  # an objective is proved to this
@@ -31,7 +33,9 @@ LARGE = 1500  # variables
 LONGEST_WALK = 2e6  # the longest range times the number of wide integers
 NEAR = 1000  # steps
 SPARE, SPARE_REACH = 4, 20
-BRIEFLY = {"mip_max_nodes": 100}  # counted, not timed, so that every run gives the same answer
+BRIEFLY: dict[str, float] = {
+    "mip_max_nodes": 100
+}  # counted, not timed, so that every run gives the same answer
 WIDE = 200  # HiGHS spends about a millisecond on each integer with more values than this
 MANY_WIDE = 8
 Status = highspy.HighsModelStatus
@@ -125,6 +129,13 @@ class Highs:
         near = Box(np.maximum(low, np.where(wide, least, low)), np.minimum(high, np.where(wide, most, high)))
         return rough._replace(point=self._solve(objective, near, integer, None, briefly=True).point)
 
+    def clearly(self, objective: Linear, box: Box, enough: float) -> np.ndarray | None:
+        """A point that the model's rounding cannot spoil, sought briefly and no further than `enough`."""
+        model = self._model(objective, box, self.program.clear, np.array(self.program.integer))
+        target = {"objective_target": (enough - objective.constant) * self._scale(objective)}
+        run = self._run(model, options=BRIEFLY | target)
+        return None if run is None else self._point(run)
+
     def around(self, point: np.ndarray, steps: float = np.inf) -> Box:
         """The wide integers that are not 0 at the point stay within `steps` of it, and the others stay 0.
 
@@ -146,34 +157,29 @@ class Highs:
         briefly: bool,
         share: float = 1.0,
     ) -> Solution:
-        program, model = self.program, self._model(objective, box)
-        kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
-        model.integrality_ = [kinds[each] for each in integer.tolist()]
-        run = self._run(model, start, briefly, share)
+        run = self._run(self._model(objective, box, (), integer), start, BRIEFLY if briefly else {}, share)
         if run is None:
             return NO_NEWS
+        point, scale = self._point(run), self._scale(objective)
         if not run.ended:
-            point = None if run.point is None else np.where(program.whole, np.rint(run.point), run.point)
-            return Solution(point, run.bound / self._scale(objective) + objective.constant, False)
-        solver = run.solver
-        status, info = solver.getModelStatus(), solver.getInfo()
+            return Solution(point, run.bound / scale + objective.constant, False)
+        status, info = run.solver.getModelStatus(), run.solver.getInfo()
         if status not in (Status.kOptimal, Status.kTimeLimit, Status.kSolutionLimit):
             return NOTHING if status == Status.kInfeasible else NO_NEWS
-        point = None
-        if info.primal_solution_status == highspy.kSolutionStatusFeasible:
-            values = np.array(solver.getSolution().col_value)
-            point = np.where(program.whole, np.rint(values), values)
         if not integer.any():  # HiGHS then keeps no bound
             return (
                 Solution(point, objective.at(point), True)
                 if point is not None and status == Status.kOptimal
                 else NO_NEWS
             )
-        return Solution(
-            point,
-            info.mip_dual_bound / self._scale(objective) + objective.constant,
-            status == Status.kOptimal,
-        )
+        return Solution(point, info.mip_dual_bound / scale + objective.constant, status == Status.kOptimal)
+
+    def _point(self, run: Run) -> np.ndarray | None:
+        values = run.point
+        if run.ended:
+            feasible = run.solver.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible
+            values = np.array(run.solver.getSolution().col_value) if feasible else None
+        return None if values is None else np.where(self.program.whole, np.rint(values), values)
 
     def fractional(self, objective: Linear) -> Fractional | None:
         rows, found = self._fractionals.get(objective, (-1, None))
@@ -206,15 +212,14 @@ class Highs:
         self,
         model: highspy.HighsLp,
         start: np.ndarray | None = None,
-        briefly: bool = False,
+        options: Mapping[str, float] = {},
         share: float = 1.0,
     ) -> Run | None:
         left = (self.deadline - time.monotonic()) * share
         if left <= 0:
             return None
         solver = highspy.Highs()
-        options = {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large)}
-        for name, value in (options | BRIEFLY if briefly else options).items():
+        for name, value in {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large), **options}.items():
             solver.setOptionValue(name, value)
         if solver.passModel(model) == highspy.HighsStatus.kError:
             return None
@@ -235,8 +240,17 @@ class Highs:
             low[older], high[older] = np.maximum(low[older], least), np.minimum(high[older], most)
         return Box(low, high)
 
-    def _model(self, objective: Linear, box: Box | None) -> highspy.HighsLp:
-        model, rows, costs = highspy.HighsLp(), list(self.program.all_rows()), np.zeros(len(self.program.low))
+    def _model(
+        self, objective: Linear, box: Box | None, more: Sequence[Row] = (), integer: np.ndarray | None = None
+    ) -> highspy.HighsLp:
+        model, rows, costs = (
+            highspy.HighsLp(),
+            [*self.program.all_rows(), *more],
+            np.zeros(len(self.program.low)),
+        )
+        if integer is not None:
+            kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
+            model.integrality_ = [kinds[each] for each in integer.tolist()]
         costs[list(objective.terms)] = list(objective.terms.values())
         model.num_col_, model.num_row_, model.col_cost_ = (
             len(costs),

@@ -13,7 +13,7 @@ GRACE = 0.05  # seconds past its own limit
 
 
 class Run:
-    """`ended` is false if HiGHS overran. It then stops when it can, and only `point` and `bound` are known."""
+    """`ended` is false if HiGHS overran. It stops when it can, and only `point` and `bound` are known."""
 
     def __init__(self, solver: highspy.Highs, seconds: float) -> None:
         self.solver, self.bound = solver, -np.inf
