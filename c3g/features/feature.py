@@ -108,6 +108,14 @@ class Feature:
     def codes(self) -> dict[Any, int]:
         return {category: code for code, category in enumerate(self.categories or ())}
 
+    def is_choice(self, codes: np.ndarray) -> np.ndarray:
+        choices = self._padded_choices
+        return choices[choices[:-1].searchsorted(codes)] == codes
+
+    @cached_property
+    def _padded_choices(self) -> np.ndarray:
+        return np.append(self.choices, np.nan)
+
     def reach(self, old: Any) -> tuple[Any, Any]:
         """The least and greatest number that an action may set, for rows that hold `old`."""
         low, high = self.range

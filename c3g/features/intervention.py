@@ -131,7 +131,7 @@ class Intervention:
             off_step = grid.multiple(np.rint(new / feature.step), feature.step) != new
             yield direct & off_step, _first(feature, "step") or inferred
         else:
-            unlisted = ~(new[:, None] == feature.choices).any(axis=1)
+            unlisted = ~feature.is_choice(new)
             yield direct & unlisted, _first(feature, "categories", "ordered") or inferred
 
 

@@ -9,13 +9,11 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from c3g.errors import C3GError
-from c3g.features.effects import exceptions
 from c3g.features.feature import Feature
-from c3g.features.intervention import Intervention
-from c3g.features.rows import as_record, as_series, changed_record
+from c3g.features.rows import as_series, changed_record
 from c3g.language.ground import Source
 from c3g.results.blockers import Blockers
-from c3g.results.changes import Change, Charge, change_table, changes_of, charges_of
+from c3g.results.changes import Change, Charge, change_table
 from c3g.results.findings import Findings
 from c3g.results.plain import FORMAT, plain
 from c3g.results.reasons import Reasons
@@ -24,10 +22,7 @@ from c3g.results.sentences import tell
 from c3g.results.steps import Step
 
 Proved = TypeVar("Proved")
-STORED = (
-    *("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject"),
-    *("original", "state", "steps", "charges", "exceptions"),
-)
+STORED = ("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject")
 
 
 class Explanation:
@@ -59,11 +54,7 @@ class Explanation:
     @cached_property
     def state(self) -> pd.Series | None:
         """The row after the actions and their effects; None without an answer."""
-        if not self.found:
-            return None
-        findings, row = self._findings, self._row
-        record = changed_record(findings.world, self._record, findings.before[row], findings.after[row])
-        return as_series(findings.world, record, self.original.name)
+        return as_series(self._findings.world, self._new_record, self.original.name) if self.found else None
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -73,12 +64,12 @@ class Explanation:
     def charges(self) -> list[Charge]:
         """The part of the cost that `cost(...)` rules add."""
         charged = self._findings.world.rules.charges and self.status in ("optimal", "feasible")
-        return charges_of(self._applied()) if charged else []
+        return self._findings.details.charges(self._row) if charged else []
 
     @cached_property
     def exceptions(self) -> list[Source]:
         """The effects and shifts that the row breaks as it stands."""
-        return exceptions(self._findings.world, self._findings.before[self._row])
+        return self._findings.details.exceptions(self._row)
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -108,6 +99,11 @@ class Explanation:
             {
                 "format": FORMAT,
                 **{name: getattr(self, name) for name in STORED},
+                "original": self._record,
+                "state": self._new_record if self.found else None,
+                "steps": self.steps,
+                "charges": self.charges,
+                "exceptions": self.exceptions,
                 "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
                 "changes": self._changes,
                 "region": None if self.black_box else self.region,
@@ -141,12 +137,16 @@ class Explanation:
 
     @cached_property
     def _record(self) -> dict[str, Any]:
-        rows = self._findings.rows
-        return as_record(rows.iloc[[self._row]]) if isinstance(rows, pd.DataFrame) else dict(rows)
+        return self._findings.record(self._row)
+
+    @cached_property
+    def _new_record(self) -> dict[str, Any]:
+        findings, row = self._findings, self._row
+        return changed_record(findings.world, self._record, findings.before[row], findings.after[row])
 
     @cached_property
     def _changes(self) -> list[Change]:
-        return changes_of(self._applied()) if self.found else []
+        return self._findings.details.changes(self._row) if self.found else []
 
     @cached_property
     def _features(self) -> dict[str, Feature]:
@@ -163,10 +163,6 @@ class Explanation:
     @cached_property
     def _text(self) -> str:
         return tell(self, self._findings.world)
-
-    def _applied(self) -> Intervention:
-        findings, row = self._findings, slice(self._row, self._row + 1)
-        return Intervention(findings.world, findings.before[row], findings.actions[row])
 
     def _attempt(self, prove: Callable[[int], Proved]) -> Proved | C3GError:
         """A refusal is kept too, so that an answer says the same once it is pickled."""

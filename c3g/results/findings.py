@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from c3g.features.world import World
+from c3g.language.ground import Source
 from c3g.models.targets import Target
 from c3g.results.blockers import Blockers
+from c3g.results.changes import Change, Charge
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.steps import Step
+
+BLOCK = 64  # rows that leave the frame together, which takes pandas no longer than one does
 
 
 class Details(Protocol):
@@ -38,6 +42,12 @@ class Details(Protocol):
 
     def aim(self, row: int) -> tuple[str, str | None]:
         """What was sought, and the feature to make highest or lowest."""
+
+    def changes(self, row: int) -> list[Change]: ...
+
+    def charges(self, row: int) -> list[Charge]: ...
+
+    def exceptions(self, row: int) -> list[Source]: ...
 
     def steps(self, row: int) -> list[Step]: ...
 
@@ -68,3 +78,13 @@ class Findings:
     details: Details
     model_text: str
     rules_text: str
+    _cells: dict[int, np.ndarray] = field(default_factory=dict)  # the latest block of rows
+
+    def record(self, row: int) -> dict[str, Any]:
+        if not isinstance(self.rows, pd.DataFrame):
+            return dict(self.rows)
+        start = row - row % BLOCK
+        if (cells := self._cells.get(start)) is None:
+            self._cells.clear()
+            cells = self._cells[start] = self.rows.iloc[start : start + BLOCK].to_numpy(dtype=object)
+        return dict(zip(self.rows.columns.tolist(), cells[row - start], strict=True))

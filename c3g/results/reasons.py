@@ -23,7 +23,7 @@ class Reason:
             yield from (f"  {line}" for line in part.lines())
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
+        return {**vars(self), "parts": [part.to_dict() for part in self.parts]}
 
 
 @dataclass(frozen=True, repr=False)

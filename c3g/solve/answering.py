@@ -12,13 +12,13 @@ from c3g.features.rows import Rows, changed_frame, changed_record, record_frame
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Labels, Target, ask
 from c3g.results.findings import Findings
+from c3g.solve.alike import alike
 from c3g.solve.case import Cases
 from c3g.solve.jobs import Finder, find_all
-from c3g.solve.problem import Problem
+from c3g.solve.problem import CHUNK, Problem
 from c3g.solve.question import Found, Question, as_matrix
 
 OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
-CHUNK = 100_000  # rows checked at once
 
 
 class Answering:
@@ -40,8 +40,7 @@ class Answering:
             if question.aim == "cheapest":
                 members = members[~question.target.accepts(self.outcome[members])]
             if len(members):
-                relevant = self.problem.relevant_with(question.subject)
-                first, kinds = _distinct(self.before[members][:, relevant])
+                first, kinds = alike(self.problem, self.before, members, question)
                 found = find_all(finder, self.problem, self.before[members[first]], question, n_jobs)
                 self._enter(findings, members, found, kinds, question)
         return findings
@@ -149,15 +148,3 @@ def judged(
         record = changed_record(problem.world, rows, before[0], after[0])
         frame = record_frame(record, problem.column_index)
     return np.asarray(ask(problem.model, frame, target))
-
-
-def _distinct(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each kind, sorted so that neighbours are alike; and each row's kind."""
-    if len(states) == 1 or not states.shape[1]:
-        return np.zeros(1, int), np.zeros(len(states), int)
-    frame = pd.DataFrame(states, copy=False)
-    by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
-    kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
-    first = np.empty(kinds.max() + 1, int)
-    first[kinds[::-1]] = np.arange(len(kinds))[::-1]
-    return first, kinds

@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from c3g.features.effects import exceptions
+from c3g.language.ground import Source
 from c3g.models.targets import Target
 from c3g.results.blockers import Blockers
+from c3g.results.changes import Change, Charge, changes_of, charges_of
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.steps import Step
@@ -20,7 +23,7 @@ from c3g.solve.steps import steps
 from c3g.solve.why import reasons
 
 Part = TypeVar("Part")
-MOST_SHARED = 10_000
+MOST_SHARED = 20_000
 SECONDS_FOR_REASONS = 1.0  # `to_dict` and pickling wait for them
 
 
@@ -56,6 +59,16 @@ class Cases:
     def aim(self, row: int) -> tuple[str, str | None]:
         question = self.questions[row]
         return question.aim, None if question.subject is None else self.problem.world.names[question.subject]
+
+    def changes(self, row: int) -> list[Change]:
+        return list(self._of_actions(_applied, row)[0])
+
+    def charges(self, row: int) -> list[Charge]:
+        return list(self._of_actions(_applied, row)[1])
+
+    def exceptions(self, row: int) -> list[Source]:
+        world, before = self.problem.world, self.before[row]
+        return list(self._shared(before[self.relevant].tobytes(), lambda: exceptions(world, before)))
 
     def steps(self, row: int) -> list[Step]:
         return list(self._of_actions(steps, row))
@@ -99,3 +112,10 @@ class Cases:
                 self._known.clear()
             self._known[key] = make()
         return self._known[key]
+
+
+def _applied(
+    problem: Problem, row: np.ndarray, actions: np.ndarray, question: Question
+) -> tuple[list[Change], list[Charge]]:
+    done = problem.apply(row, actions[None], question)
+    return changes_of(done), charges_of(done)

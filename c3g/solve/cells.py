@@ -104,6 +104,13 @@ class Axis:
 
     def cells(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct cut values in order, and each cut's position. Cell P is (edges[P - 1], edges[P]]."""
+        return self._cells(row) if self.floating else self._fixed_cells
+
+    @cached_property
+    def _fixed_cells(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._cells(np.empty(0))
+
+    def _cells(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = self.fixed_values.copy()
         for cut in self.floating:
             value = self.value(cut.point, row)
@@ -116,8 +123,9 @@ class Axis:
     def _check_size(self) -> None:
         if len(self.cuts) * (1 + len(self.floating) + len(self.origins)) > MOST_PLACINGS:
             raise C3GError(
-                f"The rules say too much about {self.feature.name!r}: its thresholds, times its effects and its "
-                f"tests against old values, pass the limit of {MOST_PLACINGS:,}. State them more coarsely."
+                f"The rules say too much about {self.feature.name!r}: its thresholds, times its effects "
+                f"and its tests against old values, pass the limit of {MOST_PLACINGS:,}. "
+                "State them more coarsely."
             )
 
     def _stepped(self, value: float, step: int) -> float:
@@ -127,4 +135,4 @@ class Axis:
 
 
 def cell_of(edges: np.ndarray, value: float) -> int:
-    return 0 if value != value else int(np.searchsorted(edges, value))
+    return 0 if value != value else int(edges.searchsorted(value))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -35,14 +37,16 @@ class Offers:
         self.facts, self.solver, self.world = facts, solver, facts.world
         self._remembered: dict[tuple[Any, ...], Offer] = {}
         self._alike: dict[tuple[Any, ...], Any] = {}
+        self._levels = cache(partial(prices.levels, self.world))
+        self._axes = [(position, axis, itemgetter(*axis.reads)) for position, axis in facts.axes.items()]
 
     def of_features(self, row: np.ndarray, features: Sequence[Feature], scale: float) -> dict[int, Offer]:
         if len(self._remembered) + len(self._alike) > MOST_REMEMBERED:
             self._remembered, self._alike = {}, {}
         cells = row.view(np.int64).tolist()  # as bits, so that NaN equals itself
         offers = {}
-        for position, axis in self.facts.axes.items():
-            key = features[position], scale, *[cells[read] for read in axis.reads]
+        for position, axis, read in self._axes:
+            key = features[position], scale, read(cells)
             offer = self._remembered.get(key)
             if offer is None:
                 offer = self._offer(axis, features[position], row, scale)
@@ -114,23 +118,13 @@ class Offers:
     def _offer(self, axis: Axis, feature: Feature, row: np.ndarray, scale: float) -> Offer:
         position, old = axis.position, row[axis.position]
         edges, places = axis.cells(row)
-        choices = menu(feature, edges, old)
-        inputs = [self.solver.atoms("starts_in", 2)[position, cell_of(edges, old)]]
-        inputs += self.declared(position, feature, old)
+        choices, limits = self._limits(axis, feature, edges, old)
+        inputs = [self.solver.atoms("starts_in", 2)[position, cell_of(edges, old)], *limits]
         if axis.floating:
             falls = self.solver.atoms("position", 3)
             inputs += [falls[position, cut, place] for cut, place in enumerate(places.tolist())]
-        if position in self.world.effects:
-            if feature.blank(old):
-                inputs.append(self._atoms("blank")[(position,)])
-            low, high = feature.range
-            beyond = np.flatnonzero((np.append(edges[1:], np.inf) < low) | (edges >= high)) + 1
-            inputs += [self.solver.atoms("outside", 2)[position, cell] for cell in [0, *beyond.tolist()]]
-        if not feature.actionable or (feature.blank(old) and not feature.fillable):
+        if choices is None:
             return Offer(frozenset(inputs))
-        shut = [*np.flatnonzero(np.isnan(choices.least)).tolist(), *range(len(edges) + 1, len(axis.cuts) + 1)]
-        closed = self.solver.atoms("closed", 2)
-        inputs += [closed[position, cell] for cell in shut]
 
         shape = self.facts.shape
         aim = shape.aim if shape.subject in (None, position) else "cheapest"
@@ -141,6 +135,38 @@ class Offers:
         weights, capped = self._weights(position, choices, origins, values, scale)
         return Offer(frozenset(inputs), tuple(weights), values, capped)
 
+    def _limits(
+        self, axis: Axis, feature: Feature, edges: np.ndarray, old: float
+    ) -> tuple[Menu | None, list[int]]:
+        """The menu, if there can be an action, and the inputs that bar values. Rows mostly share them."""
+        position, blank = axis.position, bool(feature.blank(old))
+        beyond_data = old < feature.span[0] or old > feature.span[1]
+        key = "limits", feature, edges.tobytes(), blank, old if beyond_data else None
+        if key not in self._alike:
+            choices, inputs = None, self.declared(position, feature, old)
+            if position in self.world.effects:
+                if blank:
+                    inputs.append(self._atoms("blank")[(position,)])
+                low, high = feature.range
+                beyond = np.flatnonzero((np.append(edges[1:], np.inf) < low) | (edges >= high)) + 1
+                inputs += [self.solver.atoms("outside", 2)[position, cell] for cell in [0, *beyond.tolist()]]
+            if feature.actionable and (feature.fillable or not blank):
+                choices, closed = menu(feature, edges, old), self.solver.atoms("closed", 2)
+                empty = np.flatnonzero(np.isnan(choices.least)).tolist()
+                inputs += [
+                    closed[position, cell] for cell in (*empty, *range(len(edges) + 1, len(axis.cuts) + 1))
+                ]
+            self._alike[key] = choices, inputs
+        return self._alike[key]
+
+    def _pays(self, position: int, origin: int | str, count: int) -> list[int | None]:
+        """The literal for crossing each of the first edges."""
+        key = "pays", position, origin, count
+        if key not in self._alike:
+            pays = self.solver.atoms("pays", 3)
+            self._alike[key] = [pays.get((position, origin, edge)) for edge in range(count)]
+        return self._alike[key]
+
     def _weights(
         self,
         position: int,
@@ -149,11 +175,10 @@ class Offers:
         values: Mapping[int | str, np.ndarray],
         scale: float,
     ) -> tuple[list[tuple[int, int, int]], bool]:
-        feature, pays = choices.feature, self.solver.atoms("pays", 3)
-        acts = self._atoms("acts")[(position,)]
+        feature, acts = choices.feature, self._atoms("acts")[(position,)]
         weights = [] if self.world.cost == "l0" else [(prices.COST, acts, prices.PREMIUM)]
         capped = False
-        for level in prices.levels(self.world, scale):
+        for level in self._levels(scale):
             sign = self._sign if level.priority == prices.COST else 1
             if feature.unordered or level.cost == "l0" or feature.blank(origins["old"]):
                 most = int(level.units(feature, np.nan, 0.0))
@@ -164,10 +189,9 @@ class Offers:
                     units = level.units(feature, start, values[origin])
                     most = np.fmax.reduce(units, initial=most)
                     shares = prices.per_edge(units, cell_of(choices.edges, start)).tolist()
+                    paid = zip(self._pays(position, origin, len(shares)), shares, strict=True)
                     weights += [
-                        (level.priority, pays[position, origin, edge], sign * share)
-                        for edge, share in enumerate(shares)
-                        if share and (position, origin, edge) in pays
+                        (level.priority, pays, sign * share) for pays, share in paid if share and pays
                     ]
             capped |= level.priority == prices.COST and most >= prices.CAP
         return weights, capped

@@ -9,7 +9,7 @@ import numpy as np
 from c3g.solve import prices
 from c3g.solve.offers import Offers, actions_in
 from c3g.solve.question import Found, Question
-from c3g.solve.solver import Part, Solution
+from c3g.solve.solver import Overweight, Part, Solution
 
 
 def optimum(
@@ -27,7 +27,11 @@ def optimum(
         capped = any(offer.capped for offer in priced)
         # A cap hides nothing from the cheapest answer under it, but may hide the costliest.
         if not (capped and question.aim == "costliest"):
-            shown, costs, proved = solve(priced)
+            try:
+                shown, costs, proved = solve(priced)
+            except Overweight:
+                scale /= prices.COARSER
+                continue
             if shown is None:
                 return Found("infeasible") if proved else found
             found = Found("feasible", actions_in(shown, by_feature))

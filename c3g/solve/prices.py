@@ -50,4 +50,5 @@ def per_edge(units: np.ndarray, start: int) -> np.ndarray:
         filled = np.fmin.accumulate(way[::-1])[::-1]
         edges[:] = filled
         edges[1:] -= filled[:-1]
-    return np.nan_to_num(shares, copy=False).astype(int)
+    shares[np.isnan(shares)] = 0
+    return shares.astype(int)

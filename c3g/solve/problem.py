@@ -23,6 +23,7 @@ from c3g.solve.question import Question
 
 Kept = TypeVar("Kept")
 MOST_KEPT = 64
+CHUNK = 50_000  # rows whose tests are all held in memory at once
 
 
 class Problem:
@@ -67,6 +68,9 @@ class Problem:
     def outcomes(self, states: np.ndarray, target: Target | None) -> np.ndarray:
         """What the model says of each state. Rules are imported exactly, so their form can speak for it."""
         if isinstance(self.model.form, DecisionList) and not isinstance(target, Probability):
+            if len(states) > CHUNK:
+                parts = np.array_split(states, len(states) // CHUNK + 1)
+                return np.concatenate([self.outcomes(part, target) for part in parts])
             return self._labels[self.model.form.decide(self.world.truth(states))]
         return ask(self.model, self.frame(states), target) if len(states) else np.empty(0)
 

@@ -17,7 +17,7 @@ from c3g.solve.question import Found, Question
 from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "decision")
-MOST_KNOWN = 100_000
+MOST_KNOWN = 200_000  # parts, which are kept alive with their solutions
 
 
 class RuleSearch:
@@ -27,19 +27,20 @@ class RuleSearch:
         facts = Facts(problem, shape)
         self.solver = Solver(ENCODINGS, facts.lines)
         self.offers = Offers(facts, self.solver)
+        # Rows that differ only where it does not matter make the same offers, and are solved once.
+        self._known: dict[tuple[Part, ...], Solution] = {}
 
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
         wanted = tuple(np.flatnonzero(question.target.accepts(self.labels)).tolist())
-        # Rows that differ only where it does not matter make the same offers, and are solved once.
-        known: dict[tuple[Part, ...], Solution] = {}
-
-        def solve(given: Part, deadline: float, priced: tuple[Part, ...]) -> Solution:
-            parts = given, *priced
-            solution = known.get(parts) or self.solver.solve(parts, deadline)
-            if solution.proved and len(known) < MOST_KNOWN:
-                known[parts] = solution
-            return solution
-
         for row, given in zip(np.ascontiguousarray(rows), self.offers.of_rows(rows), strict=True):
             deadline = time.monotonic() + question.time_limit
-            yield optimum(self.offers, row, question, partial(solve, given, deadline), wanted)
+            yield optimum(self.offers, row, question, partial(self._solve, given, deadline), wanted)
+
+    def _solve(self, given: Part, deadline: float, priced: tuple[Part, ...]) -> Solution:
+        parts = given, *priced
+        solution = self._known.get(parts) or self.solver.solve(parts, deadline)
+        if solution.proved:
+            if len(self._known) * len(parts) >= MOST_KNOWN:
+                self._known.clear()
+            self._known[parts] = solution
+        return solution

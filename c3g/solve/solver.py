@@ -29,6 +29,10 @@ class Part:
     weights: tuple[tuple[int, int, int], ...] = ()
 
 
+class Overweight(Exception):
+    """Many atoms are equivalent, and their weights together pass what clasp can hold."""
+
+
 class Solution(NamedTuple):
     shown: list[Key] | None  # of the best model found; None without one
     costs: dict[int, int]  # by priority
@@ -83,12 +87,15 @@ class Solver:
             if best.shown is None or list(costs.values()) < list(best.costs.values()):
                 best = Solution(shown, costs, False)
 
-        solves, self._solves = (
-            self._solves,
-            SOLVES_PER_CONTROL,
-        )  # an interrupted call leaves clasp unfit for use
-        self._switch_to(set(parts))
-        quickly = self.control.solve(on_model=lambda _: time.monotonic() < deadline, on_last=keep)
+        # An interrupted call leaves clasp unfit for use, so until this one ends, a renewal is due.
+        solves, self._solves = self._solves, SOLVES_PER_CONTROL
+        try:
+            self._switch_to(set(parts))
+            quickly = self.control.solve(on_model=lambda _: time.monotonic() < deadline, on_last=keep)
+        except RuntimeError as error:
+            if "weight too large" in str(error):
+                raise Overweight from error
+            raise
         proved = quickly.exhausted or self._solve_at_length(keep, deadline)
         self._solves = solves + 1
         return best._replace(proved=proved)
@@ -112,12 +119,15 @@ class Solver:
     def _switch_to(self, parts: set[Part]) -> None:
         """A weight cannot be taken back, so it is cancelled by its negative."""
         gone, come = self._parts - parts, parts - self._parts
-        weights: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        for sign, group in ((-1, gone), (1, come)):
+        weights: dict[int, dict[int, int]] = defaultdict(dict)
+        were: set[int] = set()
+        are: set[int] = set()
+        for sign, group, inputs in ((-1, gone, were), (1, come, are)):
             for part in group:
+                inputs |= part.inputs
                 for priority, literal, weight in part.weights:
-                    weights[priority][literal] += sign * weight
-        were, are = (frozenset().union(*(part.inputs for part in group)) for group in (gone, come))
+                    level = weights[priority]
+                    level[literal] = level.get(literal, 0) + sign * weight
         with self.control.backend() as backend:
             for literal in were - are:
                 backend.add_external(literal, clingo.TruthValue.False_)
@@ -128,6 +138,4 @@ class Solver:
         self._parts = parts
 
     def _key(self, symbol: clingo.Symbol) -> Key:
-        if symbol not in self._keys:
-            self._keys[symbol] = key_of(symbol)
-        return self._keys[symbol]
+        return self._keys.get(symbol) or self._keys.setdefault(symbol, key_of(symbol))

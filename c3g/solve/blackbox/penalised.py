@@ -53,18 +53,18 @@ def combined(trials: Trials, centre: int, probed: np.ndarray) -> np.ndarray:
     multiples = np.quantile(rates, np.linspace(0, 1, MULTIPLES) ** 2) * (1 + 1e-6)
     worth = np.outer([0, *multiples], gain) - price
     lanes = np.arange(len(worth))
-    plans, used = np.tile(base, (len(worth), 1)), np.zeros((len(worth), len(base)), bool)
+    plans = np.tile(base, (len(worth), 1))
     gains, prices = np.zeros((2, len(worth)))
-    clashes, overlap = np.zeros(worth.shape, bool), differs.T.astype(np.float32)
+    clashes, overlap = np.zeros(worth.shape, bool), differs.T.astype(np.float32, order="C")
     for _ in range(len(base) if trials.question.max_changes is None else trials.question.max_changes):
         choice = np.where(clashes, -np.inf, worth).argmax(axis=1)
         pays = (worth[lanes, choice] > 0) & ~clashes[lanes, choice]
         if not pays.any():
             break
         setting = differs[choice] & pays[:, None]
-        plans, used = np.where(setting, moves[choice], plans), used | setting
+        plans, taken = np.where(setting, moves[choice], plans), setting.any(axis=0)
         gains, prices = gains + pays * gain[choice], prices + pays * price[choice]
-        clashes = used.astype(np.float32) @ overlap > 0
+        clashes |= setting[:, taken].astype(np.float32) @ overlap[taken] > 0
 
     # A multiple takes a move whole or not at all, so each plan is finished by a share of one more.
     divisible = ~(differs & ~trials.levers.graded).any(axis=1)

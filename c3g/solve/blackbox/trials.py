@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Trials:
         self.all = self.all.plus(batch)
         self._tried.update(_keys(batch.actions))
         states = self.all.after[len(self.accepted) :]
-        keys = _keys(states[:, self.problem.read])
+        keys = self._as_read(states)
         waiting = list({key: row for row, key in enumerate(keys) if key not in self._known}.values())
         try:
             while waiting:
@@ -129,12 +130,15 @@ class Trials:
         state = self.all.after[[self.best]]
         if self.problem.reaches(state, self.question.target)[0]:
             return True
-        read = self.problem.read
-        (key,) = _keys(state[:, read])
+        (key,) = self._as_read(state)
         self._known[key] = False, self.level[self.best]
-        self.accepted &= [other != key for other in _keys(self.all.after[:, read])]
+        self.accepted &= [other != key for other in self._as_read(self.all.after)]
         self._choose_best()
         return False
+
+    def _as_read(self, states: np.ndarray) -> list[bytes]:
+        read = self.problem.read
+        return _keys(states[:, read], self.levers.row[read])
 
     def _enter(self, verdicts: list[tuple[bool, float]]) -> None:
         accepted, level = np.array(verdicts, float).reshape(-1, 2).T
@@ -215,5 +219,9 @@ def _firsts(groups: np.ndarray, count: int) -> np.ndarray:
     return np.sort(order[place < count])
 
 
-def _keys(matrix: np.ndarray) -> list[bytes]:
-    return [row.tobytes() for row in np.ascontiguousarray(np.where(np.isnan(matrix), np.inf, matrix))]
+def _keys(matrix: np.ndarray, usual: np.ndarray | float = np.nan) -> list[bytes]:
+    """Each row as the few places where it is not `usual`, and its values there."""
+    rows, places = np.nonzero((matrix != usual) & ~np.isnan(matrix))
+    entries = np.column_stack([places, matrix[rows, places]])
+    packed, ends = entries.tobytes(), rows.searchsorted(np.arange(len(matrix) + 1)) * 2 * entries.itemsize
+    return [packed[start:end] for start, end in pairwise(ends.tolist())]

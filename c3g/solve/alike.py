@@ -1,0 +1,91 @@
+"""Which rows pose one and the same question, so that only one of them is searched."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from c3g.features.world import World
+from c3g.language.formulas import AllOf, AnyOf, Formula, Helper, Relation, Sum, parts_of, reads, walk
+from c3g.language.ground import Effect, Shift
+from c3g.models.forms import DecisionList
+from c3g.solve.problem import CHUNK, Problem
+from c3g.solve.question import Question
+
+
+def alike(
+    problem: Problem, states: np.ndarray, rows: np.ndarray, question: Question
+) -> tuple[np.ndarray, np.ndarray]:
+    """Among `rows`: the first of each kind, sorted so that neighbours are alike; and each row's kind."""
+    relevant = problem.relevant_with(question.subject)
+    if len(rows) == 1 or not relevant:
+        return np.zeros(1, int), np.zeros(len(rows), int)
+    frame = pd.DataFrame(states[np.ix_(rows, relevant)], copy=False)
+    by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
+    kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
+    first = _firsts(kinds)
+    if not isinstance(problem.model.form, DecisionList):
+        return first, kinds
+    bodies = [*problem.world.bodies, *(decision.body for decision in problem.model.form.decisions)]
+    values, conditions = _what_matters(problem.world, bodies, relevant, question)
+    if values == relevant:
+        return first, kinds
+    merged: dict[bytes, int] = {}
+    marks = _marks(problem.world, states, rows[first], values, conditions)
+    wider = np.array([merged.setdefault(mark, len(merged)) for mark in marks])
+    return first[_firsts(wider)], wider[kinds]
+
+
+def _firsts(kinds: np.ndarray) -> np.ndarray:
+    first = np.empty(kinds.max() + 1, int)
+    first[kinds[::-1]] = np.arange(len(kinds))[::-1]
+    return first
+
+
+def _what_matters(
+    world: World, bodies: list[Formula], relevant: list[int], question: Question
+) -> tuple[list[int], list[Formula]]:
+    """The features whose values matter, and conditions that sum up all that the rules see of the others.
+
+    A feature that no action can move, even through effects, matters only by the rules that it leaves open.
+    """
+    moving = {world.names[position] for position in relevant if question.features[position].actionable}
+    summed = set() if question.subject is None else {world.names[question.subject]}
+    for position in world.affected:
+        rules: list[Effect | Shift] = [*world.effects.get(position, ()), *world.shifts.get(position, ())]
+        amounts = [rule.bound if isinstance(rule, Effect) else rule.amount for rule in rules]
+        terms = {term.feature for amount in amounts if isinstance(amount, Sum) for term in amount.terms}
+        causes = terms.union(name for name, _ in reads(rule.body for rule in rules))
+        if world.names[position] in moving or causes & moving:
+            moving.add(world.names[position])
+            summed |= terms
+
+    open_: set[Formula] = set()
+    conditions: list[Formula] = []
+    for formula in walk(bodies):
+        if not (parts := parts_of(formula)):
+            if (names := {name for name, _ in reads([formula])}) & moving:
+                open_.add(formula)
+                summed |= names if isinstance(formula, Relation) else set()
+        elif not open_.isdisjoint(parts):
+            open_.add(formula)
+            decided = tuple(part for part in parts if part not in open_)
+            if decided and isinstance(formula, AllOf | AnyOf | Helper):
+                conditions.append(AllOf(decided) if isinstance(formula, AllOf) else AnyOf(decided))
+            else:
+                conditions += decided
+    conditions += [body for body in bodies if body not in open_]
+    return sorted(world.index[name] for name in moving | summed), conditions
+
+
+def _marks(
+    world: World, states: np.ndarray, rows: np.ndarray, values: list[int], conditions: list[Formula]
+) -> Iterator[bytes]:
+    for start in range(0, len(rows), CHUNK):
+        part = np.asfortranarray(states[rows[start : start + CHUNK]])
+        truth = world.truth(part)
+        held = np.array([truth(each) for each in conditions], bool).reshape(len(conditions), len(part))
+        marks = np.hstack([np.ascontiguousarray(part[:, values]).view(np.uint8), np.packbits(held.T, axis=1)])
+        yield from (mark.tobytes() for mark in marks)
