@@ -35,7 +35,7 @@ def timed(call, *arguments, **options):
 
 def explainer_for(work, rules=None):
     explainer = c3g.Explainer(work.model, work.data, rules=rules, immutable=work.fixed)
-    explainer.counterfactual(work.refused.iloc[-1], 1, time_limit=0.05)
+    explainer.counterfactual(work.refused.iloc[-1], 1, time_limit=0.25)
     return explainer
 
 

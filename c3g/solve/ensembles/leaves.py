@@ -101,33 +101,33 @@ class Leaves:
         self.tree = np.repeat(np.arange(len(sizes)), sizes)[ends]
         self.value = np.concatenate([form.intercept[None][:0], *(tree.value for tree in form.trees)])[ends]
 
-        last = [len(self.edges[position]) for position in self.line]
-        kind = np.int16 if max(last, default=0) < 2**15 - 1 else np.int32
-        # The extra last column is for the splits that cut no number.
-        low, high = (np.tile(np.array([*each, 1], kind), (len(roots), 1)) for each in ([1] * len(last), last))
-        nodes, shut = roots, np.zeros((len(roots), shuts.shape[2]), bool)
-        boxes = [np.empty((len(ends), each.shape[1]), each.dtype) for each in (low, high, shut)]
+        last = [*(len(self.edges[position]) for position in self.line), 1]  # 1 for splits that cut no number
+        kind = np.int16 if max(last) < 2**15 - 1 else np.int32
+        high = np.tile(np.array(last, kind), (len(roots), 1))
+        low, nodes, bits = np.ones_like(high), roots, np.packbits(shuts, axis=2)
+        shut = np.zeros((len(roots), bits.shape[2]), np.uint8)
+        found = [(nodes[:0], low[:0], high[:0], shut[:0])]
         while len(nodes):
-            inner = split[nodes] >= 0
-            for box, each in zip(boxes, (low, high, shut), strict=True):
-                box[ends.searchsorted(nodes[~inner])] = each[~inner]
-            parents, tests = np.flatnonzero(inner), split[nodes[inner]]
-            nodes = children[:, nodes[inner]].ravel()
+            done, parents = (split[nodes] < 0).nonzero()[0], (split[nodes] >= 0).nonzero()[0]
+            found.append(
+                (nodes[done], low.take(done, axis=0), high.take(done, axis=0), shut.take(done, axis=0))
+            )
+            tests, nodes = split[nodes[parents]], children[:, nodes[parents]].ravel()
             low, high, shut = (each.take(np.tile(parents, 2), axis=0) for each in (low, high, shut))
-            shut |= shuts[:, tests].reshape(shut.shape)
+            shut |= bits.take(tests, axis=1).reshape(shut.shape)
             below = np.arange(len(parents)), line[tests]
             above = below[0] + len(parents), line[tests]
-            high[below], low[above] = (
-                np.minimum(high[below], over[tests] - 1),
-                np.maximum(low[above], over[tests]),
-            )
-        low, high, shut = boxes
-        self.takes_by_leaf = ~shut
+            high[below] = np.minimum(high[below], over[tests] - 1)
+            low[above] = np.maximum(low[above], over[tests])
+
+        nodes, *boxes = map(np.concatenate, zip(*found, strict=True))
+        order = nodes.argsort()
+        low, high, shut = (box.take(order, axis=0) for box in boxes)
         empty = low > high  # only a missing value leads to such a leaf
-        high[empty], low[empty] = 0, np.broadcast_to(np.array([*last, 1], kind) + 1, low.shape)[empty]
-        self.low, self.high, self.takes = (
-            np.ascontiguousarray(each.T) for each in (low[:, :-1], high[:, :-1], ~shut)
-        )
+        self.low = np.where(empty, np.array(last, kind) + 1, low).T[:-1].copy()
+        self.high = np.where(empty, 0, high).T[:-1].copy()
+        self.takes_by_leaf = np.unpackbits(~shut, axis=1, count=shuts.shape[2]).view(bool)
+        self.takes = np.unpackbits(~shut.T.copy(), axis=0, count=shuts.shape[2]).view(bool)
 
 
 def _cut(parts: tuple[Formula, ...]) -> float:
