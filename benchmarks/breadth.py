@@ -76,12 +76,12 @@ def fitted(name, features, parts):
     X, y = people(features)
     if name == "RIPPER":  # it learns slowly, so from fewer people; unpruned, it goes on to `max_rules`
         ripper = wittgenstein.RIPPER(
-            k=0, prune_size=None, dl_allowance=1e9, max_rules=5 * parts, random_state=0
+            k=0, prune_size=None, dl_allowance=1e9, max_rules=3 * parts, random_state=0
         )
         ripper.fit(X[:1000], y[:1000], pos_class=1)
         return ripper
     model = {
-        "FOLD-SE": c3g.FoldSE(tail=0.02 / parts),
+        "FOLD-SE": c3g.FoldSE(tail=0.0005 if parts == 1 else 0),  # without a tail, it keeps every rule
         "tree": encoded(DecisionTreeClassifier(max_leaf_nodes=30 * parts, random_state=0)),
         "forest": encoded(RandomForestClassifier(31 * parts, max_depth=5, random_state=0)),
         "XGBoost": XGBClassifier(n_estimators=30 * parts, max_depth=4, enable_categorical=True, n_jobs=1),

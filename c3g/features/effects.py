@@ -30,7 +30,7 @@ class Demand(NamedTuple):
 def is_exception(rule: Effect | Shift, untouched: StateTruth) -> np.ndarray:
     """The rows that break the effect as they stand, or that the shift would move with no action."""
     applies = untouched(rule.body)
-    if not applies.any():
+    if not np.count_nonzero(applies):
         return applies
     old = untouched.column(rule.feature)
     applies = applies & ~untouched.world[rule.feature].blank(old)
@@ -79,7 +79,7 @@ def demand(
     excepted = is_exception(effect, untouched)
     if feature.categories is not None:
         active &= ~excepted
-    elif excepted.any():
+    elif np.count_nonzero(excepted):
         # The row keeps its gap: the bound starts at the row's own value, and moves as the expression does.
         drift = _plus(bound, -bound_of(effect, untouched, old))
         bound = np.where(excepted, np.where(drift == 0, old, _plus(old, drift)), bound)

@@ -22,7 +22,7 @@ def alike(
     relevant = problem.relevant_with(question.subject)
     if len(rows) == 1 or not relevant:
         return np.zeros(1, int), np.zeros(len(rows), int)
-    frame = pd.DataFrame(states[np.ix_(rows, relevant)], copy=False)
+    frame = pd.DataFrame(states[rows[:, None], relevant], copy=False)
     by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
     kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
     first = _firsts(kinds)

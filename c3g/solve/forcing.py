@@ -20,6 +20,7 @@ from c3g.solve.menus import menu
 from c3g.solve.problem import Problem
 
 MOST_BOXES = 40  # looked into for one condition, before the trial is left to the full search
+MOST_ENTRIES = 20_000_000  # likewise, in the table of which value leads to which leaf
 UNCUT = np.array([-np.inf])
 
 
@@ -40,7 +41,7 @@ class Forcing:
         """In `problem`, an action may set any value that a feature takes once it is let go."""
         form, world = problem.model.form, problem.world
         assert isinstance(form, Scores)
-        self.leaves = leaves = problem.kept(Leaves, lambda: Leaves(world, form))
+        self.leaves = leaves = problem.kept(Forcing, lambda: Leaves(world, form))
         self.intercept, self.own = form.intercept, np.nan_to_num(state)
         self.slopes = np.zeros((len(state), len(form.intercept)))
         for name, slope in form.slopes.items():
@@ -65,8 +66,8 @@ class Forcing:
     def letting_go(self, trial: Trial, position: int) -> Trial:
         free, misses = trial.free.copy(), trial.misses.copy()
         free[position] = True
-        if len(barred := np.flatnonzero(self.refuses[position])):
-            misses[barred] -= self.leaves.take(position, self.offered[position].cells, barred).any(axis=0)
+        if position in self.leaves.first:
+            misses -= self.refuses[position] & self._entered(position)
         return Trial(free, misses)
 
     def room(self, trial: Trial, goal: Goal) -> float:
@@ -88,6 +89,15 @@ class Forcing:
             settled &= False in verdicts
         return False if settled else None
 
+    def _entered(self, position: int) -> np.ndarray:
+        """The leaves that take some value on offer. The first, the state's own, is left out."""
+        leaves, cells = self.leaves, np.unique(self.offered[position].cells[1:])
+        if position not in leaves.line:
+            return leaves.take(position, cells, slice(None)).any(axis=0)
+        up_to = cells.searchsorted(np.arange(len(leaves.edges[position]) + 2), "right")
+        line = leaves.line[position]
+        return up_to[leaves.high[line]] > up_to[leaves.low[line] - 1]
+
     def _ends(self, trial: Trial, weights: np.ndarray) -> np.ndarray:
         """The values at which the slopes add most."""
         return np.where(trial.free, np.where(self.slopes @ weights > 0, self.high, self.low), self.own)
@@ -107,10 +117,14 @@ class Forcing:
         if not len(moving):
             scores = self._sloped(point) + value.sum(axis=0)
             return True if _is_sure(goal, scores) else False if weights @ scores < condition.needed else None
-        offered = [self.offered[position] for position in moving.tolist()]
-        takes = np.vstack([self.leaves.take(p, o.cells, alive) for p, o in zip(moving, offered, strict=True)])
-        values = np.concatenate([each.values for each in offered])
-        owner = np.repeat(np.arange(len(moving)), [len(each.values) for each in offered])
+        offered = {position: self.offered[position] for position in moving.tolist()}
+        if len(alive) * sum(len(each.cells) for each in offered.values()) > MOST_ENTRIES:
+            return None
+        takes = np.vstack(
+            [self.leaves.take(position, each.cells, alive) for position, each in offered.items()]
+        )
+        values = np.concatenate([each.values for each in offered.values()])
+        owner = np.repeat(np.arange(len(moving)), [len(each.values) for each in offered.values()])
         firsts, pull = _starts(owner), (self.slopes[moving] @ weights)[owner] * values
 
         boxes, settled = [(np.ones(len(values), bool), np.arange(len(alive)))], True

@@ -16,7 +16,7 @@ Key = tuple[Any, ...]  # an atom: its predicate, then its arguments as numbers a
 
 # Trying "pay nothing" first makes the first model a cheap one.
 OPTIONS = ["--warn=none", "--heuristic=Domain", "--dom-mod=false,opt", "--no-init-moms"]
-SOLVES_PER_CONTROL = 200  # weights pile up inside clasp, so it is started afresh now and then
+SOLVES_PER_CONTROL = 400  # weights pile up inside clasp, so it is started afresh now and then
 QUICK_CONFLICTS = "500"  # most searches end within these, and need no thread to watch the clock
 PATIENCE = 0.05  # seconds between looks at the clock and at Ctrl-C
 

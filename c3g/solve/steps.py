@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
+from operator import or_
 
 import numpy as np
 
@@ -73,9 +74,12 @@ class _Ways:
 
     def greedy(self) -> list[int]:
         """Each step is a single action if one is admissible; else all the rest, less any that can wait."""
-        chain, mask = [], 0
+        chain, mask = list[int](), 0
         while mask != self.everything:
             bits = [1 << bit for bit in range(len(self.acted)) if not mask >> bit & 1]
+            if straight := self._straight(mask, bits):
+                chain, mask = [*chain, *straight], straight[-1]
+                continue
             later = self._first([mask | bit for bit in bits], lambda m: self.untimely[m])
             if later is None:
                 later = self.everything
@@ -84,6 +88,12 @@ class _Ways:
             chain.append(mask := later)
         self._try(chain)
         return chain
+
+    def _straight(self, mask: int, bits: list[int]) -> list[int]:
+        """The actions one by one in their own order, for as long as nothing speaks against that."""
+        masks = list(accumulate(bits, or_, initial=mask))[1:]
+        self._try(masks)
+        return list(takewhile(lambda m: self.done.admissible[self.at[m]] and not self.untimely[m], masks))
 
     def _first(self, masks: list[int], key: Callable[[int], int]) -> int | None:
         self._try(masks)
