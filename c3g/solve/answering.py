@@ -84,7 +84,7 @@ class Answering:
             before=self.before,
             actions=actions,
             after=after,
-            status=np.full(size, "already", object),
+            status=np.array(["already"], object).repeat(size),  # one string, where np.full would copy it
             cost=np.zeros(size),
             lower_bound=np.zeros(size),
             outcome=self.outcome,
