@@ -78,7 +78,7 @@ class Arithmetic(Program):
             return known(bound < 0)
         spacing = self.spacing(expression) if expression.terms else np.inf
         if spacing > 4 * blur:
-            count = round((bound - expression.constant) / spacing)
+            count = rounded((bound - expression.constant) / spacing)
             nearest = _cleaned(expression, count * spacing if count else 0.0, bound)
             if not 0 < abs(nearest - bound) <= blur:
                 passes = OPERATORS[op](nearest, bound)
@@ -193,6 +193,11 @@ class Arithmetic(Program):
         elif not self.caution:
             self.clear += sides(*safe)
         return holds
+
+
+def rounded(count: float) -> int:
+    """A threshold may lie more steps away than a float can count."""
+    return round(max(-1e300, min(count, 1e300)))
 
 
 def _cleaned(expression: Linear, moved: float, bound: float) -> float:

@@ -131,9 +131,10 @@ class Highs:
 
     def clearly(self, objective: Linear, box: Box, enough: float) -> np.ndarray | None:
         """A point that the model's rounding cannot spoil, sought briefly and no further than `enough`."""
-        model = self._model(objective, box, self.program.clear, np.array(self.program.integer))
         target = {"objective_target": (enough - objective.constant) * self._scale(objective)}
-        run = self._run(model, options=BRIEFLY | target)
+        run = self._run(
+            objective, box, np.array(self.program.integer), self.program.clear, options=BRIEFLY | target
+        )
         return None if run is None else self._point(run)
 
     def around(self, point: np.ndarray, steps: float = np.inf) -> Box:
@@ -157,7 +158,7 @@ class Highs:
         briefly: bool,
         share: float = 1.0,
     ) -> Solution:
-        run = self._run(self._model(objective, box, (), integer), start, BRIEFLY if briefly else {}, share)
+        run = self._run(objective, box, integer, (), start, BRIEFLY if briefly else {}, share)
         if run is None:
             return NO_NEWS
         point, scale = self._point(run), self._scale(objective)
@@ -184,7 +185,7 @@ class Highs:
     def fractional(self, objective: Linear) -> Fractional | None:
         rows, found = self._fractionals.get(objective, (-1, None))
         if rows != len(self.program.rows):
-            run, found = self._run(self._model(objective, None)), None
+            run, found = self._run(objective), None
             if run is not None and run.ended and run.solver.getModelStatus() == Status.kOptimal:
                 solution = run.solver.getSolution()
                 point, slopes = (
@@ -210,15 +211,17 @@ class Highs:
 
     def _run(
         self,
-        model: highspy.HighsLp,
+        objective: Linear,
+        box: Box | None = None,
+        integer: np.ndarray | None = None,
+        more: Sequence[Row] = (),
         start: np.ndarray | None = None,
         options: Mapping[str, float] = {},
         share: float = 1.0,
     ) -> Run | None:
-        left = (self.deadline - time.monotonic()) * share
-        if left <= 0:
+        if time.monotonic() >= self.deadline:
             return None
-        solver = highspy.Highs()
+        solver, model = highspy.Highs(), self._model(objective, box, more, integer)
         for name, value in {**OPTIONS, **dict.fromkeys(SUB_SEARCHES, self.large), **options}.items():
             solver.setOptionValue(name, value)
         if solver.passModel(model) == highspy.HighsStatus.kError:
@@ -227,7 +230,8 @@ class Highs:
             solution = highspy.HighsSolution()
             solution.col_value = start.tolist()
             solver.setSolution(solution)
-        return Run(solver, left)
+        left = (self.deadline - time.monotonic()) * share
+        return Run(solver, left) if left > 0 else None
 
     def _scale(self, objective: Linear) -> float:
         low, high = self.program.bounds(Linear(objective.terms))
@@ -241,7 +245,7 @@ class Highs:
         return Box(low, high)
 
     def _model(
-        self, objective: Linear, box: Box | None, more: Sequence[Row] = (), integer: np.ndarray | None = None
+        self, objective: Linear, box: Box | None, more: Sequence[Row], integer: np.ndarray | None
     ) -> highspy.HighsLp:
         model, rows, costs = (
             highspy.HighsLp(),

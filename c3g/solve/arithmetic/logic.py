@@ -13,7 +13,7 @@ import clingo
 
 from c3g.language.formulas import Changed, Compare, Missing, Relation
 from c3g.language.ground import Effect
-from c3g.models.forms import DecisionList, Scores
+from c3g.models.forms import DecisionList
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import NO, Linear, total
 from c3g.solve.cells import Axis
@@ -32,7 +32,7 @@ class ValueFacts(Facts):
         self.effects_on: dict[int, list[int]] = defaultdict(list)
         form = problem.model.form
         self.labels = form.labels if isinstance(form, DecisionList) else []
-        super().__init__(problem, shape, form.splits if isinstance(form, Scores) else ())
+        super().__init__(problem, shape)
 
     def _test(self, test: Compare | Missing | Changed | Relation) -> int:
         if isinstance(test, Changed):

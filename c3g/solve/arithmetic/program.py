@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
@@ -56,9 +56,6 @@ class Program:
             self.rows.append(Row(expression.terms, low - expression.constant, high - expression.constant))
         elif not low - 1e-9 <= expression.constant <= high + 1e-9:
             self.impossible = True
-
-    def all_rows(self) -> Iterator[Row]:
-        yield from self.rows
 
     def forbid(self, conditions: Iterable[Linear]) -> None:
         """They may not all hold."""

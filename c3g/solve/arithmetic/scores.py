@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from c3g.language.formulas import Operator
+from c3g.language.formulas import Operator, parts_of
 from c3g.models.forms import Scores, Tree
 from c3g.models.scoring import scores
 from c3g.models.targets import Labels, Probability
@@ -28,6 +29,7 @@ class Verdict:
         assert isinstance(form, Scores)
         self.state, self.program, self.form = state, state.program, form
         self._splits: dict[int, Linear] = {}
+        self._passes = cache(state.passes)  # a large forest has too many splits to ground
         parts: list[tuple[Linear, np.ndarray]] = [(YES, form.intercept)]
         for name, slope in form.slopes.items():
             value = state.value(name)
@@ -84,7 +86,8 @@ class Verdict:
 
     def _split(self, number: int) -> Linear:
         if number not in self._splits:
-            self._splits[number] = self.state.holds(self.form.splits[number])
+            split = self.form.splits[number]
+            self._splits[number] = self.program.any_of(map(self._passes, parts_of(split) or (split,)))
         return self._splits[number]
 
     def _leaves(self, tree: Tree) -> list[tuple[Linear, np.ndarray]]:

@@ -94,7 +94,7 @@ class Shortlist:
         if moved or old != old or feature.name in thresholds.tied:
             counts = np.arange(first, last + 1) if last - first < MOST_VALUES else None
         else:  # between two thresholds, one of the ends is best
-            starts = np.rint(thresholds.starts(feature, self.row) / step)
+            starts = np.rint(np.clip(thresholds.starts(feature, self.row), low, high) / step)
             counts = np.unique(np.concatenate([starts - 1, starts, [first, last]]))
             counts = counts[(first <= counts) & (counts <= last)]
         return None if counts is None else grid.multiple(counts, step)

@@ -154,7 +154,7 @@ class State:
         question, program = self.question, self.program
         match key:
             case "passes", number:
-                return self._passes(self.facts.value_tests[number])
+                return self.passes(self.facts.value_tests[number])
             case "goes_up" | "goes_down" as way, position, stage:
                 action, old = self.actions[position], self.row[position]
                 if stage == "settled" or position not in self.world.affected or old != old:
@@ -203,7 +203,7 @@ class State:
                 return question.target.accepts([self.facts.labels[label]])[0]
         raise AssertionError(key)
 
-    def _passes(self, test: Compare | Missing | Relation) -> Linear:
+    def passes(self, test: Compare | Missing | Relation) -> Linear:
         if isinstance(test, Relation):
             amount, present = self._sum(test.sum)
             return (

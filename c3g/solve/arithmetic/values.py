@@ -12,7 +12,7 @@ from c3g.features import grid
 from c3g.features.feature import Feature
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import Operator
-from c3g.solve.arithmetic.comparisons import Arithmetic
+from c3g.solve.arithmetic.comparisons import Arithmetic, rounded
 from c3g.solve.arithmetic.linear import NO, YES, Linear, fixed, known, total
 
 MOST_STEPS = 2 * 10**7  # the solver cannot count further
@@ -65,7 +65,7 @@ class Stepped(Number):
         way, beyond = self.ways[not upward], NO
         if not way.taken.never and np.isfinite(bound):
             nearest = (grid.step_above if upward else grid.round_down)(bound, self.step)
-            more = round((nearest - way.first) / self.step) * (1 if upward else -1)
+            more = rounded(float(nearest - way.first) / self.step) * (1 if upward else -1)
             beyond = way.taken if more <= 0 else self.program.compare(way.steps, ">=", more + 1.0)
         return beyond if upward == (">" in op) else ~beyond
 
