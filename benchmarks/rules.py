@@ -44,7 +44,7 @@ def milliseconds(call, *arguments):
 
 
 def treecf_milliseconds(model, refused):
-    """For a single call and in batch, on a forest of one tree that gives every row of the data the rules' label."""
+    """Single and in batch, on a forest of one tree that gives each row of the data the rules' label."""
     X = table("adult")[0]
     labels, X = model.predict(X), X.drop(columns="education")  # no use to it, so it is spared them
     words = list(X.select_dtypes("category"))

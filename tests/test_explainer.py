@@ -1,7 +1,13 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import c3g
 
@@ -129,3 +135,55 @@ def test_fold_names_are_found_among_the_declared_ones_without_a_row():
     model = c3g.RuleModel.parse("label(X,'good') :- credit_amount(X,N1), N1=<27.0.", otherwise="bad")
     explainer = c3g.Explainer(model, ranges={"Credit Amount": (0, 100)})
     assert explainer.audit("Credit Amount").status == "changes"
+
+
+def test_threads_may_share_an_explainer():
+    X, _ = c3g.datasets.load("adult")
+    explainer = c3g.Explainer(c3g.datasets.published("adult", "ripper"), X, rules=c3g.datasets.rules("adult"))
+    rows = [row for _, row in X.head(120).iterrows()]
+    with ThreadPoolExecutor(4) as pool:
+        shared = list(pool.map(lambda row: str(explainer.counterfactual(row)), rows))
+    assert shared == [str(explainer.counterfactual(row)) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        RandomForestClassifier(3, random_state=0),
+        c3g.FoldSE(),
+    ],
+)
+def test_a_model_that_was_fitted_again_is_refused(model):
+    X = pd.DataFrame({"x": range(20)})
+    explainer = c3g.Explainer(model.fit(X, X.x > 10), X)
+    assert pickle.loads(pickle.dumps(explainer)).counterfactual({"x": 0}).status == "optimal"
+    model.fit(X, X.x > 5)
+    with pytest.raises(c3g.C3GError, match="fitted again"):
+        explainer.counterfactual({"x": 0})
+
+
+@pytest.mark.parametrize(
+    ("function", "named"),
+    [
+        (lambda frame: frame.income / 7, "Between"),
+        (lambda frame: frame.income.where(frame.income > 99), "missing"),
+    ],
+)
+def test_a_function_that_gives_no_labels_is_named(function, named):
+    with pytest.raises(c3g.C3GError, match=named):
+        c3g.Explainer(function, DATA).counterfactual(DATA.iloc[0])
+
+
+def test_a_batch_about_a_lambda_pickles():
+    answers = c3g.Explainer(lambda frame: frame.income > 30, DATA).counterfactuals(DATA)
+    assert str(pickle.loads(pickle.dumps(answers))[0]) == str(answers[0])
+
+
+def test_the_order_of_rule_files_changes_no_cost():
+    model = c3g.RuleModel.parse("label(1) :- x > 8. otherwise(0).")
+    files = [c3g.Rules.parse("range(x, 0, 10)."), c3g.Rules.parse("range(x, 0, 100).")]
+    assert {
+        c3g.Explainer(model, rules=each).counterfactual({"x": 0}).cost for each in (files, files[::-1])
+    } == {0.09}

@@ -99,7 +99,7 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         )
         feature = replace(feature, step=float(f"1e-{digits + 1}") if digits else 1.0)
         if ranges:
-            low, high = (float(end) for end in ranges[0])
+            low, high = float(min(ends[0] for ends in ranges)), float(max(ends[1] for ends in ranges))
             feature = replace(feature, typical=(low + high) / 2, width=high - low or 1.0)
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -45,10 +46,21 @@ class FunctionJudge:
                 f"The model function must return one outcome for each row. For {len(frame)} rows it "
                 f"returned an array of shape {output.shape}."
             )
+        if pd.isna(output).any():
+            raise C3GError("The model function returned a missing value. It must give every row an outcome.")
         return output.reshape(-1)
 
     def probabilities(self, frame: pd.DataFrame) -> None:
         return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle  # it takes lambdas too
+
+        return _function_judge, (cloudpickle.dumps(self.function), self.layout)
+
+
+def _function_judge(function: bytes, layout: Layout | None) -> FunctionJudge:
+    return FunctionJudge(pickle.loads(function), layout)
 
 
 @dataclass(frozen=True, eq=False)

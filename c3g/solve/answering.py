@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from c3g.errors import C3GError
 from c3g.features.rows import Rows, changed_frame, changed_record, record_frame
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Labels, Target, ask
@@ -72,6 +73,10 @@ class Answering:
             return
         kinds, labels = ([0], self.outcome) if len(self.before) == 1 else pd.factorize(self.outcome)
         for kind, label in enumerate(np.asarray(labels).tolist()):
+            if self.problem.model.classes is None and isinstance(label, float) and not label.is_integer():
+                raise C3GError(
+                    f"The model gives numbers such as {label}, so give `target=c3g.Between(lo, hi)`."
+                )
             target = Labels((label,), others=self.question.aim == "cheapest")
             yield np.flatnonzero(np.equal(kinds, kind)), replace(self.question, target=target)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -42,15 +43,16 @@ class Problem:
         self.column_index = pd.Index(self.columns, dtype=object)
         # No other feature can matter to an answer.
         self.relevant = sorted(world.ruled.union(self.read))
-        self._kept: dict[Hashable, Any] = {}
+        self._local = threading.local()
 
     def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """Work that is done once, such as a ground program. It is not pickled."""
-        if key not in self._kept:
-            if len(self._kept) >= MOST_KEPT:
-                del self._kept[next(iter(self._kept))]
-            self._kept[key] = make()
-        return self._kept[key]
+        """Work that is done once in each thread, such as a ground program: solvers cannot be shared."""
+        kept: dict[Hashable, Any] = vars(self._local).setdefault("kept", {})
+        if key not in kept:
+            if len(kept) >= MOST_KEPT:
+                del kept[next(iter(kept))]
+            kept[key] = make()
+        return kept[key]
 
     def under(self, features: Sequence[Feature], rules: GroundRules) -> Problem:
         """The same model, in a world with other declarations or rules."""
@@ -108,4 +110,7 @@ class Problem:
         return np.array(self.model.form.labels, dtype=object)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_kept": {}}
+        return {name: value for name, value in vars(self).items() if name != "_local"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _local=threading.local())

@@ -16,6 +16,7 @@ from c3g.features.rows import Rows, as_frame, encode_frame, encode_record
 from c3g.language.ground import Declaration
 from c3g.language.rules import Rules
 from c3g.models.importer import import_model
+from c3g.models.refits import Fit
 from c3g.models.rule_model import RuleModel
 from c3g.solve.assembly import Inputs, Values, assemble
 from c3g.solve.problem import Problem
@@ -43,12 +44,14 @@ class Setting:
             model = partial(_with_labels, model, labels)
         written = model if isinstance(model, RuleModel) else None
         self._inputs = Inputs(import_model(model, data), written, data, labels, rules, keywords, cost)
+        self._fit = Fit(None if self._inputs.model.form is None else model)
         self._of_data = None if data is None else assemble(self._inputs, {}, {})
         self._problems: dict[Hashable, Problem] = {}
 
     @property
     def problem(self) -> Problem:
         """For a question without a row."""
+        self._fit.check()
         inputs = self._inputs
         return self._of_data or self._kept(
             None, lambda: assemble(inputs, dict.fromkeys(inputs.named(), ()), {})
@@ -56,6 +59,7 @@ class Setting:
 
     def fit(self, rows: Rows) -> tuple[Problem, np.ndarray]:
         """The Problem for a frame or a single record, and the rows as its states."""
+        self._fit.check()
         plain = self._of_data or self._kept(
             _types(rows), lambda: assemble(self._inputs, self._glimpse(rows), {})
         )
@@ -73,8 +77,8 @@ class Setting:
     def _kept(self, key: Hashable, make: Callable[[], Problem]) -> Problem:
         """The one that has gone unused for longest makes room."""
         self._problems[key] = problem = self._problems.pop(key, None) or make()
-        if len(self._problems) > MOST_PROBLEMS:
-            del self._problems[next(iter(self._problems))]
+        for old in list(self._problems)[:-MOST_PROBLEMS]:
+            self._problems.pop(old, None)
         return problem
 
     def _glimpse(self, rows: Rows) -> Values:
