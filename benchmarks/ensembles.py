@@ -18,7 +18,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
-from treecf_peer import FORMS, Treecf
+from treecf_peer import Treecf, best_form
 from workloads import TASKS, workload
 
 import c3g
@@ -51,16 +51,6 @@ def one_by_one(explainer, rows, limit):
     return answers, np.array(times), longest
 
 
-def best_form(peer, rows, limit):
-    """The form of treecf's search that proves most of a few rows, and soonest."""
-
-    def merit(form):
-        runs = [timed(peer.exact, row, limit, form) for row in rows]
-        return -sum(answer.proved for answer, _ in runs), sum(ms for answer, ms in runs if answer.proved)
-
-    return min(FORMS, key=merit)
-
-
 def valid_share(work, answers):
     states = pd.DataFrame([answer.state for answer in answers if answer.state is not None])
     return float(np.mean(work.model.predict(states.astype(work.data.dtypes)) == 1)) if len(states) else np.nan
@@ -71,7 +61,7 @@ def measure(task, library, trees, limit, least_rows):
     peer = Treecf(work)
     encoded = peer.encode(work.refused)
     peer.heuristic(encoded[-1])
-    form = best_form(peer, encoded[:3], limit / 4)
+    form = best_form([(peer, row) for row in encoded[:3]], limit / 4)
     runs = []  # easy workloads get more rows
     while (
         len(runs) < min(MOST_ROWS, len(encoded) - 1) and sum(ms for _, ms in runs) < 1000 * limit * least_rows

@@ -1,10 +1,12 @@
 """treecf (`pip install treecf`), set to answer the question that c3g answers: same costs, grid and limits."""
 
 import os
+import time
 import warnings
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import treecf
 from sklearn.pipeline import Pipeline
 
@@ -19,12 +21,13 @@ class Answer(NamedTuple):
     cost: float  # NaN without an answer
     proved: bool
     on_grid: bool  # it takes 13.000001 for a whole number, which can pass a threshold of 13
+    state: np.ndarray | None
 
 
 class Treecf:
     """It takes no Pipeline, so it is given the last step, and rows that are encoded beforehand."""
 
-    def __init__(self, workload):
+    def __init__(self, workload, weights=None, limits=None):
         self.model, self.data = workload.model, workload.data
         self.piped = isinstance(self.model, Pipeline)
         estimator = self.model[-1] if self.piped else self.model
@@ -37,10 +40,12 @@ class Treecf:
             if column not in words:
                 own = [name := next(names)]
                 widths[name] = float(values.max() - values.min()) or 1.0
+                widths[name] /= (weights or {}).get(column, 1)
                 digits = next(d for d in range(7) if np.allclose(values.round(d), values, rtol=0, atol=1e-9))
                 self.digits[name] = digits
                 grids[name] = treecf.Grid(10.0**-digits) if digits else "integer"
-                constraints.append(treecf.Range(name, float(values.min()), float(values.max())))
+                ends = (limits or {}).get(column, (values.min(), values.max()))
+                constraints.append(treecf.Range(name, *map(float, ends)))
             elif self.piped:
                 own = [next(names) for _ in values.cat.categories]
                 widths |= dict.fromkeys(own, 2.0)  # a switch moves two columns, and costs 1
@@ -63,6 +68,15 @@ class Treecf:
         codes = {column: frame[column].cat.codes for column in frame.select_dtypes("category")}
         return frame.assign(**codes).to_numpy(float)
 
+    def decode(self, state):
+        """A Pipeline's raw columns, from one encoded row."""
+        if state is None:
+            return None
+        (_, encoder, words), *_ = self.model[0].transformers_
+        numbers = self.data.columns.drop(words)
+        values = [*encoder.inverse_transform([state[: -len(numbers)]])[0], *state[-len(numbers) :]]
+        return pd.Series(values, [*words, *numbers], dtype=object)[self.data.columns]
+
     def heuristic(self, row):
         return self._answer(self._quietly("explain", row, seed=0))
 
@@ -77,11 +91,30 @@ class Treecf:
         cost, changes = getattr(result, "distance", None), getattr(result, "changes", {})
         slips = [abs(new - round(new, self.digits.get(name, 0))) for name, (_, new) in changes.items()]
         proved = result.proof in ("optimal", "certified")
-        return Answer(np.nan if cost is None else cost, proved, max(slips, default=0) < 1e-10)
+        return Answer(
+            np.nan if cost is None else cost,
+            proved,
+            max(slips, default=0) < 1e-10,
+            getattr(result, "x_cf", None),
+        )
 
     def _quietly(self, method, rows, **options):
         with warnings.catch_warnings(action="ignore"):
             return getattr(self.explainer, method)(rows, self.target, **options)
+
+
+def best_form(questions, limit):
+    """The form of the search that proves most of a few (peer, row) questions, and soonest."""
+
+    def merit(form):
+        seconds = []
+        for peer, row in questions:
+            start = time.process_time()
+            if peer.exact(row, limit, form).proved:
+                seconds.append(time.process_time() - start)
+        return -len(seconds), sum(seconds)
+
+    return min(FORMS, key=merit)
 
 
 def _exactly(limit, form):

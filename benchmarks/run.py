@@ -1,0 +1,53 @@
+"""Runs benchmarks, and writes their tables into docs/benchmarks.md and the picture beside it."""
+
+import argparse
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+
+DOCS = Path(__file__).parent.parent / "docs"
+NAMES = ("peers", "rules", "questions", "ensembles", "arithmetic", "blackbox", "learning", "scale", "breadth")
+
+
+def cell(value):
+    if not isinstance(value, float):
+        return str(value)
+    return "" if value != value else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def as_markdown(table):
+    table = table if table.index.names == [None] else table.reset_index()
+    names = [name if isinstance(name, str) else ", ".join(filter(None, name)) for name in table.columns]
+    lines = [names, ["---"] * len(names), *(map(cell, line) for line in table.itertuples(index=False))]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def write(name, table):
+    page = DOCS / "benchmarks.md"
+    between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    page.write_text(between.sub(lambda _: f"{as_markdown(table)}\n", page.read_text("utf-8")), "utf-8")
+    if name == "peers":
+        import_module("picture").draw(table).savefig(DOCS / "images" / "peers.png", dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; peers by default"
+    )
+    parser.add_argument("--all", action="store_true", help="run every benchmark")
+    parser.add_argument("--quick", action="store_true", help="a few rows only; the docs are left as they are")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(NAMES):
+        parser.error(f"there is no benchmark named {min(unknown)}")
+    os.environ["OMP_NUM_THREADS"] = "1"  # before numpy loads
+    for name in NAMES if options.all else options.names or ["peers"]:
+        table = import_module(name).run(options.quick)
+        print(f"{name}\n\n{as_markdown(table)}\n", flush=True)
+        if not options.quick:
+            write(name, table)
+
+
+if __name__ == "__main__":
+    main()
