@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import c3g
 from c3g.solve import search
-from c3g.solve.arithmetic import shortlist
+from c3g.solve.arithmetic import scores, shortlist
 
 
 def explainer(model, rules, **options):
@@ -39,6 +39,13 @@ def test_the_answer_is_exact_to_the_step_however_long_the_range(top, goal, rules
     ex = explainer(f'label("yes") :- {goal}.', f"range((a; b), 0, {top}). {rules}")
     answer = ex.counterfactual({"a": 5, "b": 100_000})
     assert (answer.status, answer.state.to_dict()) == ("optimal", expected)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_threshold_more_steps_away_than_a_float_can_count():
+    rules = "range((a; b; c), 0, 1000). step((a; b; c), 0.1). c += change(a)."
+    ex = explainer('label("yes") :- a < 1e308, c > -1e308, a + b > 30.', rules, weights={"b": 2})
+    assert ex.counterfactual({"a": 5, "b": 5, "c": 5}).state.to_dict() == {"a": 25.1, "b": 5, "c": 25.1}
 
 
 def test_no_whole_numbers_lie_strictly_between_neighbours():
@@ -95,6 +102,24 @@ def test_numbers_and_cells_give_the_encodings_one_meaning(seed, listed, monkeypa
     by_numbers = problem.explainer().counterfactuals(rows, "yes", **problem.options)
     assert by_numbers.status.equals(by_cells.status), problem
     np.testing.assert_allclose(by_numbers.cost, by_cells.cost, atol=1e-5)
+
+
+@pytest.mark.seeds(12)
+def test_lists_and_the_program_agree_where_thresholds_are_many_steps_apart(seed, monkeypatch):
+    problem = random_problem(f"fine {seed}", linear=bool(seed % 2), cost=("l1", "l0", "l1")[seed % 3])
+    for feature in problem.features:
+        feature.step, feature.declared = feature.step / 20, True
+    monkeypatch.setattr(search, "needs_arithmetic", lambda problem: True)
+    rows, answers = problem.frame(problem.rows), []
+    subject = [feature.name for feature in problem.features if feature.grid][-1:]
+    for listed in shortlist.MOST_VALUES, -1:
+        monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
+        ex = problem.explainer()
+        batches = [ex.counterfactuals(rows, "yes", **problem.options)]
+        batches += [ex.semifactuals(rows, maximize=name, max_changes=2) for name in subject]
+        answers.append([pd.concat(getattr(each, part) for each in batches) for part in ("status", "cost")])
+    assert answers[0][0].tolist() == answers[1][0].tolist(), problem
+    np.testing.assert_allclose(answers[0][1], answers[1][1], atol=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -194,6 +219,18 @@ def test_shares_keep_their_sum_under_a_forest(cost):
     assert answer.state.sum() == pytest.approx(1, abs=1e-6)
     assert model.predict(answer.state.to_frame().T.astype(float))[0]
     assert answer.cost > c3g.Explainer(model, shares, cost=cost).counterfactual(row).cost
+
+
+def test_a_forest_too_large_to_state_in_time_still_gives_an_answer(monkeypatch):
+    def too_late(*arguments):
+        raise scores.OutOfTime
+
+    monkeypatch.setattr(scores.Verdict, "__init__", too_late)
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 1000, (2000, 4)), columns=list("abcd"))
+    model = RandomForestClassifier(20, random_state=0).fit(X, X.sum(axis=1) > 2000)
+    ex = c3g.Explainer(model, X, rules=c3g.Rules.parse("b += 0.5 * change(a)."))
+    answer = ex.counterfactual({"a": 500, "b": 500, "c": 100, "d": 100}, time_limit=60)
+    assert (answer.status, answer.state["a"], answer.state["b"]) == ("feasible", 500, 500)
 
 
 def test_the_causal_answer_of_the_example_is_cheaper():
