@@ -93,7 +93,7 @@ class Forcing:
         """The leaves that take some value on offer. The first, the state's own, is left out."""
         leaves, cells = self.leaves, np.unique(self.offered[position].cells[1:])
         if position not in leaves.line:
-            return leaves.take(position, cells, slice(None)).any(axis=0)
+            return np.logical_or.reduce(leaves.take(position, cells, slice(None)))
         up_to = cells.searchsorted(np.arange(len(leaves.edges[position]) + 2), "right")
         line = leaves.line[position]
         return up_to[leaves.high[line]] > up_to[leaves.low[line] - 1]
