@@ -159,7 +159,8 @@ def decode_frame(world: World, states: np.ndarray, columns: pd.Index) -> pd.Data
     decoded = [decode_column(world[name], states[:, world.index[name]]) for name in columns.tolist()]
     if len(states) <= FEW_ROWS:
         return pd.DataFrame(np.array(decoded, dtype=object).reshape(-1, len(states)).T, None, columns, object)
-    return pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in zip(columns, decoded, strict=True)})
+    kept = [pd.Series(cells, dtype=object) if cells.dtype == object else cells for cells in decoded]
+    return pd.DataFrame(dict(zip(columns, kept, strict=True)))
 
 
 def record_frame(record: Mapping[str, Any], columns: pd.Index) -> pd.DataFrame:

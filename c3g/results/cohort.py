@@ -65,7 +65,7 @@ def sentences(findings: Findings) -> list[str]:
 
 
 def meaning(status: str, findings: Findings) -> str:
-    best = "best" if findings.semifactual else "cheapest"
+    best = findings.details.aim(0)[0] if len(findings.status) else "cheapest"
     return {
         "already": "nothing needs to change",
         "optimal": f"an answer, proved {best}",

@@ -91,7 +91,7 @@ def _with_labels(
     return function(frame.rename(columns=labels))
 
 
-def _types(rows: Rows) -> Hashable:
+def _types(rows: Rows) -> tuple[Any, ...]:
     if isinstance(rows, pd.DataFrame):
         return tuple((name, pd.api.types.infer_dtype(column)) for name, column in rows.items())
     return tuple((name, type(value)) for name, value in rows.items())
