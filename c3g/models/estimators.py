@@ -13,6 +13,7 @@ from c3g.errors import C3GError
 from c3g.language.formulas import Value
 from c3g.models.boosters import Predictor
 from c3g.models.checking import check
+from c3g.models.columnwise import Columnwise
 from c3g.models.forms import Model, Scores
 from c3g.models.judges import SEVERAL_TARGETS, EstimatorJudge, MatrixJudge, PipelineJudge
 from c3g.models.layout import Layout, check_width
@@ -63,7 +64,8 @@ def import_estimator(model: Any, data: pd.DataFrame | None) -> Model:
     if not transformers:
         judge = MatrixJudge(*shared, opened.shortcut, opened.inputs, opened.takes_missing)
     elif opened.inputs == matrix.sources and not (matrix.sparse and predictor):
-        judge = PipelineJudge(*shared, transformers, opened.shortcut, opened.takes_missing)
+        columnwise = Columnwise.of(transformers, names, matrix.sources, exact.categories, judge.layout)
+        judge = PipelineJudge(*shared, transformers, opened.shortcut, opened.takes_missing, columnwise)
     return replace(exact, judge=judge)
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError
-from c3g.models.layout import Layout
+from c3g.models.columnwise import Columnwise
+from c3g.models.layout import Layout, dense
 from c3g.models.sources import Source, plain
 
 _Arrays = Mapping[str, np.ndarray]
@@ -145,12 +146,15 @@ class PipelineJudge(EstimatorJudge):
     transformers: Sequence[Any]
     shortcut: Any
     takes_missing: bool
+    columnwise: Columnwise | None
 
     def _call(self, method: str, arrays: _Arrays) -> Any:
-        matrix: Any = self.layout.arrange(arrays)
-        for transformer in self.transformers:
-            matrix = transformer.transform(matrix)
-        matrix = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+        matrix: Any = self.columnwise and self.columnwise.transform(arrays)
+        if matrix is None:
+            matrix = self.layout.arrange(arrays)
+            for transformer in self.transformers:
+                matrix = transformer.transform(matrix)
+            matrix = dense(matrix)
         if not self.takes_missing and not np.isfinite(matrix).all():
             raise ValueError("it takes only finite numbers")
         return getattr(self.shortcut, method)(matrix)

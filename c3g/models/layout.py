@@ -12,7 +12,7 @@ import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 
-_FEW_ROWS = 32  # up to here, one conversion of the whole frame is faster than one for each column
+FEW_ROWS = 32  # up to here, one conversion of the whole frame is faster than one for each column
 
 
 def check_width(fitted: int | None, data: pd.DataFrame) -> None:
@@ -55,7 +55,7 @@ class Layout:
                 raise C3GError(
                     f"The model reads column {name!r}, which is absent.{did_you_mean(name, places)}"
                 )
-        if len(frame) > _FEW_ROWS:
+        if len(frame) > FEW_ROWS:
             return {name: self._array(name, frame.iloc[:, places[name]]) for name in self.columns}
         cells = frame.to_numpy(object).copy()
         missing = pd.isna(cells)
@@ -80,7 +80,11 @@ class Layout:
         return frame.to_numpy(float if all(dtype.kind in "biuf" for dtype in frame.dtypes) else object)
 
 
-def _all_numbers(values: np.ndarray) -> bool:
+def dense(matrix: Any) -> np.ndarray:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+
+
+def all_numbers(values: np.ndarray) -> bool:
     return values.dtype != object or all(issubclass(kind, Real | np.bool_) for kind in set(map(type, values)))
 
 
@@ -98,7 +102,7 @@ def _restored(values: np.ndarray, dtype: Any) -> Any:
         return pd.Series(values).astype(dtype)
     # Without a dtype, cells that are all missing may be words, and transformers take objects for either kind.
     words = pd.isna(values).all() if dtype is None else dtype.kind not in "biuf"
-    if words or not _all_numbers(values):
+    if words or not all_numbers(values):
         return pd.Series(values, dtype=object, copy=False)
     numbers = values.astype(float, copy=False)
     if dtype is not None and dtype.kind == "b" and np.isin(numbers, (0, 1)).all():
