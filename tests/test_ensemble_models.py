@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from xgboost import XGBClassifier
 
 import c3g
-from c3g.solve.ensembles import bounding, grounded, listing, search, space
+from c3g.solve.ensembles import bounding, few, grounded, listing, search, space
 from c3g.solve.question import Found
 
 LINEAR = ("logistic", "ridge", "poisson", "linear", "scorecard", "pipeline_logistic")
@@ -125,6 +125,9 @@ def test_bounding_and_clingo_agree_where_brute_force_cannot_go(cost, options, mo
     model, data = many_numbers(12, 6)
     target = c3g.Probability(1, at_least=0.9)
     ours = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
+    monkeypatch.setattr(few, "MOST_SLOTS", 0)
+    bounded = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
+    np.testing.assert_allclose(ours.cost, bounded.cost, atol=1e-9)
     monkeypatch.setattr(listing.Listing, "cases", refuse)
     theirs = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
     assert ours.status.tolist() == theirs.status.tolist()
@@ -182,6 +185,7 @@ def test_the_integer_program_takes_over_with_the_same_optimum(cost, monkeypatch)
     expected = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2))
     monkeypatch.setattr(search, "PATIENCE", 0)
     monkeypatch.setattr(bounding.Bounding, "run", None)
+    monkeypatch.setattr(few, "MOST_SLOTS", 0)
     programmed = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2), time_limit=np.inf)
     assert set(programmed.status) == {"optimal"}
     np.testing.assert_allclose(programmed.cost, expected.cost, atol=1e-5)

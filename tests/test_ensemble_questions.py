@@ -10,20 +10,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import c3g
-from c3g.solve.ensembles import bounding, listing, outward
+from c3g.solve.ensembles import bounding, few, listing, outward
 from c3g.solve.ensembles.descent import Descent
 from c3g.solve.search import search
 
 
-@pytest.fixture(params=["usual", "small steps", "cases", "clingo"])
+@pytest.fixture(params=["usual", "bounds", "small steps", "cases", "clingo"])
 def way(request, monkeypatch):
     """Small problems are sent down the paths that only large ones take."""
+    if request.param in ("bounds", "small steps"):
+        monkeypatch.setattr(few, "MOST_SLOTS", 0)
     if request.param == "small steps":
         monkeypatch.setattr(bounding, "NARROW", 1)
         monkeypatch.setattr(bounding, "WIDE", 100)
         monkeypatch.setattr(outward, "TURN", 1)
         monkeypatch.setattr("c3g.solve.ensembles.search.THIN", 0)
-        monkeypatch.setattr(Descent, "run", lambda *_, **__: None)
+        monkeypatch.setattr(Descent, "answers", lambda *_, **__: ())
     if request.param == "cases":
         monkeypatch.setattr(listing, "FEW_OPTIONS", 0)
         monkeypatch.setattr(listing, "FAR_FEWER", 0)

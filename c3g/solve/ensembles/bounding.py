@@ -87,7 +87,7 @@ class Bounding:
         return not self.stack
 
     def _limit(self) -> float:
-        return min(self.budget, self.space.rank * (1 - 1e-15) - 1e-15)
+        return min(self.budget, self.space.to_beat)
 
     def _narrowed(self, nodes: Nodes) -> Nodes:
         """Without the leaves that none of these nodes can reach, once they are enough to pay for the copy."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from c3g.solve.ensembles.space import Space
@@ -15,8 +17,8 @@ class Descent:
     def __init__(self, space: Space) -> None:
         self.space, self.sweep = space, Sweep(space)
 
-    def run(self, choice: np.ndarray, barred: int = -1) -> None:
-        """Steps on from `choice`, at first without the group `barred`, and keeps the best answer it sees."""
+    def answers(self, choice: np.ndarray, barred: int = -1) -> Iterator[float]:
+        """Steps on from `choice`, at first without the group `barred`. Keeps and yields each better rank."""
         space, sweep = self.space, self.sweep
         rank, seen = space.rank, set[bytes]()
         while len(seen) < MOST_STEPS and choice.tobytes() not in seen:
@@ -32,6 +34,7 @@ class Descent:
             if len(reaching):
                 move = reaching[uses[0, reaching].argmin()]
                 space.best, space.rank = sweep.after(choice, move), float(uses[0, move])
+                yield space.rank
                 allowed &= uses[0] < space.rank - TINY
             short = min(room[here], 0.0)
             steps = (allowed & (room > short + TINY)).nonzero()[0]
@@ -52,4 +55,4 @@ class Descent:
         while space.best is not None and (left := (space.best != space.home) & ~done).any():
             group = int(np.where(left, self.sweep.extra[0, self.sweep.starts + space.best], -1).argmax())
             done[group] = True
-            self.run(np.where(np.arange(len(done)) == group, space.home, space.best), barred=group)
+            list(self.answers(np.where(np.arange(len(done)) == group, space.home, space.best), barred=group))

@@ -11,6 +11,7 @@ import numpy as np
 
 from c3g.solve.ensembles.bounding import Bounding
 from c3g.solve.ensembles.descent import Descent
+from c3g.solve.ensembles.few import try_all
 from c3g.solve.ensembles.options import Case
 from c3g.solve.ensembles.space import Actions, OutOfTime, Space
 
@@ -72,8 +73,11 @@ def _turns(space: Space, whole: bool) -> Iterator[float]:
         Bounding(space, everything)
         return
     descent = Descent(space)
-    descent.run(space.home)
+    if any(try_all(space, rank) for rank in descent.answers(space.home)):
+        return
     yield 0.0
+    if space.best is None and try_all(space, min(space.rank, everything)):
+        return
     proof = Bounding(space, min(space.rank, everything))
     if proof.run(TURN):
         return

@@ -102,7 +102,7 @@ class EnsembleSearch:
         return self._cheaper(row, question, [found, spare])
 
     def _programmed(self, row: np.ndarray, question: Question) -> Found:
-        from c3g.solve.arithmetic.search import ArithmeticSearch  # it needs scipy
+        from c3g.solve.arithmetic.search import ArithmeticSearch  # most rows never need it
 
         search = self.problem.kept(
             (ArithmeticSearch, self.shape), lambda: ArithmeticSearch(self.problem, self.shape)

@@ -42,6 +42,11 @@ class Space:
         self.best: np.ndarray | None = None
         self.rank = np.inf  # to beat
 
+    @property
+    def to_beat(self) -> float:
+        """The rank, less what adding it up in another order may change."""
+        return self.rank * (1 - 1e-15) - 1e-15
+
     def check_time(self) -> None:
         if time.monotonic() >= self.deadline:
             raise OutOfTime
