@@ -1,10 +1,12 @@
 """FoldSE beside FOLD-R++ (`pip install foldrpp`) on Adult: time to fit on one core, and held-out accuracy."""
 
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from foldrpp import Foldrpp
 from sklearn.model_selection import StratifiedKFold
 
@@ -44,19 +46,16 @@ def run_foldrpp(train, test, target):
     return taken, right.mean(), len(model.rules)
 
 
-def main():
+def run(quick=False):
     X, y = datasets.load("adult")
     table = X.join(y)
-    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y))
-    print(f"Adult: means over {FOLDS} folds of cross-validation. Seconds are CPU time.\n")
-    print("| Learner | Seconds to fit | Accuracy | Rules, without exceptions |\n|---|---|---|---|")
-    taken = {}
-    for name, run in (("FoldSE", run_foldse), ("FOLD-R++", run_foldrpp)):
-        results = [run(table.iloc[train], table.iloc[test], y.name) for train, test in folds]
-        taken[name], accuracy, rules = np.mean(results, axis=0)
-        print(f"| {name} | {taken[name]:.3f} | {accuracy:.3f} | {rules:.1f} |")
-    print(f"\nFoldSE is {taken['FOLD-R++'] / taken['FoldSE']:.0f} times as fast.")
+    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y))[: 1 if quick else None]
+    lines = []
+    for name, learn in (("FoldSE", run_foldse), ("FOLD-R++", run_foldrpp)):
+        results = [learn(table.iloc[train], table.iloc[test], y.name) for train, test in folds]
+        lines.append((name, *np.mean(results, axis=0)))
+    return pd.DataFrame(lines, columns=["learner", "seconds to fit", "accuracy", "rules, without exceptions"])
 
 
 if __name__ == "__main__":
-    main()
+    print(run("--quick" in sys.argv).round(3).to_string(index=False))
