@@ -54,14 +54,11 @@ class Answering:
         return findings
 
     def _present_outcome(self) -> np.ndarray:
-        """A form that is exact speaks for the model, except on a row that will be its own answer."""
-        problem, before, outcome = self.problem, self.before, None
-        if isinstance(problem.model.form, DecisionList):
-            outcome = problem.outcomes(before, self.asked)
-        elif len(before) == 1 and isinstance(self.question.target, Labels):
-            outcome = problem.sure_label(before[0])
-        if outcome is None:
+        """Imported rules speak for the model, except on a row that will be its own answer."""
+        before = self.before
+        if not isinstance(self.problem.model.form, DecisionList):
             return self._ask(slice(None), before)
+        outcome = self.problem.outcomes(before, self.asked)
         if self.asked is not None and self.question.aim == "cheapest":
             already = np.flatnonzero(self.asked.accepts(outcome))
             outcome[already] = self._ask(already, before[already])

@@ -16,9 +16,7 @@ from c3g.features.intervention import Intervention
 from c3g.features.rows import decode_frame
 from c3g.features.world import World
 from c3g.language.ground import GroundRules
-from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.judges import MatrixJudge
-from c3g.models.scoring import predictions, scores
+from c3g.models.forms import DecisionList, Model
 from c3g.models.targets import Probability, Target, ask
 from c3g.solve.question import Question
 
@@ -78,25 +76,6 @@ class Problem:
 
     def reaches(self, states: np.ndarray, target: Target) -> np.ndarray:
         return target.accepts(self.outcomes(states, target))
-
-    def sure_label(self, state: np.ndarray) -> np.ndarray | None:
-        """One state's label by a classifier's scores, which spares a Pipeline its slow transformers.
-
-        None where only the model can tell: within its rounding of a tie, or on a value that it may refuse.
-        """
-        form, model = self.model.form, self.model
-        if not isinstance(form, Scores) or model.classes is None or isinstance(model.judge, MatrixJudge):
-            return None
-        if np.isnan(state[self.read]).any():
-            return None
-        for name, known in model.categories.items():
-            if state[self.world.index[name]] not in map(self.world[name].codes.get, known):
-                return None
-        scored = scores(form, self.world.truth(state[None]))
-        best, second = np.sort(np.append(scored[0], 0.0) if scored.size == 1 else scored[0])[:-3:-1]
-        if best - second <= 2 * form.noise:
-            return None
-        return np.array(model.classes, dtype=object)[predictions(form, scored)]
 
     def need_form(self, question: str) -> None:
         if self.model.form is None:

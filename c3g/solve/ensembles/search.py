@@ -73,7 +73,9 @@ class EnsembleSearch:
 
         outward, programmed = Outward(cases, space_of, uses.whole), Found("unknown")
         if len(leaves) <= THIN * len(problem.read) and question.aim == "cheapest":
-            if outward.run(PATIENCE).bound < np.inf and (left := deadline - time.monotonic()) > LEAST_SECONDS:
+            # It is better at closing the gap under an answer than at proving that there is none.
+            stalled = outward.run(PATIENCE).bound < np.inf and outward.actions is not None
+            if stalled and (left := deadline - time.monotonic()) > LEAST_SECONDS:
                 programmed = self._programmed(row, replace(question, time_limit=left * 2 / 3))
             if programmed.status in PROVED:
                 return programmed
