@@ -20,17 +20,17 @@ from c3g.results.leeway import Leeway
 from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
 from c3g.results.what_if import WhatIf
-from c3g.solve.alternatives import alternatives
 from c3g.solve.answering import Answering
-from c3g.solve.audit import audit_everybody, audit_rows
-from c3g.solve.leeway import leeway
-from c3g.solve.pairs import pairs
-from c3g.solve.program import program
+from c3g.solve.questions.alternatives import alternatives
+from c3g.solve.questions.audit import audit_everybody, audit_rows
+from c3g.solve.questions.leeway import leeway
+from c3g.solve.questions.program import program
+from c3g.solve.questions.semifactuals import even_if
+from c3g.solve.questions.what_if import what_if
+from c3g.solve.questions.why import why
+from c3g.solve.rowless.pairs import pairs
 from c3g.solve.search import search
-from c3g.solve.semifactuals import even_if
 from c3g.solve.setting import Setting
-from c3g.solve.what_if import what_if
-from c3g.solve.why import why
 
 
 class Explainer:

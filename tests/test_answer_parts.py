@@ -10,7 +10,7 @@ from answer_cases import KINDS, random_case
 from random_problems import shown
 
 from c3g.results.regions import Choices
-from c3g.solve import region, steps
+from c3g.solve.questions import region, steps
 
 RULES, FITTED = KINDS[:2], KINDS[2:]
 

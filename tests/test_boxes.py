@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 import c3g
 from c3g.features import grid
-from c3g.solve.boxes import works_throughout
+from c3g.solve.questions.boxes import works_throughout
 
 
 def verdicts(explainer, record, target, rng, boxes=12):

@@ -114,7 +114,7 @@ def test_shifts_in_an_audit_without_rows():
 
 
 def test_the_values_that_leeway_tries(monkeypatch):
-    monkeypatch.setattr("c3g.solve.leeway.MOST_TRIALS", 1)
+    monkeypatch.setattr("c3g.solve.questions.leeway.MOST_TRIALS", 1)
     with pytest.raises(c3g.C3GError, match="too many steps"):
         explainer().leeway(ROW)
 

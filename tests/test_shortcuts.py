@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import c3g
-from c3g.solve.forcing import Forcing
+from c3g.solve.questions.forcing import Forcing
 
 HEAVY = {"numpy", "pandas", "clingo", "lark", "scipy", "sklearn", "matplotlib", "xgboost", "lightgbm"}
 RANDOM = np.random.default_rng(0)

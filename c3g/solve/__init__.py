@@ -1,1 +1,1 @@
-"""The search: cells, facts, the solvers, and one module for each kind of question."""
+"""From a model, rules and a question to checked findings."""

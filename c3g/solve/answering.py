@@ -14,10 +14,10 @@ from c3g.models.forms import DecisionList
 from c3g.models.targets import Labels, Target, ask
 from c3g.results.findings import Findings
 from c3g.solve.alike import alike
-from c3g.solve.case import Cases
 from c3g.solve.jobs import Finder, find_all
 from c3g.solve.problem import CHUNK, Problem
 from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.questions.case import Cases
 
 OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from c3g.models.forms import DecisionList
 from c3g.solve.arithmetic.linked import needs_arithmetic
-from c3g.solve.facts import Shape
+from c3g.solve.encoded.facts import Shape
+from c3g.solve.encoded.search import RuleSearch
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, Search
-from c3g.solve.rule_search import RuleSearch
 
 
 def search(problem: Problem, rows: np.ndarray, question: Question) -> Iterator[Found]:

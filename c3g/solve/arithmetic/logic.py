@@ -16,10 +16,10 @@ from c3g.language.ground import Effect
 from c3g.models.forms import DecisionList
 from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import NO, Linear, total
-from c3g.solve.cells import Axis
-from c3g.solve.facts import Facts, Shape
+from c3g.solve.encoded.cells import Axis
+from c3g.solve.encoded.facts import Facts, Shape
+from c3g.solve.encoded.solver import Key, encoding, key_of
 from c3g.solve.problem import Problem
-from c3g.solve.solver import Key, encoding, key_of
 
 ENCODINGS = ("formulas", "effects", "numbers", "admissible", "questions", "decision")
 

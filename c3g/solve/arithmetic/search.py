@@ -17,8 +17,8 @@ from c3g.solve.arithmetic.linked import needs_arithmetic
 from c3g.solve.arithmetic.logic import Logic
 from c3g.solve.arithmetic.scores import OutOfTime
 from c3g.solve.arithmetic.shortlist import Shortlist
+from c3g.solve.encoded.facts import Shape
 from c3g.solve.ensembles.search import EnsembleSearch
-from c3g.solve.facts import Shape
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
 

@@ -15,7 +15,7 @@ from c3g.solve.arithmetic.judging import TIED, answering, goal_values
 from c3g.solve.arithmetic.values import category_choices, may_act, number_ends
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question
-from c3g.solve.thresholds import Thresholds
+from c3g.solve.questions.thresholds import Thresholds
 
 MOST_VALUES = 400  # of all features together
 SHORT, LONG = 256, 8192  # interventions

@@ -16,9 +16,9 @@ from c3g.solve.arithmetic.comparisons import Arithmetic
 from c3g.solve.arithmetic.linear import NO, YES, Linear, fixed, known, total
 from c3g.solve.arithmetic.logic import Completion, Logic
 from c3g.solve.arithmetic.values import Action, Category, Number, on_category, on_number
+from c3g.solve.encoded.solver import Key
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
-from c3g.solve.solver import Key
 
 CLOSED: dict[Operator, Operator] = {"=": "=", "<": "<=", "<=": "<=", ">": ">=", ">=": ">="}
 

@@ -13,7 +13,7 @@ from c3g.solve.blackbox.examples import imitating_rules, nearest_rows
 from c3g.solve.blackbox.levers import Levers
 from c3g.solve.blackbox.oracle import Oracle, OutOfTime
 from c3g.solve.blackbox.trials import Batch, Trials
-from c3g.solve.facts import Shape
+from c3g.solve.encoded.facts import Shape
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question
 

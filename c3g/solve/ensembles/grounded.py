@@ -12,13 +12,13 @@ import numpy as np
 
 from c3g.models.forms import Scores
 from c3g.models.targets import Target
+from c3g.solve.encoded.facts import Facts, Shape
+from c3g.solve.encoded.offers import Offers
+from c3g.solve.encoded.optimum import optimum
+from c3g.solve.encoded.solver import Part, Solution, Solver
 from c3g.solve.ensembles.tree_facts import tree_facts
-from c3g.solve.facts import Facts, Shape
-from c3g.solve.offers import Offers
-from c3g.solve.optimum import optimum
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
-from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "trees")
 GRACE = 0.1  # seconds after the deadline in which a thread may still hand in its work

@@ -13,13 +13,13 @@ import numpy as np
 from c3g.features.intervention import Intervention
 from c3g.features.world import World
 from c3g.language.ground import GroundRules
-from c3g.solve.cells import Axis, cell_of
+from c3g.solve.encoded.cells import Axis, cell_of
+from c3g.solve.encoded.facts import Facts, Shape
+from c3g.solve.encoded.menus import Menu, menu
 from c3g.solve.ensembles.groups import Group, groups
 from c3g.solve.ensembles.leaves import Leaves
 from c3g.solve.ensembles.options import Case, Options
 from c3g.solve.ensembles.uses import Uses
-from c3g.solve.facts import Facts, Shape
-from c3g.solve.menus import Menu, menu
 from c3g.solve.problem import Problem
 from c3g.solve.question import Aim, Question
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from c3g.language.ground import Source
 from c3g.models.forms import Scores
+from c3g.solve.encoded.facts import Shape
 from c3g.solve.ensembles.goal import Goal
 from c3g.solve.ensembles.grounded import GroundedSearch, done_by
 from c3g.solve.ensembles.leaves import Leaves
@@ -25,7 +26,6 @@ from c3g.solve.ensembles.outward import Outward
 from c3g.solve.ensembles.space import Actions, Space
 from c3g.solve.ensembles.terms import Terms
 from c3g.solve.ensembles.uses import Uses
-from c3g.solve.facts import Shape
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
 

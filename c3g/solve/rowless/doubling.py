@@ -13,8 +13,8 @@ from c3g.features.world import World
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Relation, Sum, Test, reads
 from c3g.language.logic import all_of, negated
-from c3g.solve.people import common_step, extent, finest_step
-from c3g.solve.transitions import Transition, compared, lawful, moves, rewritten, value_of
+from c3g.solve.rowless.people import common_step, extent, finest_step
+from c3g.solve.rowless.transitions import Transition, compared, lawful, moves, rewritten, value_of
 
 MOST_STEPS = 1e10  # on one axis: a finer grid is beyond the solvers' precision
 

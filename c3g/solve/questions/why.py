@@ -16,10 +16,10 @@ from c3g.results.reasons import Reason, Reasons
 from c3g.results.rule_reasons import rule_reasons
 from c3g.results.sentences import subject_of, wanted
 from c3g.solve.ensembles.goal import Goal
-from c3g.solve.forcing import Forcing
-from c3g.solve.lifting import known_span, model_alone
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
+from c3g.solve.questions.forcing import Forcing
+from c3g.solve.questions.lifting import known_span, model_alone
 from c3g.solve.search import search_one
 
 if TYPE_CHECKING:

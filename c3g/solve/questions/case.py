@@ -18,9 +18,9 @@ from c3g.results.regions import Region
 from c3g.results.steps import Step
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
-from c3g.solve.region import region
-from c3g.solve.steps import steps
-from c3g.solve.why import reasons
+from c3g.solve.questions.region import region
+from c3g.solve.questions.steps import steps
+from c3g.solve.questions.why import reasons
 
 Part = TypeVar("Part")
 MOST_SHARED = 20_000
@@ -86,7 +86,7 @@ class Cases:
         return self._reasons(self.before[row], self.outcome[row], self.questions[row])
 
     def blockers(self, row: int, record: Mapping[str, Any]) -> Blockers:
-        from c3g.solve.blockers import blockers  # they hold an answer, which has its own Cases
+        from c3g.solve.questions.blockers import blockers  # they hold an answer, which has its own Cases
 
         if self.black_box:
             return Blockers("unknown")

@@ -8,7 +8,7 @@ import numpy as np
 
 from c3g.features import grid
 from c3g.features.feature import Feature
-from c3g.solve.cells import cell_of
+from c3g.solve.encoded.cells import cell_of
 from c3g.solve.question import Aim
 
 

@@ -16,7 +16,7 @@ from c3g.results.leeway import FeatureLeeway, Leeway, Limit
 from c3g.results.plain import rounded
 from c3g.solve.answering import Answering
 from c3g.solve.arithmetic.linked import needs_arithmetic
-from c3g.solve.stretches import Stretches
+from c3g.solve.questions.stretches import Stretches
 
 PIECES = 32  # that a stretch is cut into, when its ends differ
 GAPS_AT_ONCE = 2000

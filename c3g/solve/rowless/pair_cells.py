@@ -14,8 +14,8 @@ from c3g.features.world import codes_passing
 from c3g.language.evaluate import OPERATORS, passes
 from c3g.language.formulas import Compare, Relation
 from c3g.results.pairs import OneOf, Span
-from c3g.solve.facts import MIRRORED
-from c3g.solve.people import common_step, extent
+from c3g.solve.encoded.facts import MIRRORED
+from c3g.solve.rowless.people import common_step, extent
 
 Side: TypeAlias = Literal["was", "now", "move"]
 Ends: TypeAlias = tuple[int, int]

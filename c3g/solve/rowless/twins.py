@@ -23,12 +23,12 @@ from c3g.language.logic import all_of, negated
 from c3g.models.forms import Model, Scores
 from c3g.models.targets import Labels, Target, ask
 from c3g.solve.answering import OWN_LABEL
-from c3g.solve.doubling import Doubling
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question, as_matrix
+from c3g.solve.rowless.doubling import Doubling
+from c3g.solve.rowless.transitions import lawful, rewritten
+from c3g.solve.rowless.twin_forms import DIFFER, TWINS, parting, twin_forms
 from c3g.solve.search import search_one
-from c3g.solve.transitions import lawful, rewritten
-from c3g.solve.twin_forms import DIFFER, TWINS, parting, twin_forms
 
 FIRST_TRY = 0.25  # seconds for each case at first: any witness will do, so none is polished for long
 

@@ -22,11 +22,11 @@ from c3g.models.targets import opposites
 from c3g.results.audit import ModelAudit, RowAudit, Witness
 from c3g.results.changes import changes_of
 from c3g.solve.answering import Answering
-from c3g.solve.people import extent, finest_step
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
+from c3g.solve.rowless.people import extent, finest_step
+from c3g.solve.rowless.twins import find_twins
 from c3g.solve.search import search
-from c3g.solve.twins import find_twins
 
 NOT_AUDITED = Source("not audited")
 BANS = "immutable", "indirect", "increasing", "decreasing"

@@ -13,17 +13,17 @@ import numpy as np
 from c3g.errors import C3GError
 from c3g.models.forms import DecisionList, Scores
 from c3g.results.plain import plain, spoken
-from c3g.solve import prices
 from c3g.solve.arithmetic.linked import needs_arithmetic
-from c3g.solve.cells import Axis
+from c3g.solve.encoded import prices
+from c3g.solve.encoded.cells import Axis
+from c3g.solve.encoded.facts import Facts, Shape
+from c3g.solve.encoded.offers import Offer, Offers
+from c3g.solve.encoded.optimum import optimum
+from c3g.solve.encoded.search import ENCODINGS
+from c3g.solve.encoded.solver import Key, Part, Solution, Solver, encoding
 from c3g.solve.ensembles.tree_facts import tree_facts
-from c3g.solve.facts import Facts, Shape
-from c3g.solve.offers import Offer, Offers
-from c3g.solve.optimum import optimum
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question, as_matrix
-from c3g.solve.rule_search import ENCODINGS
-from c3g.solve.solver import Key, Part, Solution, Solver, encoding
 
 TRIAL_SECONDS = 10
 

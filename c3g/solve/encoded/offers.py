@@ -12,12 +12,12 @@ import numpy as np
 
 from c3g.features.effects import bound_of, is_exception
 from c3g.features.feature import Feature
-from c3g.solve import prices
-from c3g.solve.cells import Axis, cell_of
-from c3g.solve.facts import Facts
-from c3g.solve.menus import Menu, menu
+from c3g.solve.encoded import prices
+from c3g.solve.encoded.cells import Axis, cell_of
+from c3g.solve.encoded.facts import Facts
+from c3g.solve.encoded.menus import Menu, menu
+from c3g.solve.encoded.solver import Key, Part, Solver
 from c3g.solve.question import Question
-from c3g.solve.solver import Key, Part, Solver
 
 MOST_REMEMBERED = 50_000
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c3g.solve import prices
-from c3g.solve.offers import Offers, actions_in
+from c3g.solve.encoded import prices
+from c3g.solve.encoded.offers import Offers, actions_in
+from c3g.solve.encoded.solver import Overweight, Part, Solution
 from c3g.solve.question import Found, Question
-from c3g.solve.solver import Overweight, Part, Solution
 
 
 def optimum(

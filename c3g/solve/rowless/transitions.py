@@ -35,7 +35,7 @@ from c3g.language.formulas import (
 from c3g.language.ground import Effect, Shift
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList
-from c3g.solve.facts import MIRRORED
+from c3g.solve.encoded.facts import MIRRORED
 
 MOST_SHIFTS = 8  # on one feature: each combination of them is a case of its own
 

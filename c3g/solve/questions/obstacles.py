@@ -12,10 +12,10 @@ from c3g.features.world import World
 from c3g.language.formulas import reads
 from c3g.language.ground import Declaration, Source
 from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes
-from c3g.solve import lifting
-from c3g.solve.people import finest_step
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
+from c3g.solve.questions import lifting
+from c3g.solve.rowless.people import finest_step
 
 # What is easiest to give up comes first: the question's own limits, then limits on a move, then what a
 # person is. A constraint on an immutable feature is more likely a fact of life than a limit.

@@ -14,10 +14,10 @@ import numpy as np
 from c3g.features import grid
 from c3g.features.feature import Feature
 from c3g.results.regions import Choices, Interval, Region
-from c3g.solve.boxes import works_throughout
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
-from c3g.solve.thresholds import Thresholds
+from c3g.solve.questions.boxes import works_throughout
+from c3g.solve.questions.thresholds import Thresholds
 
 MOST_CELLS = 4096  # in the box
 FEW_CELLS = 256  # so few are tried all at once; and no more may stand beside a number that is stretched

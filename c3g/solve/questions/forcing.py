@@ -13,10 +13,10 @@ import numpy as np
 
 from c3g.features.feature import Feature
 from c3g.models.forms import Scores
-from c3g.solve.cells import cell_of
+from c3g.solve.encoded.cells import cell_of
+from c3g.solve.encoded.menus import menu
 from c3g.solve.ensembles.goal import Condition, Goal
 from c3g.solve.ensembles.leaves import Leaves
-from c3g.solve.menus import menu
 from c3g.solve.problem import Problem
 
 MOST_BOXES = 40  # looked into for one condition, before the trial is left to the full search

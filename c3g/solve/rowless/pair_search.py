@@ -19,8 +19,8 @@ from c3g.language.formulas import (
     Relation,
     walk,
 )
-from c3g.solve.pair_cells import PairCells, Side
-from c3g.solve.solver import encoding, key_of
+from c3g.solve.encoded.solver import encoding, key_of
+from c3g.solve.rowless.pair_cells import PairCells, Side
 
 Region: TypeAlias = dict[str, dict[Side, set[int]]]  # the cells of each feature
 

@@ -23,11 +23,11 @@ from c3g.models.targets import Between, Labels, Probability, Target
 from c3g.results.pairs import Pair, Pairs
 from c3g.solve.answering import OWN_LABEL
 from c3g.solve.arithmetic.linked import needs_arithmetic
-from c3g.solve.pair_cells import PairCells
-from c3g.solve.pair_search import PairSearch, Region
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
-from c3g.solve.transitions import Transition, gives, lawful, moves, plus, untouched, value_of
+from c3g.solve.rowless.pair_cells import PairCells
+from c3g.solve.rowless.pair_search import PairSearch, Region
+from c3g.solve.rowless.transitions import Transition, gives, lawful, moves, plus, untouched, value_of
 
 NO_BOXES = (
     "`pairs` answers in intervals and sets, which cannot hold {}. Ask `counterfactual` or `audit` instead."

@@ -10,9 +10,9 @@ from c3g.features.feature import Feature, Interval
 from c3g.features.world import World
 from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.language.unknown import means_unknown
-from c3g.solve.people import finest_step
 from c3g.solve.problem import Problem
-from c3g.solve.thresholds import Thresholds
+from c3g.solve.questions.thresholds import Thresholds
+from c3g.solve.rowless.people import finest_step
 
 WIDTHS = 10  # a tied number has no last threshold, so it is tried this far beyond its range
 ENDLESS = 1e15  # a threshold past this stands for infinity

@@ -16,10 +16,10 @@ from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.targets import Labels, Probability, Target, opposites
 from c3g.solve.answering import OWN_LABEL
-from c3g.solve.doubling import Doubling
 from c3g.solve.ensembles.goal import Goal, Way
 from c3g.solve.problem import Problem
-from c3g.solve.transitions import gives, rewritten, untouched
+from c3g.solve.rowless.doubling import Doubling
+from c3g.solve.rowless.transitions import gives, rewritten, untouched
 
 TWINS = Source("twins")
 DIFFER = 0  # the doubled model's label for twins whose outcomes differ

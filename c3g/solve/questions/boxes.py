@@ -8,9 +8,9 @@ import numpy as np
 
 from c3g.features.effects import Demand, demand, shifted
 from c3g.features.feature import Feature
-from c3g.solve.bounds import Bounds, Pair, surely_reaches
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
+from c3g.solve.questions.bounds import Bounds, Pair, surely_reaches
 
 Ends = tuple[Demand, Demand]
 

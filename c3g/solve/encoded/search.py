@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from c3g.models.forms import DecisionList
-from c3g.solve.facts import Facts, Shape
-from c3g.solve.offers import Offers
-from c3g.solve.optimum import optimum
+from c3g.solve.encoded.facts import Facts, Shape
+from c3g.solve.encoded.offers import Offers
+from c3g.solve.encoded.optimum import optimum
+from c3g.solve.encoded.solver import Part, Solution, Solver
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question
-from c3g.solve.solver import Part, Solution, Solver
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "decision")
 MOST_KNOWN = 200_000  # parts, which are kept alive with their solutions

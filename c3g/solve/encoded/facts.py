@@ -30,7 +30,7 @@ from c3g.language.formulas import (
 )
 from c3g.language.ground import Effect, Source
 from c3g.models.forms import DecisionList
-from c3g.solve.cells import Axis, Point, constant, own_value
+from c3g.solve.encoded.cells import Axis, Point, constant, own_value
 from c3g.solve.problem import Problem
 from c3g.solve.question import Aim, Question
 

@@ -16,8 +16,8 @@ from c3g.features.world import World
 from c3g.results.changes import changes_of, charges_of
 from c3g.results.what_if import WhatIf
 from c3g.solve.answering import judged
+from c3g.solve.questions.steps import steps
 from c3g.solve.setting import Setting
-from c3g.solve.steps import steps
 
 
 def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:

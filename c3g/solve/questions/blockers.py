@@ -11,14 +11,14 @@ import numpy as np
 
 from c3g.results.blockers import Blockers, Cause
 from c3g.results.explanation import Explanation
-from c3g.solve import lifting
 from c3g.solve.answering import Answering
-from c3g.solve.obstacles import Obstacle, lift, obstacles
 from c3g.solve.problem import Problem
 from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.questions import lifting
+from c3g.solve.questions.obstacles import Obstacle, lift, obstacles
+from c3g.solve.questions.semifactuals import even_if
+from c3g.solve.questions.thresholds import Thresholds
 from c3g.solve.search import search
-from c3g.solve.semifactuals import even_if
-from c3g.solve.thresholds import Thresholds
 
 SHARE = 1 / 3  # of the time that is left, for one search
 
