@@ -183,7 +183,7 @@ def test_rules_that_tie_all_the_features_together(cuts):
 def test_the_integer_program_takes_over_with_the_same_optimum(cost, monkeypatch):
     model, data = many_numbers(12, 6)
     expected = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2))
-    monkeypatch.setattr(search, "PATIENCE", 0)
+    monkeypatch.setattr(search, "PATIENCE", 1)
     monkeypatch.setattr(bounding.Bounding, "run", None)
     monkeypatch.setattr(few, "MOST_SLOTS", 0)
     programmed = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2), time_limit=np.inf)
