@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
-NAMES = ("peers", "rules", "questions", "ensembles", "arithmetic", "blackbox", "learning", "scale", "breadth")
+# `scale` comes first, since a child's peak memory counts what its parent held.
+NAMES = ("scale", "peers", "rules", "questions", "learning", "ensembles", "arithmetic", "blackbox", "breadth")
 
 
 def cell(value):

@@ -39,9 +39,12 @@ class Intervention:
         self._breaches: list[tuple[np.ndarray, Source]] = []
         self._causes: dict[int, list[tuple[np.ndarray, Source]]] = {}
 
-        untouched = world.truth(before)
+        # Nothing comes free without a cause, so rules that no action reaches have nothing to do.
+        untouched, reached = world.truth(before), set((actions == actions).any(axis=0).nonzero()[0].tolist())
         for position in world.affected:
-            self._settle(position, actions[:, position], untouched)
+            if position in reached or not reached.isdisjoint(world.causes[position]):
+                self._settle(position, actions[:, position], untouched)
+                reached.add(position)
         self.direct = ~np.isnan(actions) & (self.after != self.settled)
         self.changed = ~np.isnan(self.after) & (self.after != before)
 

@@ -33,8 +33,10 @@ class World:
             self.shifts[self.index[shift.feature]].append(shift)
         self.one_hot_groups = [group for feature in features for group in feature.declared("one_hot")]
         self.labels = {feature.name: feature.label for feature in features if feature.label is not None}
+        self.causes = {position: self._causes(position) for position in self.affected}
         # The features that some rule reads or moves.
-        self.ruled = {self.index[name] for name in self._read_by_rules()} | set(self.affected)
+        read = {self.index[name] for name, _ in reads(self.bodies)}
+        self.ruled = read.union(self.affected, *self.causes.values())
 
     def __getitem__(self, name: str) -> Feature:
         return self.features[self.index[name]]
@@ -47,10 +49,17 @@ class World:
     def truth(self, after: np.ndarray, before: np.ndarray | None = None) -> StateTruth:
         return StateTruth(self, after, before)
 
-    def _read_by_rules(self) -> set[str]:
-        sums = [*(e.bound for e in self.rules.effects), *(s.amount for s in self.rules.shifts)]
-        in_sums = {term.feature for total in sums if isinstance(total, Sum) for term in total.terms}
-        return in_sums | {name for name, _ in reads(self.bodies)}
+    def summed_into(self, position: int) -> set[int]:
+        """The features in the amounts of this one's shifts, and in the bounds of its effects."""
+        sums = [effect.bound for effect in self.effects.get(position, ())]
+        sums += [shift.amount for shift in self.shifts.get(position, ())]
+        return {self.index[term.feature] for total in sums if isinstance(total, Sum) for term in total.terms}
+
+    def _causes(self, position: int) -> set[int]:
+        """The features whose old or new values this one's effects and shifts read."""
+        bodies = [effect.body for effect in self.effects.get(position, ())]
+        bodies += [shift.body for shift in self.shifts.get(position, ())]
+        return self.summed_into(position).union(self.index[name] for name, _ in reads(bodies))
 
 
 class StateTruth(Truth):

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.features.world import World
-from c3g.language.formulas import AllOf, AnyOf, Formula, Helper, Relation, Sum, parts_of, reads, walk
-from c3g.language.ground import Effect, Shift
+from c3g.language.formulas import AllOf, AnyOf, Formula, Helper, Relation, parts_of, reads, walk
 from c3g.models.forms import DecisionList
 from c3g.solve.problem import CHUNK, Problem
 from c3g.solve.question import Question
@@ -51,24 +50,20 @@ def _what_matters(
 
     A feature that no action can move, even through effects, matters only by the rules that it leaves open.
     """
-    moving = {world.names[position] for position in relevant if question.features[position].actionable}
-    summed = set() if question.subject is None else {world.names[question.subject]}
+    moving = {position for position in relevant if question.features[position].actionable}
+    summed = set() if question.subject is None else {question.subject}
     for position in world.affected:
-        rules: list[Effect | Shift] = [*world.effects.get(position, ()), *world.shifts.get(position, ())]
-        amounts = [rule.bound if isinstance(rule, Effect) else rule.amount for rule in rules]
-        terms = {term.feature for amount in amounts if isinstance(amount, Sum) for term in amount.terms}
-        causes = terms.union(name for name, _ in reads(rule.body for rule in rules))
-        if world.names[position] in moving or causes & moving:
-            moving.add(world.names[position])
-            summed |= terms
+        if position in moving or world.causes[position] & moving:
+            moving.add(position)
+            summed |= world.summed_into(position)
 
     open_: set[Formula] = set()
     conditions: list[Formula] = []
     for formula in walk(bodies):
         if not (parts := parts_of(formula)):
-            if (names := {name for name, _ in reads([formula])}) & moving:
+            if (read := {world.index[name] for name, _ in reads([formula])}) & moving:
                 open_.add(formula)
-                summed |= names if isinstance(formula, Relation) else set()
+                summed |= read if isinstance(formula, Relation) else set()
         elif not open_.isdisjoint(parts):
             open_.add(formula)
             decided = tuple(part for part in parts if part not in open_)
@@ -77,7 +72,7 @@ def _what_matters(
             else:
                 conditions += decided
     conditions += [body for body in bodies if body not in open_]
-    return sorted(world.index[name] for name in moving | summed), conditions
+    return sorted(moving | summed), conditions
 
 
 def _marks(
