@@ -27,7 +27,9 @@ def as_markdown(table):
 def write(name, table):
     page = DOCS / "benchmarks.md"
     between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(between.sub(lambda _: f"{as_markdown(table)}\n", page.read_text("utf-8")), "utf-8")
+    page.write_text(
+        between.sub(lambda _: f"{as_markdown(table)}\n", page.read_text("utf-8"), count=1), "utf-8"
+    )
     if name == "peers":
         import_module("picture").draw(table).savefig(DOCS / "images" / "peers.png", dpi=110)
 
