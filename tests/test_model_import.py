@@ -103,7 +103,13 @@ def test_judge_pickles_and_takes_any_order_and_dtypes(name):
 
 @pytest.mark.parametrize(
     ("name", "part"),
-    zip(zoo.OPAQUE, ["MLP", "rbf", "KNeighbors", "PolynomialFeatures", "dart", "linear trees"], strict=True),
+    list(
+        zip(
+            zoo.OPAQUE,
+            ["MLP", "rbf", "KNeighbors", "PolynomialFeatures", "dart", "linear trees"],
+            strict=True,
+        )
+    ),
 )
 def test_what_cannot_be_imported_is_named(name, part):
     model, data = zoo.fitted(name)
