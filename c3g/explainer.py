@@ -100,6 +100,7 @@ class Explainer:
         """Up to `k` answers in cost order, none of which acts on all the features of an earlier one.
 
         The first is `counterfactual`'s, so a row without an answer gets a list of one that says why.
+        If the first is not proved cheapest, a later one may cost less.
         """
         check_count(k, "k", least=1)
         asking = self._asking(as_record(row), target, actionable, max_changes, time_limit)
