@@ -98,6 +98,12 @@ class Feature:
         return float(ends[:, 0].max()), float(ends[:, 1].min())
 
     @cached_property
+    def known_span(self) -> Interval | None:
+        """From the least to the greatest number that the data has or a range allows."""
+        ends = [end for end in (*self.span, *self.range) if np.isfinite(end)]
+        return (min(ends), max(ends)) if ends else None
+
+    @cached_property
     def choices(self) -> tuple[int, ...]:
         """The categories that an action may choose."""
         lists = [{self.codes[v] for v in d.arguments} for d in self.declared("categories", "ordered")]

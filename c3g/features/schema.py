@@ -104,8 +104,8 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)
     declared_step = _agreed(feature.declared("step"))
-    ends = [abs(end) for end in (*feature.span, *feature.range) if np.isfinite(end)]
-    if declared_step and declared_step[0] < min(1, max(ends, default=0) * grid.PRECISION):
+    largest = max(map(abs, feature.known_span or (0.0,)))
+    if declared_step and declared_step[0] < min(1, largest * grid.PRECISION):
         source = feature.declared("step")[0].source
         raise C3GError(
             f"The step of {feature.name!r} ({source}) is finer than its numbers can be told apart."

@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from c3g.language.aggregates import Aggregate
-from c3g.language.comparisons import MIRRORED, Comparisons
-from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing
+from c3g.language.comparisons import Comparisons
+from c3g.language.formulas import FALSE, MIRRORED, TRUE, Changed, Compare, Formula, Missing
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.plan import Plan, Step
 from c3g.language.rewrite import is_hidden

@@ -7,14 +7,23 @@ from functools import cached_property
 from typing import Any
 
 from c3g.language.evaluate import OPERATORS
-from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Not, Relation, Value
+from c3g.language.formulas import (
+    FALSE,
+    MIRRORED,
+    TRUE,
+    Changed,
+    Compare,
+    Formula,
+    Missing,
+    Not,
+    Relation,
+    Value,
+)
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.syntax import Node
 from c3g.language.terms import Binding, Feature, Linear, Operand, Terms, closest, combined, listing
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, bounded, plain, sort_key, write_name, write_value
-
-MIRRORED: dict[str, Any] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Comparisons:

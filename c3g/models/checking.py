@@ -10,14 +10,13 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Compare, parts_of
-from c3g.models.forms import Model, Scores
+from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.layout import Layout
 from c3g.models.opened import Opened
 from c3g.models.scoring import predictions, probabilities, scores
 from c3g.models.sources import Opaque, Source
 
 _ROWS = 128  # of each of three kinds
-_OUTPUT_NOISE = 1e-6  # a library may give its output in float32
 
 
 def _takes(sources: Iterable[Source], value: object, takes_missing: bool) -> bool:
@@ -96,14 +95,14 @@ def _compare(model: Model, rows: dict[str, np.ndarray]) -> None:
     scored = scores(form, Truth(len(frame), rows))
     ours, theirs = predictions(form, scored, model.regressor), model.judge.predict(frame)
     if model.classes is None:
-        slack = form.noise * (np.abs(ours) if form.link == "exp" else 1) + _OUTPUT_NOISE * np.abs(ours)
+        slack = form.noise * (np.abs(ours) if form.link == "exp" else 1) + OUTPUT_NOISE * np.abs(ours)
         wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
     else:
         top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
         wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * form.noise)
         expected = probabilities(form, scored)
         if expected is not None and (given := model.judge.probabilities(frame)) is not None:
-            wrong |= np.abs(expected - given).max(axis=1) > form.noise + _OUTPUT_NOISE
+            wrong |= np.abs(expected - given).max(axis=1) > form.noise + OUTPUT_NOISE
     if wrong.any():
         raise Opaque(
             f"the imported model differs from the real one on {wrong.sum()} of {len(frame)} test rows"

@@ -13,6 +13,8 @@ from c3g.language.evaluate import Truth
 from c3g.language.formulas import Formula, Value, reads
 from c3g.language.ground import Decision
 
+OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
+
 
 @dataclass(frozen=True, eq=False)
 class DecisionList:

@@ -14,6 +14,7 @@ from c3g.errors import C3GError
 from c3g.language.formulas import FALSE, AllOf, Compare, Formula, Value, walk
 from c3g.language.ground import Decision, Source
 from c3g.models.forms import DecisionList, Model
+from c3g.models.sources import plain
 
 
 def import_wittgenstein(model: Any) -> Model:
@@ -42,7 +43,7 @@ def _name(feature: Hashable) -> str:
 
 def _tests(cond: Any, bins: Mapping[Hashable, list[str]]) -> list[Formula]:
     name = _name(cond.feature)
-    value = cond.val.item() if isinstance(cond.val, np.generic) else cond.val
+    value = plain(cond.val)
     if pd.isna(value):
         return [FALSE]
     if not isinstance(value, str | bool | int | float):

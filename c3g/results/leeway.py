@@ -9,7 +9,7 @@ import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Source
-from c3g.results.plain import plain, rounded, spoken
+from c3g.results.plain import listed, plain, rounded, spoken
 
 
 class Limit(NamedTuple):
@@ -52,13 +52,13 @@ class FeatureLeeway(NamedTuple):
             return f"{name} is missing, so there is no interval around it."
         else:
             free = len(self.categories) > 1
-            extent = _listed(list(map(spoken, self.categories))) if self.excluded else "any category"
+            extent = listed(map(spoken, self.categories), "or") if self.excluded else "any category"
             for category, limit in self.excluded:
                 reasons.setdefault(str(limit), []).append(spoken(category))
         if not free and len(reasons) == 1:
             return f"{name} must stay {value}. Anything else: {next(iter(reasons))}."
         start = f"{name} ({value}) can be {extent}." if free else f"{name} must stay {value}."
-        ends = [f"If {_listed(values)}: {reason}." for reason, values in reasons.items()]
+        ends = [f"If {listed(values, 'or')}: {reason}." for reason, values in reasons.items()]
         return " ".join([start, *ends])
 
     def __repr__(self) -> str:
@@ -115,7 +115,3 @@ class _NoFeature(C3GError, KeyError):
 
 def _cells(limit: Limit | None) -> tuple[str | None, str | None]:
     return (None, None) if limit is None else (limit.by, str(limit.rule) if limit.rule else None)
-
-
-def _listed(words: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

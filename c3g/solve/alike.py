@@ -27,8 +27,7 @@ def alike(
     first = _firsts(kinds)
     if not isinstance(problem.model.form, DecisionList):
         return first, kinds
-    bodies = [*problem.world.bodies, *(decision.body for decision in problem.model.form.decisions)]
-    values, conditions = _what_matters(problem.world, bodies, relevant, question)
+    values, conditions = _what_matters(problem.world, problem.bodies, relevant, question)
     if values == relevant:
         return first, kinds
     merged: dict[bytes, int] = {}

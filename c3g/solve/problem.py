@@ -15,6 +15,7 @@ from c3g.features.feature import Feature
 from c3g.features.intervention import Intervention
 from c3g.features.rows import decode_frame
 from c3g.features.world import World
+from c3g.language.formulas import Formula
 from c3g.language.ground import GroundRules
 from c3g.models.forms import DecisionList, Model
 from c3g.models.targets import Probability, Target, ask
@@ -55,6 +56,12 @@ class Problem:
     def under(self, features: Sequence[Feature], rules: GroundRules) -> Problem:
         """The same model, in a world with other declarations or rules."""
         return Problem(World(features, rules, self.world.cost), self.model, self.sample, self.texts)
+
+    @property
+    def bodies(self) -> list[Formula]:
+        """Every condition of the rules, and of a rule model."""
+        decisions = self.model.form.decisions if isinstance(self.model.form, DecisionList) else ()
+        return [*self.world.bodies, *(decision.body for decision in decisions)]
 
     def relevant_with(self, subject: int | None) -> list[int]:
         return self.relevant if subject is None else sorted({*self.relevant, subject})

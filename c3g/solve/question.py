@@ -34,6 +34,10 @@ class Found(NamedTuple):
     actions: Mapping[int, float] = {}  # a feature's position -> its new value
     lower_bound: float = 0.0  # on the cheapest cost, where that is not proved
 
+    @property
+    def proved(self) -> bool:
+        return self.status in ("optimal", "infeasible")
+
 
 class Search(Protocol):
     def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from c3g.language.formulas import Relation, Sum, walk
-from c3g.models.forms import DecisionList, Scores
+from c3g.models.forms import Scores
 from c3g.solve.problem import Problem
 
 
 def needs_arithmetic(problem: Problem) -> bool:
     form, rules = problem.model.form, problem.world.rules
-    decisions = [decision.body for decision in form.decisions] if isinstance(form, DecisionList) else []
-    relations = [test for test in walk([*problem.world.bodies, *decisions]) if isinstance(test, Relation)]
+    relations = [test for test in walk(problem.bodies) if isinstance(test, Relation)]
     return (
         bool(rules.shifts)
         or (isinstance(form, Scores) and bool(form.slopes))

@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 
 from c3g.language.formulas import Operator, parts_of
-from c3g.models.forms import Scores, Tree
+from c3g.models.forms import OUTPUT_NOISE, Scores, Tree
 from c3g.models.scoring import scores
 from c3g.models.targets import Labels, Probability
 from c3g.solve.arithmetic.linear import YES, Linear, known, total
 from c3g.solve.arithmetic.state import State
-from c3g.solve.ensembles.goal import OUTPUT_NOISE, Condition, Goal
+from c3g.solve.ensembles.goal import Condition, Goal
 
 
 class OutOfTime(Exception):

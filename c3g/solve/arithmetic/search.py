@@ -41,7 +41,7 @@ class ArithmeticSearch:
 
     def _best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
         listed = Shortlist(self.problem, row, question).run(deadline)
-        if listed.status in ("optimal", "infeasible") or time.monotonic() >= deadline:
+        if listed.proved or time.monotonic() >= deadline:
             return listed
         spare = [listed.actions] if listed.actions else self._apart(row, question)
         try:

@@ -11,6 +11,7 @@ import numpy as np
 
 from c3g.features.world import codes_passing
 from c3g.language.formulas import (
+    MIRRORED,
     TRUE,
     AllOf,
     AnyOf,
@@ -33,8 +34,6 @@ from c3g.models.forms import DecisionList
 from c3g.solve.encoded.cells import Axis, Point, constant, own_value
 from c3g.solve.problem import Problem
 from c3g.solve.question import Aim, Question
-
-MIRRORED: dict[Operator, Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Shape(NamedTuple):

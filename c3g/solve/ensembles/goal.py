@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c3g.models.forms import Model, Scores
+from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.targets import Between, Labels, Probability, Target
-
-OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
 
 
 class Condition(NamedTuple):

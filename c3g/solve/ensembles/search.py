@@ -34,7 +34,6 @@ from c3g.solve.question import Found, Question, as_matrix
 THIN = 100
 PATIENCE = 30  # rounds before a thin ensemble's row goes to the integer program
 LEAST_SECONDS = 0.6  # that it is worth starting with
-PROVED = "optimal", "infeasible"
 TIED = Source("tied to too many features")
 
 
@@ -77,10 +76,10 @@ class EnsembleSearch:
             stalled = outward.run(PATIENCE).bound < np.inf and outward.actions is not None
             if stalled and (left := deadline - time.monotonic()) > LEAST_SECONDS:
                 programmed = self._programmed(row, replace(question, time_limit=left * 2 / 3))
-            if programmed.status in PROVED:
+            if programmed.proved:
                 return programmed
         found = _found(outward.run(), uses)
-        if found.status in PROVED or question.aim != "cheapest":
+        if found.proved or question.aim != "cheapest":
             return found
         return self._cheaper(row, question, [found, programmed])
 
@@ -99,7 +98,7 @@ class EnsembleSearch:
         found = problem.kept((shape, target), lambda: GroundedSearch(problem, shape, target)).best(
             row, question, deadline
         )
-        if found.status in PROVED or question.aim != "cheapest":
+        if found.proved or question.aim != "cheapest":
             return found
         return self._cheaper(row, question, [found, spare])
 

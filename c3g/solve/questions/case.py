@@ -10,6 +10,7 @@ import numpy as np
 
 from c3g.features.effects import exceptions
 from c3g.language.ground import Source
+from c3g.models.sources import plain
 from c3g.models.targets import Target
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, changes_of, charges_of
@@ -101,7 +102,7 @@ class Cases:
 
     def _reasons(self, state: np.ndarray, outcome: Any, question: Question) -> Reasons:
         self.problem.need_form("reasons")
-        outcome = outcome.item() if isinstance(outcome, np.generic) else outcome
+        outcome = plain(outcome)
         key, seconds = (question, state[self.read].tobytes()), min(question.time_limit, SECONDS_FOR_REASONS)
         return self._shared(key, lambda: reasons(self.problem, state, outcome, question.target, seconds))
 

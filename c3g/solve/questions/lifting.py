@@ -22,18 +22,12 @@ def fillable(feature: Feature) -> Declaration:
     return Declaration("fillable", feature.name, (), Source("lifted"))
 
 
-def known_span(feature: Feature) -> Interval | None:
-    """From the least to the greatest number that the data has or a range allows."""
-    ends = [end for end in (*feature.span, *feature.range) if np.isfinite(end)]
-    return (min(ends), max(ends)) if ends else None
-
-
 def widest_span(problem: Problem, feature: Feature, row: np.ndarray) -> Interval:
     """Past every threshold."""
     thresholds = Thresholds.of(problem)
     starts = thresholds.starts(feature, row)
     starts = starts[np.abs(starts) < ENDLESS]
-    ends = [*(known_span(feature) or ()), *(starts[:1] - feature.step), *starts[-1:]] or [0.0]
+    ends = [*(feature.known_span or ()), *(starts[:1] - feature.step), *starts[-1:]] or [0.0]
     low, high = float(min(ends)), float(max(ends))
     margin = WIDTHS * (high - low or 1.0) if feature.name in thresholds.tied else feature.step
     return low - margin, high + margin
@@ -65,7 +59,7 @@ def model_alone(problem: Problem) -> Problem:
                 feature, declarations=declarations, seen=every_choice(problem, feature), weight=1.0
             )
         nobody = np.full(len(problem.world.features), np.nan)
-        span = known_span(feature) or widest_span(problem, feature, nobody)
+        span = feature.known_span or widest_span(problem, feature, nobody)
         return replace(feature, declarations=declarations, span=span, step=finest_step(feature), weight=1.0)
 
     def build() -> Problem:

@@ -112,7 +112,7 @@ def _freed(problem: Problem, feature: Feature, row: np.ndarray, lifted: list[Obs
         if "data" in kinds or not seen:
             seen = lifting.every_choice(problem, feature)
         return feature.variant(declarations=tuple(declarations), seen=seen)
-    span = lifting.known_span(feature)
+    span = feature.known_span
     if span is None or "data" in kinds or not np.isfinite(feature.span[0]):
         span = lifting.widest_span(problem, feature, row)
     step = finest_step(feature) if "step" in kinds else feature.step

@@ -105,7 +105,7 @@ class Trial:
         while True:
             self.scale = prices.FINEST_SCALE * prices.COARSER
             found = optimum(offers, row, question, self._solve, self.ground.wanted)
-            self.proved = found.status in ("optimal", "infeasible")
+            self.proved = found.proved
             state = problem.apply(row, as_matrix([found.actions], len(row)), question).after
             if found.status != "optimal" or problem.reaches(state, question.target)[0]:
                 break

@@ -39,7 +39,7 @@ def even_if(problem: Problem, rows: np.ndarray, question: Question) -> Iterator[
                 narrowed[position] = features[position].between(row[position], value)
             left = deadline - time.monotonic()
             found = search_one(problem, row, replace(question, features=tuple(narrowed), time_limit=left))
-        proved = all(way.status in ("optimal", "infeasible") for way in ways) and found.status != "unknown"
+        proved = all(way.proved for way in ways) and found.status != "unknown"
         if not found.actions:
             left = deadline - time.monotonic()
             found = search_one(problem, row, replace(question, features=anywhere, time_limit=left))

@@ -9,7 +9,7 @@ import numpy as np
 from c3g.features import grid
 from c3g.features.feature import Feature
 from c3g.language.formulas import Compare, Relation, Sum, Term, walk
-from c3g.models.forms import DecisionList, Scores
+from c3g.models.forms import Scores
 from c3g.solve.problem import Problem
 
 NEIGHBOURS = np.array([-1, 0, 1, 2])  # steps around a point, enough for a strict bound and for rounding noise
@@ -25,8 +25,7 @@ class Thresholds:
         self._tests: dict[str, list[Compare]] = defaultdict(list)
         self._points: dict[str, list[Sum]] = defaultdict(list)  # of old values alone
         self._fixed: dict[tuple[str, float], np.ndarray] = {}
-        decided = [d.body for d in form.decisions] if isinstance(form, DecisionList) else []
-        for test in walk([*world.bodies, *decided, *(form.splits if isinstance(form, Scores) else ())]):
+        for test in walk([*problem.bodies, *(form.splits if isinstance(form, Scores) else ())]):
             if isinstance(test, Compare) and not test.was and not isinstance(test.value, str):
                 self._tests[test.feature].append(test)
             elif isinstance(test, Relation):

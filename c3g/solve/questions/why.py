@@ -19,7 +19,7 @@ from c3g.solve.ensembles.goal import Goal
 from c3g.solve.problem import Problem
 from c3g.solve.question import Question
 from c3g.solve.questions.forcing import Forcing
-from c3g.solve.questions.lifting import known_span, model_alone
+from c3g.solve.questions.lifting import model_alone
 from c3g.solve.search import search_one
 
 if TYPE_CHECKING:
@@ -102,4 +102,4 @@ def _searched(
 
 def _is_unbounded(problem: Problem, position: int, form: Scores) -> bool:
     feature = problem.world.features[position]
-    return feature.name in form.slopes and known_span(feature) is None
+    return feature.name in form.slopes and feature.known_span is None

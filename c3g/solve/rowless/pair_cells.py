@@ -12,9 +12,8 @@ from c3g.features import grid
 from c3g.features.feature import Feature
 from c3g.features.world import codes_passing
 from c3g.language.evaluate import OPERATORS, passes
-from c3g.language.formulas import Compare, Relation
+from c3g.language.formulas import MIRRORED, Compare, Relation
 from c3g.results.pairs import OneOf, Span
-from c3g.solve.encoded.facts import MIRRORED
 from c3g.solve.rowless.people import common_step, extent
 
 Side: TypeAlias = Literal["was", "now", "move"]

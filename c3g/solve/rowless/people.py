@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-import numpy as np
-
 from c3g.errors import C3GError
 from c3g.features.feature import Feature, Interval
 
@@ -16,8 +14,8 @@ def extent(feature: Feature) -> Interval:
     if feature.categories is not None:
         if feature.choices or feature.declared("categories", "ordered", "one_hot"):
             return 0.0, (feature.levels or len(feature.categories)) - 1.0
-    elif ends := [end for end in (*feature.span, *feature.range) if np.isfinite(end)]:
-        return min(ends), max(ends)
+    elif feature.known_span:
+        return feature.known_span
     domain = "range" if feature.categories is None else "categories"
     raise C3GError(
         f"Nothing says which values {feature.name!r} can take. Pass `data`, or declare its {domain}(...)."

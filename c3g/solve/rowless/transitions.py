@@ -16,6 +16,7 @@ from c3g.features.world import World
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import (
     FALSE,
+    MIRRORED,
     TRUE,
     AllOf,
     AnyOf,
@@ -35,7 +36,6 @@ from c3g.language.formulas import (
 from c3g.language.ground import Effect, Shift
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList
-from c3g.solve.encoded.facts import MIRRORED
 
 MOST_SHIFTS = 8  # on one feature: each combination of them is a case of its own
 
