@@ -24,9 +24,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import c3g
 from c3g import datasets
-from c3g.features import grid
-from c3g.features.intervention import Intervention
-from c3g.features.rows import encode_frame
+from c3g.causal import grid
+from c3g.causal.intervention import Intervention
+from c3g.causal.rows import encode_frame
 from c3g.solve.setting import Setting
 
 MOST_TRAINING_ROWS = 5000
@@ -61,28 +61,28 @@ class Case:
         with warnings.catch_warnings(action="ignore"):
             self.model.fit(self.train, labels)
         self.rules = c3g.Rules.parse(text)
-        self.world = Setting(self.model, self.train, [self.rules], [], "l1").problem.world
-        self.fixed = [feature.name for feature in self.world.features if feature.immutable]
-        self.weights = {feature.name: feature.weight for feature in self.world.features}
+        self.causal = Setting(self.model, self.train, [self.rules], [], "l1").problem.causal
+        self.fixed = [feature.name for feature in self.causal.features if feature.immutable]
+        self.weights = {feature.name: feature.weight for feature in self.causal.features}
 
         test = test.head(1000)
         known = test.select_dtypes(exclude="number").apply(lambda c: c.isin(self.train[c.name])).all(axis=1)
-        states = encode_frame(self.world, test)
-        sound = Intervention(self.world, states, np.full(states.shape, np.nan)).admissible
+        states = encode_frame(self.causal, test)
+        sound = Intervention(self.causal, states, np.full(states.shape, np.nan)).admissible
         refused = test[known & sound & (self.model.predict(test) == 0)].head(count)
         self.rows = [refused.iloc[[place]] for place in range(len(refused))]
 
     def limits(self, row):
         """For each number and ordered category, the values that the rules let it take."""
-        state, found = encode_frame(self.world, row)[0], {}
-        for position, feature in enumerate(self.world.features):
+        state, found = encode_frame(self.causal, row)[0], {}
+        for position, feature in enumerate(self.causal.features):
             if feature.unordered or feature.immutable or not self.rules.declarations:
                 continue
             ends = feature.range if feature.levels else feature.reach(state[position])
             values = np.unique(grid.round_down(np.linspace(*ends, 2001), feature.step))
             actions = np.full((len(values), len(state)), np.nan)
             actions[:, position] = values
-            values = np.append(values[Intervention(self.world, state, actions).admissible], state[position])
+            values = np.append(values[Intervention(self.causal, state, actions).admissible], state[position])
             ends = [feature.decode(values.min()), feature.decode(values.max())]
             found[feature.name] = list(map(feature.decode, np.unique(values))) if feature.levels else ends
         return found or None
@@ -93,8 +93,8 @@ class Case:
         if answer is None:
             return {"answered": False, "proved": proved, "valid": np.nan, "cost": np.nan, "broken": np.nan}
         answer = pd.DataFrame([answer.to_dict()]) if isinstance(answer, pd.Series) else answer
-        before, after = encode_frame(self.world, row), encode_frame(self.world, answer)
-        done = Intervention(self.world, before, after)
+        before, after = encode_frame(self.causal, row), encode_frame(self.causal, answer)
+        done = Intervention(self.causal, before, after)
         return {
             "answered": True,
             "proved": proved,

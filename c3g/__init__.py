@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from c3g.causal.plausible import plausible_range
     from c3g.errors import C3GError
     from c3g.explainer import Explainer
-    from c3g.features.plausible import plausible_range
     from c3g.language.rules import Rules
     from c3g.learn.foldse import FoldSE
     from c3g.learn.suggest import suggest_rules
@@ -40,7 +40,7 @@ _HOMES = {
     "Probability": "models.targets",
     "RuleModel": "models.rule_model",
     "Rules": "language.rules",
-    "plausible_range": "features.plausible",
+    "plausible_range": "causal.plausible",
     "suggest_rules": "learn.suggest",
 }
 

@@ -9,9 +9,9 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from c3g.causal.feature import Cost, Feature
+from c3g.causal.model import CausalModel
 from c3g.errors import C3GError, check_count, did_you_mean
-from c3g.features.feature import Cost, Feature
-from c3g.features.world import World
 from c3g.language.ground import Declaration, Source
 from c3g.language.rules import Rules
 from c3g.language.values import MAX_AMOUNT
@@ -67,19 +67,19 @@ def read_question(
     aim: Aim = "cheapest",
     subject: str | None = None,
 ) -> Question:
-    world = problem.world
+    causal = problem.causal
     if max_changes is not None:
         check_count(max_changes, "max_changes", least=0)
     if not (isinstance(time_limit, Real) and time_limit > 0):
         raise C3GError(f"`time_limit` must be a number of seconds above 0, not {time_limit!r}.")
     position = None
     if subject is not None:
-        (position,) = positions_of([subject], world, "maximize" if aim == "highest" else "minimize")
-        if world.features[position].unordered:
+        (position,) = positions_of([subject], causal, "maximize" if aim == "highest" else "minimize")
+        if causal.features[position].unordered:
             raise C3GError(
                 f"{subject!r} has no order to maximize or minimize. Declare ordered({subject}, ...)."
             )
-    features = _limited(world, actionable)
+    features = _limited(causal, actionable)
     check_domains(problem, features)
     asked = read_target(target, problem.model) or OWN_LABEL
     return Question(asked, features, max_changes, float(time_limit), aim, position)
@@ -97,24 +97,24 @@ def names_in(names: Names) -> list[str]:
     return [str(name) for name in names] if pd.api.types.is_list_like(names) else [str(names)]
 
 
-def positions_of(names: Names, world: World, argument: str) -> list[int]:
+def positions_of(names: Names, causal: CausalModel, argument: str) -> list[int]:
     listed = names_in(names)
     for name in listed:
-        if name not in world.index:
+        if name not in causal.index:
             raise C3GError(
-                f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, world.names)}"
+                f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, causal.names)}"
             )
-    return [world.index[name] for name in listed]
+    return [causal.index[name] for name in listed]
 
 
-def _limited(world: World, actionable: Names | None) -> tuple[Feature, ...]:
+def _limited(causal: CausalModel, actionable: Names | None) -> tuple[Feature, ...]:
     if actionable is None:
-        return world.features
-    free = set(positions_of(actionable, world, "actionable"))
+        return causal.features
+    free = set(positions_of(actionable, causal, "actionable"))
     # A one-hot group is acted on as a whole, so naming one of its columns names it.
-    hot = world.one_hot_groups
-    free |= {world.index[g.feature] for g in hot if any(world.index[str(m)] in free for m in g.arguments)}
-    return tuple(f if p in free else f.without_actions(NOT_ACTIONABLE) for p, f in enumerate(world.features))
+    hot = causal.one_hot_groups
+    free |= {causal.index[g.feature] for g in hot if any(causal.index[str(m)] in free for m in g.arguments)}
+    return tuple(f if p in free else f.without_actions(NOT_ACTIONABLE) for p, f in enumerate(causal.features))
 
 
 def _items(mapping: Any, argument: str) -> list[tuple[str, Any]]:

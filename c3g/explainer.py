@@ -10,9 +10,17 @@ import pandas as pd
 
 from c3g import arguments
 from c3g.arguments import Names, RulesArgument
+from c3g.causal.feature import Cost
+from c3g.causal.rows import Row, Rows, as_frame, as_record
 from c3g.errors import check_count
-from c3g.features.feature import Cost
-from c3g.features.rows import Row, Rows, as_frame, as_record
+from c3g.queries.alternatives import alternatives
+from c3g.queries.audit import audit_everybody, audit_rows
+from c3g.queries.leeway import leeway
+from c3g.queries.program import program
+from c3g.queries.rowless.pairs import pairs
+from c3g.queries.semifactuals import even_if
+from c3g.queries.what_if import what_if
+from c3g.queries.why import why
 from c3g.results.audit import ModelAudit, RowAudit
 from c3g.results.explanation import Explanation
 from c3g.results.explanations import Explanations
@@ -21,14 +29,6 @@ from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
 from c3g.results.what_if import WhatIf
 from c3g.solve.answering import Answering
-from c3g.solve.questions.alternatives import alternatives
-from c3g.solve.questions.audit import audit_everybody, audit_rows
-from c3g.solve.questions.leeway import leeway
-from c3g.solve.questions.program import program
-from c3g.solve.questions.semifactuals import even_if
-from c3g.solve.questions.what_if import what_if
-from c3g.solve.questions.why import why
-from c3g.solve.rowless.pairs import pairs
 from c3g.solve.search import search
 from c3g.solve.setting import Setting
 
@@ -168,10 +168,10 @@ class Explainer:
         if frame is None:
             problem = self._setting.problem
             question = arguments.read_question(problem, target, None, None, time_limit)
-            positions = arguments.positions_of(features, problem.world, "features")
+            positions = arguments.positions_of(features, problem.causal, "features")
             return audit_everybody(problem, question, positions)
         asking = self._asking(as_frame(frame, "frame"), target, None, None, time_limit)
-        return audit_rows(asking, arguments.positions_of(features, asking.problem.world, "features"))
+        return audit_rows(asking, arguments.positions_of(features, asking.problem.causal, "features"))
 
     def pairs(
         self, target: Any = None, *, fixed: Names = (), changed: Names = (), up: Names = (), down: Names = ()
@@ -179,7 +179,7 @@ class Explainer:
         """Pairs of a refused and an accepted region, fewest changed features first."""
         problem = self._setting.problem
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
-        moves = {move: arguments.positions_of(names, problem.world, move) for move, names in named.items()}
+        moves = {move: arguments.positions_of(names, problem.causal, move) for move, names in named.items()}
         return pairs(problem, arguments.read_question(problem, target, None, None, np.inf), **moves)
 
     def program(

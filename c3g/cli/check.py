@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from c3g.causal.effects import is_exception
+from c3g.causal.model import CausalModel
 from c3g.cli.output import opened
 from c3g.cli.table import Table
-from c3g.features.effects import is_exception
-from c3g.features.world import World
 from c3g.language.ground import Effect, Shift, Source
 from c3g.language.program import Program
 from c3g.language.rules import Rules
@@ -35,7 +35,7 @@ def check(options: Namespace) -> None:
             data = table.as_data()
             for model in models or [RuleModel.parse("", otherwise=0)]:
                 setting = Setting(model, data, rules, [], "l1")
-                table.refuse_doubts(setting.problem.world.names[p] for p in setting.problem.relevant)
+                table.refuse_doubts(setting.problem.causal.names[p] for p in setting.problem.relevant)
             counts, first = _count(setting, table)
         print(f"No errors. Of {table.size:,} rows, this many break each rule as they stand:", file=out)
         for source in sorted(counts, key=lambda source: (source.file, source.line)):
@@ -60,7 +60,7 @@ def _count(setting: Setting, table: Table) -> tuple[Counter[Source], dict[Source
         problem, states = setting.fit(table.typed(chunk))
         # A rule with variables has many instances, and a row counts once.
         broken: dict[Source, np.ndarray] = defaultdict(lambda: np.zeros((), bool))
-        for source, rows in _breaches(problem.world, states):
+        for source, rows in _breaches(problem.causal, states):
             broken[source] = broken[source] | rows
         for source, rows in broken.items():
             counts[source] += int(rows.sum())
@@ -69,13 +69,13 @@ def _count(setting: Setting, table: Table) -> tuple[Counter[Source], dict[Source
     return counts, first
 
 
-def _breaches(world: World, states: np.ndarray) -> Iterator[tuple[Source, np.ndarray]]:
-    untouched = world.truth(states)
-    causal: list[Effect | Shift] = [*world.rules.effects, *world.rules.shifts]
-    for rule in causal:
+def _breaches(causal: CausalModel, states: np.ndarray) -> Iterator[tuple[Source, np.ndarray]]:
+    untouched = causal.truth(states)
+    rules: list[Effect | Shift] = [*causal.rules.effects, *causal.rules.shifts]
+    for rule in rules:
         yield rule.source, is_exception(rule, untouched)
-    for constraint in world.rules.constraints:
+    for constraint in causal.rules.constraints:
         yield constraint.source, untouched(constraint.body)
-    for feature, values in zip(world.features, states.T, strict=True):
+    for feature, values in zip(causal.features, states.T, strict=True):
         for declared in feature.declared("range"):
             yield declared.source, (values < declared.arguments[0]) | (values > declared.arguments[1])

@@ -73,7 +73,7 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
         )
         problem = explainer._setting.problem
         for table in tables:
-            table.refuse_doubts(problem.world.names[position] for position in problem.relevant)
+            table.refuse_doubts(problem.causal.names[position] for position in problem.relevant)
         yield Inputs(explainer, _target(options, problem.model), rows, options.row)
 
 

@@ -92,12 +92,12 @@ def _question(
     command.set_defaults(formats=formats)
     _output(command)
 
-    world = command.add_argument_group("what can change, and at what cost")
-    add = world.add_argument
+    causal = command.add_argument_group("what can change, and at what cost")
+    add = causal.add_argument
     add("--rules", type=Path, action="append", default=[], metavar="RULES.lp", help="causal and cost rules")
     add("--data", type=Path, metavar="DATA.csv", help="gives each column's values and scale (default: ROWS)")
     add("--cost", choices=("l1", "l0", "l2", "mad"), default="l1", help="default: l1")
-    _columns(world, "--immutable", "columns that never change")
+    _columns(causal, "--immutable", "columns that never change")
     add(
         "--range",
         nargs=3,

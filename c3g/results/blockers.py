@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from c3g.features.feature import Feature
-from c3g.features.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
+from c3g.causal.feature import Feature
+from c3g.causal.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
 from c3g.language.ground import Source
 from c3g.results.plain import indented, listed, plain, spoken
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from c3g.features.intervention import Intervention
+from c3g.causal.intervention import Intervention
 
 
 class Change(NamedTuple):
@@ -36,7 +36,7 @@ def charges_of(done: Intervention, row: int = 0) -> list[Charge]:
 def changes_of(done: Intervention, row: int = 0) -> list[Change]:
     changes = []
     for position in np.flatnonzero(done.direct[row] | done.changed[row]).tolist():
-        feature, cause = done.world.features[position], done.causes(position)[row]
+        feature, cause = done.causal.features[position], done.causes(position)[row]
         values = [feature.decode(stage[row, position]) for stage in (done.before, done.settled, done.after)]
         kind = "direct" if done.direct[row, position] else "induced"
         cost = float(done.prices[row, position])
@@ -56,7 +56,7 @@ def all_changes(done: Intervention) -> tuple[np.ndarray, pd.DataFrame]:
     rows, positions = np.nonzero(done.direct | done.changed)
     columns = {name: np.full(len(rows), None, object) for name in Change._fields}
     for position in np.unique(positions).tolist():
-        lines, feature = positions == position, done.world.features[position]
+        lines, feature = positions == position, done.causal.features[position]
         chosen = rows[lines]
         columns["feature"][lines] = feature.name
         for name, stage in (("before", done.before), ("settled", done.settled), ("after", done.after)):

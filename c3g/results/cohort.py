@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.intervention import Intervention
+from c3g.causal.plausible import aligned
 from c3g.errors import C3GError, did_you_mean
-from c3g.features.intervention import Intervention
-from c3g.features.plausible import aligned
 from c3g.results.findings import Findings
 from c3g.results.plain import rounded, spoken
 
@@ -22,8 +22,8 @@ CELLS_AT_ONCE = 2_000_000
 def interventions(findings: Findings) -> Iterator[tuple[np.ndarray, Intervention]]:
     """The rows that have actions, a part at a time. There is always one part, which may be empty."""
     acted = np.flatnonzero(~np.isnan(findings.actions).all(axis=1))
-    for part in np.array_split(acted, len(acted) * len(findings.world.names) // CELLS_AT_ONCE + 1):
-        yield part, Intervention(findings.world, findings.before[part], findings.actions[part])
+    for part in np.array_split(acted, len(acted) * len(findings.causal.names) // CELLS_AT_ONCE + 1):
+        yield part, Intervention(findings.causal, findings.before[part], findings.actions[part])
 
 
 def moves_of(findings: Findings) -> pd.DataFrame:
@@ -154,7 +154,7 @@ def _figures(findings: Findings, keys: list[pd.Series], observed: bool) -> pd.Da
 def importance(findings: Findings, moves: pd.DataFrame) -> pd.DataFrame:
     lines, found = [], np.count_nonzero(answered(findings))
     for (position, direct), its in moves.groupby(["position", "direct"]):
-        feature = findings.world.features[position]
+        feature = findings.causal.features[position]
         start, after = its["start"].to_numpy(), its["after"].to_numpy()
         sizes = (after - start)[~feature.blank(start) & (not feature.unordered)]
         ends, counts = np.unique(after, return_counts=True)

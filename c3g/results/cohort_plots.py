@@ -49,7 +49,7 @@ def plot_importance(findings: Findings, importance: pd.DataFrame, top: int, ax: 
         ax.annotate(
             percent(line.share), (line.share, at), (4, 0), textcoords="offset points", va="center", size=9
         )
-        canvas.remark(ax, at, _usual_move(line, findings.world[line.feature].categories is None))
+        canvas.remark(ax, at, _usual_move(line, findings.causal[line.feature].categories is None))
     canvas.name_lines(ax, ["" if line is None else line.feature for _, line, _ in lines])
     ax.set(xlim=(0, importance["share"].max() * 1.22), xticks=[])
     count = np.count_nonzero(cohort.answered(findings))

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from c3g.causal.feature import Feature
+from c3g.causal.rows import as_series, changed_record
 from c3g.errors import C3GError
-from c3g.features.feature import Feature
-from c3g.features.rows import as_series, changed_record
 from c3g.language.ground import Source
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, change_table
@@ -49,12 +49,12 @@ class Explanation:
     def original(self) -> pd.Series:
         rows = self._findings.rows
         name = rows.index[self._row] if isinstance(rows, pd.DataFrame) else None
-        return as_series(self._findings.world, self._record, name)
+        return as_series(self._findings.causal, self._record, name)
 
     @cached_property
     def state(self) -> pd.Series | None:
         """The row after the actions and their effects; None without an answer."""
-        return as_series(self._findings.world, self._new_record, self.original.name) if self.found else None
+        return as_series(self._findings.causal, self._new_record, self.original.name) if self.found else None
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -63,7 +63,7 @@ class Explanation:
     @cached_property
     def charges(self) -> list[Charge]:
         """The part of the cost that `cost(...)` rules add."""
-        charged = self._findings.world.rules.charges and self.status in ("optimal", "feasible")
+        charged = self._findings.causal.rules.charges and self.status in ("optimal", "feasible")
         return self._findings.details.charges(self._row) if charged else []
 
     @cached_property
@@ -142,7 +142,7 @@ class Explanation:
     @cached_property
     def _new_record(self) -> dict[str, Any]:
         findings, row = self._findings, self._row
-        return changed_record(findings.world, self._record, findings.before[row], findings.after[row])
+        return changed_record(findings.causal, self._record, findings.before[row], findings.after[row])
 
     @cached_property
     def _changes(self) -> list[Change]:
@@ -150,7 +150,7 @@ class Explanation:
 
     @cached_property
     def _features(self) -> dict[str, Feature]:
-        return {change.feature: self._findings.world[change.feature] for change in self._changes}
+        return {change.feature: self._findings.causal[change.feature] for change in self._changes}
 
     @cached_property
     def _region(self) -> Region | C3GError:
@@ -162,7 +162,7 @@ class Explanation:
 
     @cached_property
     def _text(self) -> str:
-        return tell(self, self._findings.world)
+        return tell(self, self._findings.causal)
 
     def _attempt(self, prove: Callable[[int], Proved]) -> Proved | C3GError:
         """A refusal is kept too, so that an answer says the same once it is pickled."""

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pandas as pd
 
+from c3g.causal.rows import changed_frame
 from c3g.errors import check_count
-from c3g.features.rows import changed_frame
 from c3g.results import cohort, cohort_plots, reference, report, tables
 from c3g.results.changes import all_changes
 from c3g.results.explanation import Explanation
@@ -64,8 +64,8 @@ class Explanations(Sequence[Explanation]):
     @property
     def states(self) -> pd.DataFrame:
         """A row without an answer keeps its own values."""
-        world, before, after = self._findings.world, self._findings.before, self._findings.after
-        return changed_frame(world, self._rows, before, after).rename(columns=world.labels)
+        causal, before, after = self._findings.causal, self._findings.before, self._findings.after
+        return changed_frame(causal, self._rows, before, after).rename(columns=causal.labels)
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Explanations(Sequence[Explanation]):
 
     def concordance(self, X: pd.DataFrame, y: Any, label: Any) -> float:
         """The share of changes that head for the median of the rows of `X` whose `y` is `label`."""
-        return reference.concordance(self._findings.world, self._moves, X, y, label)
+        return reference.concordance(self._findings.causal, self._moves, X, y, label)
 
     def plot_importance(self, top: int = 15, ax: Axes | None = None) -> Figure:
         """The `top` commonest actions, and the `top` commonest effects."""

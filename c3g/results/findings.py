@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from c3g.features.world import World
+from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Target
 from c3g.results.blockers import Blockers
@@ -64,7 +64,7 @@ class Details(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    world: World
+    causal: CausalModel
     rows: pd.DataFrame | Mapping[str, Any]  # as the user gave them; a mapping for a single row
     before: np.ndarray  # (rows, features)
     actions: np.ndarray  # NaN where there is no action

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from c3g.features.feature import Feature
+from c3g.causal.feature import Feature
 from c3g.language.ground import Source
 
 FORMAT = 1  # of `to_dict`

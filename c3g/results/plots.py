@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from c3g.causal.feature import Feature
+from c3g.causal.rows import encode_value
 from c3g.errors import check_count
-from c3g.features.feature import Feature
-from c3g.features.rows import encode_value
 from c3g.results import canvas
 from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
 from c3g.results.changes import Change

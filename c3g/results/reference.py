@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from c3g.causal.columns import as_numbers, distinct
+from c3g.causal.feature import Feature
+from c3g.causal.model import CausalModel
+from c3g.causal.plausible import aligned, in_class
 from c3g.errors import C3GError
-from c3g.features.columns import as_numbers, distinct
-from c3g.features.feature import Feature
-from c3g.features.plausible import aligned, in_class
-from c3g.features.world import World
 from c3g.results.findings import Findings
 
 MOST_ANSWERS = 60
@@ -31,10 +31,10 @@ class Comparison(NamedTuple):
     borrowed: bool  # whether some feature, marked "*", is constant in the class and takes all rows' deviation
 
 
-def concordance(world: World, moves: pd.DataFrame, X: pd.DataFrame, y: Any, label: Any) -> float:
+def concordance(causal: CausalModel, moves: pd.DataFrame, X: pd.DataFrame, y: Any, label: Any) -> float:
     X, members = in_class(X, y, label)
-    moves = directed(world, moves)
-    medians = {p: measured(world.features[p], X)[members].median() for p in moves["position"].unique()}
+    moves = directed(causal, moves)
+    medians = {p: measured(causal.features[p], X)[members].median() for p in moves["position"].unique()}
     middle = moves["position"].map(medians).astype(float)
     toward = np.sign(moves["after"] - moves["before"]) == np.sign(middle - moves["before"])
     return float(toward[middle.notna()].mean())
@@ -50,7 +50,7 @@ def compare(
     commonest = pd.Series(codes[~members & (codes >= 0)]).value_counts().index
     classes = [*commonest[: MOST_CLASSES - 1], own]
 
-    moves = directed(findings.world, moves)
+    moves = directed(findings.causal, moves)
     positions = moves["position"].value_counts().index[:top].tolist()
     # Answers that change the same feature stand together, in order of its old value.
     ranked = moves.assign(rank=pd.Index(positions).get_indexer(moves["position"])).query("rank >= 0")
@@ -59,7 +59,7 @@ def compare(
 
     names, scaled, borrowed = [], np.empty((len(positions), 2 * len(shown) + len(classes))), False
     for line, position in enumerate(positions):
-        feature = findings.world.features[position]
+        feature = findings.causal.features[position]
         values = measured(feature, X)
         medians = [values[codes == code].median() for code in classes]
         varies = values[members].nunique() > 1
@@ -75,9 +75,9 @@ def compare(
     )
 
 
-def directed(world: World, moves: pd.DataFrame) -> pd.DataFrame:
+def directed(causal: CausalModel, moves: pd.DataFrame) -> pd.DataFrame:
     """The changes that go up or down: of numbers and ordered categories, from a value that was known."""
-    limits = np.array([-np.inf if f.unordered else f.levels or np.inf for f in world.features])
+    limits = np.array([-np.inf if f.unordered else f.levels or np.inf for f in causal.features])
     return moves[(moves["before"] < limits[moves["position"]]) & (moves["before"] != moves["after"])]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypeAlias
 
-from c3g.features import grid
+from c3g.causal import grid
 from c3g.results.plain import listed, plain, spoken
 
 MOST_NAMED = 4  # categories in a sentence

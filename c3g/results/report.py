@@ -115,7 +115,7 @@ def _rules(findings: Findings) -> str:
     """The rule files, and the declarations that the Explainer's keywords stand for."""
     keywords = [
         f"{each.kind}({', '.join([each.feature, *(f'{number:.15g}' for number in each.arguments)])})."
-        for feature in findings.world.features
+        for feature in findings.causal.features
         for each in feature.declared("immutable", "range", "weight")
         if each.source.file in KEYWORDS
     ]

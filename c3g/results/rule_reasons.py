@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from c3g.features.world import World
+from c3g.causal.model import CausalModel
 from c3g.language.formulas import (
     AllOf,
     AnyOf,
@@ -32,23 +32,23 @@ STANDING = {
 }
 
 
-def rule_reasons(world: World, form: DecisionList, state: np.ndarray) -> Reasons:
+def rule_reasons(causal: CausalModel, form: DecisionList, state: np.ndarray) -> Reasons:
     """A rule for another label matters only where it stands before the first rule that holds."""
-    teller = _Teller(world, state)
+    teller = _Teller(causal, state)
     holding = [decision for decision in form.decisions if teller.holds(decision.body)]
     label = holding[0].label if holding else form.otherwise
     earlier = form.decisions[: form.decisions.index(holding[0])] if holding else form.decisions
     told = [*(d for d in holding if d.label == label), *(d for d in earlier if d.label != label)]
     parts = tuple(teller.decision(decision) for decision in told)
     because = "because" if holding else "because no rule gives another"
-    values = {name: world[name].decode(teller.value(name)) for name in teller.named}
+    values = {name: causal[name].decode(teller.value(name)) for name in teller.named}
     return Reasons(label, f"The outcome is {label}, {because}", parts, values)
 
 
 class _Teller:
-    def __init__(self, world: World, state: np.ndarray) -> None:
-        self.world, self.state = world, state
-        self.truth = world.truth(state[None])
+    def __init__(self, causal: CausalModel, state: np.ndarray) -> None:
+        self.causal, self.state = causal, state
+        self.truth = causal.truth(state[None])
         self.named: dict[str, None] = {}
         self._helpers: set[Formula] = set()
 
@@ -56,7 +56,7 @@ class _Teller:
         return bool(self.truth(formula)[0])
 
     def value(self, name: str) -> float:
-        return float(self.state[self.world.index[name]])
+        return float(self.state[self.causal.index[name]])
 
     def decision(self, decision: Decision) -> Reason:
         holds, place = self.holds(decision.body), str(decision.source)
@@ -124,14 +124,14 @@ class _Teller:
     def _standing(self, test: Compare, holds: bool) -> str:
         if test.op == "=":
             return "" if holds else f", not {self._bound(test)}"
-        if self.world[test.feature].categories is not None or np.isnan(self.value(test.feature)):
+        if self.causal[test.feature].categories is not None or np.isnan(self.value(test.feature)):
             return f", which is {'' if holds else 'not '}{STANDING[test.op][0]} {spoken(test.value)}"
         return f", which is {STANDING[test.op][not holds]} {spoken(test.value)}"
 
     def _bound(self, test: Compare) -> str:
-        return spoken(test.value) if self.world[test.feature].categories is None else str(test.value)
+        return spoken(test.value) if self.causal[test.feature].categories is None else str(test.value)
 
     def _about(self, name: str, remark: str, holds: bool) -> Reason:
         self.named[name] = None
-        text = f"{name} is {said(self.world[name], self.value(name))}{remark}"
+        text = f"{name} is {said(self.causal[name], self.value(name))}{remark}"
         return Reason(text, holds=holds, feature=name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from c3g.features.world import World
+from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
 from c3g.results.changes import Charge
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from c3g.results.explanation import Explanation
 
 
-def tell(answer: Explanation, world: World) -> str:
+def tell(answer: Explanation, causal: CausalModel) -> str:
     if answer.status == "already":
         first, rest = f"{standing(answer.outcome, answer.target)}: the target is met already.", []
     elif not answer.found:
         first, *rest = _without_answer(answer)
     elif answer.semifactual:
-        first, *rest = _even_if(answer, world)
+        first, *rest = _even_if(answer, causal)
     else:
         move = movement(answer.outcome, answer.new_outcome, answer.target)
         first = f"{move}, cost {rounded(answer.cost)} ({_how_cheap(answer)})"
@@ -96,10 +96,10 @@ def _without_answer(answer: Explanation) -> list[str]:
     return [*lines, advice]
 
 
-def _even_if(answer: Explanation, world: World) -> list[str]:
+def _even_if(answer: Explanation, causal: CausalModel) -> list[str]:
     target = answer.target
     suppositions = [
-        f"your {action.feature.replace('_', ' ')} were {_as_given(world, action.feature, action.after)}"
+        f"your {action.feature.replace('_', ' ')} were {_as_given(causal, action.feature, action.after)}"
         for step in answer.steps
         for action in step.actions
     ]
@@ -118,17 +118,17 @@ def _even_if(answer: Explanation, world: World) -> list[str]:
             rules = (
                 rule for e in effects if e.feature == change.feature for rule in (e.rule or "").split(", ")
             )
-            lines += what_follows(world, change._replace(rule=", ".join(dict.fromkeys(filter(None, rules)))))
+            lines += what_follows(causal, change._replace(rule=", ".join(dict.fromkeys(filter(None, rules)))))
     cost, proved = rounded(answer.cost), answer.status == "optimal"
     if answer.subject is None:
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
     (reached,) = (change.after for change in answer._changes if change.feature == answer.subject)
-    value = _as_given(world, answer.subject, reached)
+    value = _as_given(causal, answer.subject, reached)
     proof = "proved" if proved else "not proved"
     if [change.feature for change in answer._changes] == [answer.subject]:
         return [*lines, f"That is the {answer.aim} value ({proof}), at a cost of {cost}."]
     return [*lines, f"That takes {answer.subject} to {value} ({proof} {answer.aim}), at a cost of {cost}."]
 
 
-def _as_given(world: World, name: str, value: Any) -> str:
-    return spoken(value) if world[name].categories is None else str(value)
+def _as_given(causal: CausalModel, name: str, value: Any) -> str:
+    return spoken(value) if causal[name].categories is None else str(value)

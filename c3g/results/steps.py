@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from c3g.features.effects import is_exception
-from c3g.features.feature import Feature
-from c3g.features.intervention import Intervention
-from c3g.features.rows import encode_value
-from c3g.features.world import World
+from c3g.causal.effects import is_exception
+from c3g.causal.feature import Feature
+from c3g.causal.intervention import Intervention
+from c3g.causal.model import CausalModel
+from c3g.causal.rows import encode_value
 from c3g.language.ground import Source
 from c3g.results.changes import Change
 from c3g.results.plain import listed, plain, said, sentence, spoken
@@ -61,26 +61,26 @@ def numbered(steps: Iterable[Step], region: Region | None = None) -> list[str]:
 
 def step_between(done: Intervention, last: int | None, now: int, acted: Iterable[int], outcome: Any) -> Step:
     """From one of the interventions in `done` to another, which also acts on `acted`. None is the row."""
-    world, acted = done.world, list(acted)
+    causal, acted = done.causal, list(acted)
     start = done.before[now] if last is None else done.after[last]
     settled, end = done.settled[now], done.after[now]
 
     def change(position: int, to: float, kind: str, cost: float) -> Change:
-        feature = world.features[position]
+        feature = causal.features[position]
         rules = ", ".join(map(str, _moved_by(done, position, last, now))) or None
         before, rested, after = map(feature.decode, (start[position], settled[position], to))
         return Change(feature.name, before, rested, after, kind, cost, rules)
 
     effects, following = [], []
-    for position in world.affected:
+    for position in causal.affected:
         to = (settled if position in acted else end)[position]
         if to != start[position] and not np.isnan(to):
             effects.append(change(position, to, "induced", 0.0))
             if position not in acted:  # an action's own sentence says where it starts
-                following += what_follows(world, effects[-1])
+                following += what_follows(causal, effects[-1])
     actions = [change(p, end[p], "direct", float(done.prices[now, p])) for p in acted]
     doing = [
-        _doing(world.features[p], settled[p], end[p], action.rule if settled[p] != start[p] else None)
+        _doing(causal.features[p], settled[p], end[p], action.rule if settled[p] != start[p] else None)
         for p, action in zip(acted, actions, strict=True)
     ]
     cost = float(done.cost[now] - (0.0 if last is None else done.cost[last]))
@@ -97,11 +97,11 @@ def _doing(feature: Feature, start: float, end: float, moved_by: str | None) -> 
     return f"{verb} {feature.name} from {origin} to {said(feature, end)}"
 
 
-def what_follows(world: World, change: Change) -> list[str]:
+def what_follows(causal: CausalModel, change: Change) -> list[str]:
     """The sentence on an induced change. A group's columns only spell its value, and get none."""
-    if any(change.feature in map(str, group.arguments) for group in world.one_hot_groups):
+    if any(change.feature in map(str, group.arguments) for group in causal.one_hot_groups):
         return []
-    feature = world[change.feature]
+    feature = causal[change.feature]
     start, end = encode_value(feature, change.before), encode_value(feature, change.after)
     verb = _verb(feature, start, end, {"up": "rises", "down": "falls", "across": "changes"})
     place = f" ({change.rule})" if change.rule else ""
@@ -112,13 +112,13 @@ def what_follows(world: World, change: Change) -> list[str]:
 
 def _moved_by(done: Intervention, position: int, last: int | None, now: int) -> list[Source]:
     """The effect that holds the value now; else the shifts that differ from the last step, or what let go."""
-    world, causes = done.world, done.causes(position)
-    effects = {effect.source for effect in world.effects.get(position, ())}
+    causal, causes = done.causal, done.causes(position)
+    effects = {effect.source for effect in causal.effects.get(position, ())}
     if causes[now] in effects:
         return [causes[now]]
     moved: dict[Source, float] = defaultdict(float)
-    untouched = world.truth(done.before[:1])
-    for shift in world.shifts.get(position, ()):
+    untouched = causal.truth(done.before[:1])
+    for shift in causal.shifts.get(position, ()):
         if not is_exception(shift, untouched)[0]:
             amounts = done.truth(shift.body) * np.nan_to_num(done.truth.total(shift.amount)[0])
             moved[shift.source] += amounts[now] - (0.0 if last is None else amounts[last])

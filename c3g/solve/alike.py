@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from c3g.features.world import World
+from c3g.causal.model import CausalModel
 from c3g.language.formulas import AllOf, AnyOf, Formula, Helper, Relation, parts_of, reads, walk
 from c3g.models.forms import DecisionList
 from c3g.solve.problem import CHUNK, Problem
@@ -27,11 +27,11 @@ def alike(
     first = _firsts(kinds)
     if not isinstance(problem.model.form, DecisionList):
         return first, kinds
-    values, conditions = _what_matters(problem.world, problem.bodies, relevant, question)
+    values, conditions = _what_matters(problem.causal, problem.bodies, relevant, question)
     if values == relevant:
         return first, kinds
     merged: dict[bytes, int] = {}
-    marks = _marks(problem.world, states, rows[first], values, conditions)
+    marks = _marks(problem.causal, states, rows[first], values, conditions)
     wider = np.array([merged.setdefault(mark, len(merged)) for mark in marks])
     return first[_firsts(wider)], wider[kinds]
 
@@ -43,7 +43,7 @@ def _firsts(kinds: np.ndarray) -> np.ndarray:
 
 
 def _what_matters(
-    world: World, bodies: list[Formula], relevant: list[int], question: Question
+    causal: CausalModel, bodies: list[Formula], relevant: list[int], question: Question
 ) -> tuple[list[int], list[Formula]]:
     """The features whose values matter, and conditions that sum up all that the rules see of the others.
 
@@ -51,16 +51,16 @@ def _what_matters(
     """
     moving = {position for position in relevant if question.features[position].actionable}
     summed = set() if question.subject is None else {question.subject}
-    for position in world.affected:
-        if position in moving or world.causes[position] & moving:
+    for position in causal.affected:
+        if position in moving or causal.causes[position] & moving:
             moving.add(position)
-            summed |= world.summed_into(position)
+            summed |= causal.summed_into(position)
 
     open_: set[Formula] = set()
     conditions: list[Formula] = []
     for formula in walk(bodies):
         if not (parts := parts_of(formula)):
-            if (read := {world.index[name] for name, _ in reads([formula])}) & moving:
+            if (read := {causal.index[name] for name, _ in reads([formula])}) & moving:
                 open_.add(formula)
                 summed |= read if isinstance(formula, Relation) else set()
         elif not open_.isdisjoint(parts):
@@ -75,11 +75,11 @@ def _what_matters(
 
 
 def _marks(
-    world: World, states: np.ndarray, rows: np.ndarray, values: list[int], conditions: list[Formula]
+    causal: CausalModel, states: np.ndarray, rows: np.ndarray, values: list[int], conditions: list[Formula]
 ) -> Iterator[bytes]:
     for start in range(0, len(rows), CHUNK):
         part = np.asfortranarray(states[rows[start : start + CHUNK]])
-        truth = world.truth(part)
+        truth = causal.truth(part)
         held = np.array([truth(each) for each in conditions], bool).reshape(len(conditions), len(part))
         marks = np.hstack([np.ascontiguousarray(part[:, values]).view(np.uint8), np.packbits(held.T, axis=1)])
         yield from (mark.tobytes() for mark in marks)

@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from c3g.causal.rows import Rows, changed_frame, changed_record, record_frame
 from c3g.errors import C3GError
-from c3g.features.rows import Rows, changed_frame, changed_record, record_frame
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Labels, Target, ask
+from c3g.queries.case import Cases
 from c3g.results.findings import Findings
 from c3g.solve.alike import alike
 from c3g.solve.jobs import Finder, find_all
 from c3g.solve.problem import CHUNK, Problem
 from c3g.solve.question import Found, Question, as_matrix
-from c3g.solve.questions.case import Cases
 
 OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
 
@@ -81,7 +81,7 @@ class Answering:
         size, actions = len(self.before), np.full(self.before.shape, np.nan)
         after, new_outcome = self.before.copy(order="F"), self.outcome.astype(object)
         return Findings(
-            world=self.problem.world,
+            causal=self.problem.causal,
             rows=self.rows,
             before=self.before,
             actions=actions,
@@ -145,8 +145,8 @@ def judged(
     if not len(after):
         return np.empty(0, object)
     if isinstance(rows, pd.DataFrame):
-        frame = changed_frame(problem.world, rows.iloc[chosen], before[chosen], after)
+        frame = changed_frame(problem.causal, rows.iloc[chosen], before[chosen], after)
     else:
-        record = changed_record(problem.world, rows, before[0], after[0])
+        record = changed_record(problem.causal, rows, before[0], after[0])
         frame = record_frame(record, problem.column_index)
     return np.asarray(ask(problem.model, frame, target))

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from c3g.causal import groups
+from c3g.causal.feature import Cost, Feature
+from c3g.causal.model import CausalModel
+from c3g.causal.rows import encode_frame
+from c3g.causal.schema import NO_DOMAIN, Evidence, describe
 from c3g.errors import C3GError, did_you_mean
-from c3g.features import groups
-from c3g.features.feature import Cost, Feature
-from c3g.features.rows import encode_frame
-from c3g.features.schema import NO_DOMAIN, Evidence, describe
-from c3g.features.world import World
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
@@ -79,15 +79,15 @@ def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Fea
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
-    world = World(list(features.values()), joined, inputs.cost)
+    causal = CausalModel(list(features.values()), joined, inputs.cost)
     texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
     if isinstance(model.form, Scores):
         categories = {name: f.categories for name, f in features.items() if f.categories is not None}
         model = replace(model, form=by_category(model.form, categories))
-    problem = Problem(world, model, _sample(inputs, world), texts)
+    problem = Problem(causal, model, _sample(inputs, causal), texts)
     for position in problem.relevant:
-        if world.names[position] in faults:
-            raise faults[world.names[position]]
+        if causal.names[position] in faults:
+            raise faults[causal.names[position]]
     return problem
 
 
@@ -152,10 +152,10 @@ def _kind(feature: Feature, has_data: bool) -> Kind:
     return Kind(feature.categories, feature.categories[: feature.levels], closed)
 
 
-def _sample(inputs: Inputs, world: World) -> np.ndarray | None:
+def _sample(inputs: Inputs, causal: CausalModel) -> np.ndarray | None:
     if inputs.data is None or inputs.model.form is not None:
         return None
-    return encode_frame(world, inputs.data.sample(min(len(inputs.data), SAMPLE_ROWS), random_state=0), ())
+    return encode_frame(causal, inputs.data.sample(min(len(inputs.data), SAMPLE_ROWS), random_state=0), ())
 
 
 def _check_named(inputs: Inputs, known: Mapping[str, Feature], faults: Mapping[str, C3GError]) -> None:

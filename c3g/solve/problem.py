@@ -1,4 +1,4 @@
-"""A model together with the world that it judges."""
+"""A model together with the causal model that it judges."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from c3g.causal.feature import Feature
+from c3g.causal.intervention import Intervention
+from c3g.causal.model import CausalModel
+from c3g.causal.rows import decode_frame
 from c3g.errors import C3GError
-from c3g.features.feature import Feature
-from c3g.features.intervention import Intervention
-from c3g.features.rows import decode_frame
-from c3g.features.world import World
 from c3g.language.formulas import Formula
 from c3g.language.ground import GroundRules
 from c3g.models.forms import DecisionList, Model
@@ -28,20 +28,24 @@ CHUNK = 50_000  # rows whose tests are all held in memory at once
 
 class Problem:
     def __init__(
-        self, world: World, model: Model, sample: np.ndarray | None = None, texts: tuple[str, str] = ("", "")
+        self,
+        causal: CausalModel,
+        model: Model,
+        sample: np.ndarray | None = None,
+        texts: tuple[str, str] = ("", ""),
     ) -> None:
-        self.world = world
+        self.causal = causal
         self.model = model
         # Some of the data's states, for a black box.
-        self.sample = np.empty((0, len(world.features))) if sample is None else sample
+        self.sample = np.empty((0, len(causal.features))) if sample is None else sample
         self.texts = texts  # the model and the rules, for people to read
-        groups = {group.feature for group in world.one_hot_groups}
-        read = model.form.features if model.form else model.columns or set(world.names) - groups
-        self.read = sorted(world.index[name] for name in read)  # the features that the model reads
-        self.columns = model.columns or tuple(world.names[position] for position in self.read)
+        groups = {group.feature for group in causal.one_hot_groups}
+        read = model.form.features if model.form else model.columns or set(causal.names) - groups
+        self.read = sorted(causal.index[name] for name in read)  # the features that the model reads
+        self.columns = model.columns or tuple(causal.names[position] for position in self.read)
         self.column_index = pd.Index(self.columns, dtype=object)
         # No other feature can matter to an answer.
-        self.relevant = sorted(world.ruled.union(self.read))
+        self.relevant = sorted(causal.ruled.union(self.read))
         self._local = threading.local()
 
     def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
@@ -54,23 +58,23 @@ class Problem:
         return kept[key]
 
     def under(self, features: Sequence[Feature], rules: GroundRules) -> Problem:
-        """The same model, in a world with other declarations or rules."""
-        return Problem(World(features, rules, self.world.cost), self.model, self.sample, self.texts)
+        """The same model, in a causal model with other declarations or rules."""
+        return Problem(CausalModel(features, rules, self.causal.cost), self.model, self.sample, self.texts)
 
     @property
     def bodies(self) -> list[Formula]:
         """Every condition of the rules, and of a rule model."""
         decisions = self.model.form.decisions if isinstance(self.model.form, DecisionList) else ()
-        return [*self.world.bodies, *(decision.body for decision in decisions)]
+        return [*self.causal.bodies, *(decision.body for decision in decisions)]
 
     def relevant_with(self, subject: int | None) -> list[int]:
         return self.relevant if subject is None else sorted({*self.relevant, subject})
 
     def apply(self, before: np.ndarray, actions: np.ndarray, question: Question) -> Intervention:
-        return Intervention(self.world, before, actions, question.features, question.lifted)
+        return Intervention(self.causal, before, actions, question.features, question.lifted)
 
     def frame(self, states: np.ndarray) -> pd.DataFrame:
-        return decode_frame(self.world, states, self.column_index)
+        return decode_frame(self.causal, states, self.column_index)
 
     def outcomes(self, states: np.ndarray, target: Target | None) -> np.ndarray:
         """What the model says of each state. Rules are imported exactly, so their form can speak for it."""
@@ -78,7 +82,7 @@ class Problem:
             if len(states) > CHUNK:
                 parts = np.array_split(states, len(states) // CHUNK + 1)
                 return np.concatenate([self.outcomes(part, target) for part in parts])
-            return self._labels[self.model.form.decide(self.world.truth(states))]
+            return self._labels[self.model.form.decide(self.causal.truth(states))]
         return ask(self.model, self.frame(states), target) if len(states) else np.empty(0)
 
     def reaches(self, states: np.ndarray, target: Target) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from c3g.features.feature import Feature
+from c3g.causal.feature import Feature
 from c3g.language.ground import Source
 from c3g.models.targets import Target
 
@@ -20,7 +20,7 @@ class Question:
     """The best admissible intervention that reaches `target`. Any aim but "cheapest" must act."""
 
     target: Target
-    features: tuple[Feature, ...]  # the world's, with this question's own limits added or lifted
+    features: tuple[Feature, ...]  # the causal model's, with this question's own limits added or lifted
     max_changes: int | None = None
     time_limit: float = 10.0  # seconds for each row
     aim: Aim = "cheapest"

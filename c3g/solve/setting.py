@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.columns import check_spelling, distinct
+from c3g.causal.feature import Cost
+from c3g.causal.rows import Rows, as_frame, encode_frame, encode_record
 from c3g.errors import C3GError, did_you_mean
-from c3g.features.columns import check_spelling, distinct
-from c3g.features.feature import Cost
-from c3g.features.rows import Rows, as_frame, encode_frame, encode_record
 from c3g.language.ground import Declaration
 from c3g.language.rules import Rules
 from c3g.models.importer import import_model
@@ -70,7 +70,7 @@ class Setting:
             return plain, states
         key = plain, tuple((name, frozenset(values)) for name, values in met.items())
         problem = self._kept(
-            key, lambda: assemble(self._inputs, self._glimpse(rows), met, plain.world.features)
+            key, lambda: assemble(self._inputs, self._glimpse(rows), met, plain.causal.features)
         )
         return problem, _encode(problem, rows)
 
@@ -107,15 +107,15 @@ def _values(rows: Rows, name: str) -> tuple[Any, ...]:
 
 def _encode(problem: Problem, rows: Rows) -> np.ndarray:
     if isinstance(rows, pd.DataFrame):
-        return encode_frame(problem.world, rows, problem.relevant)
-    return encode_record(problem.world, rows, problem.relevant)
+        return encode_frame(problem.causal, rows, problem.relevant)
+    return encode_record(problem.causal, rows, problem.relevant)
 
 
 def _new_categories(problem: Problem, rows: Rows, states: np.ndarray) -> Values:
     highest = states[0] if len(states) == 1 else np.fmax.reduce(states, axis=0, initial=0)
     met = {}
     for position in problem.relevant:
-        feature = problem.world.features[position]
+        feature = problem.causal.features[position]
         if feature.categories is not None and highest[position] >= len(feature.categories):
             new = [value for value in _values(rows, feature.name) if value not in feature.codes]
             check_spelling(feature.name, new, feature.categories)
@@ -125,9 +125,9 @@ def _new_categories(problem: Problem, rows: Rows, states: np.ndarray) -> Values:
 
 def _check_columns(problem: Problem, given: Collection[str]) -> None:
     def needed() -> set[str]:
-        world = problem.world
-        ruled = {world.names[position] for position in world.ruled}
-        return ruled.union(problem.columns) - {group.feature for group in world.one_hot_groups}
+        causal = problem.causal
+        ruled = {causal.names[position] for position in causal.ruled}
+        return ruled.union(problem.columns) - {group.feature for group in causal.one_hot_groups}
 
     if lacking := problem.kept("columns", needed).difference(given):
         name = min(lacking)

@@ -1,0 +1,94 @@
+"""The features, and the ground rules that tie them together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from c3g.causal import grid
+from c3g.causal.feature import Cost, Feature
+from c3g.language.evaluate import Truth, passes
+from c3g.language.formulas import Compare, Formula, Sum, reads
+from c3g.language.ground import Effect, GroundRules, Shift
+from c3g.language.order import causes_first
+
+
+class CausalModel:
+    """A state is a row of floats, one for each feature; many states make a (rows, features) matrix."""
+
+    def __init__(self, features: Sequence[Feature], rules: GroundRules, cost: Cost) -> None:
+        self.features = tuple(features)
+        self.rules = rules
+        self.cost = cost
+        self.names = [feature.name for feature in features]
+        self.index = {name: position for position, name in enumerate(self.names)}
+        self.affected = [self.index[name] for name in causes_first(rules)]
+        self.effects: dict[int, list[Effect]] = defaultdict(list)
+        self.shifts: dict[int, list[Shift]] = defaultdict(list)
+        for effect in rules.effects:
+            self.effects[self.index[effect.feature]].append(effect)
+        for shift in rules.shifts:
+            self.shifts[self.index[shift.feature]].append(shift)
+        self.one_hot_groups = [group for feature in features for group in feature.declared("one_hot")]
+        self.labels = {feature.name: feature.label for feature in features if feature.label is not None}
+        self.causes = {position: self._causes(position) for position in self.affected}
+        # The features that some rule reads or moves.
+        read = {self.index[name] for name, _ in reads(self.bodies)}
+        self.ruled = read.union(self.affected, *self.causes.values())
+
+    def __getitem__(self, name: str) -> Feature:
+        return self.features[self.index[name]]
+
+    @property
+    def bodies(self) -> list[Formula]:
+        kinds = self.rules.effects, self.rules.shifts, self.rules.constraints, self.rules.charges
+        return [rule.body for rules in kinds for rule in rules]
+
+    def truth(self, after: np.ndarray, before: np.ndarray | None = None) -> StateTruth:
+        return StateTruth(self, after, before)
+
+    def summed_into(self, position: int) -> set[int]:
+        """The features in the amounts of this one's shifts, and in the bounds of its effects."""
+        sums = [effect.bound for effect in self.effects.get(position, ())]
+        sums += [shift.amount for shift in self.shifts.get(position, ())]
+        return {self.index[term.feature] for total in sums if isinstance(total, Sum) for term in total.terms}
+
+    def _causes(self, position: int) -> set[int]:
+        """The features whose old or new values this one's effects and shifts read."""
+        bodies = [effect.body for effect in self.effects.get(position, ())]
+        bodies += [shift.body for shift in self.shifts.get(position, ())]
+        return self.summed_into(position).union(self.index[name] for name, _ in reads(bodies))
+
+
+class StateTruth(Truth):
+    """Formulas on matrices of states. It reads `after` in place, as each formula is first asked for."""
+
+    def __init__(self, causal: CausalModel, after: np.ndarray, before: np.ndarray | None) -> None:
+        columns = dict(zip(causal.names, after.T, strict=True))
+        old = None if before is None else dict(zip(causal.names, before.T, strict=True))
+        super().__init__(len(after), columns, old)
+        self.causal = causal
+
+    def value(self, expression: Sum, near: np.ndarray) -> np.ndarray:
+        """The expression without its rounding noise; exactly `near`, where only noise parts the two."""
+        if not expression.terms:
+            return np.full(self.size, float(expression.constant))
+        value, noise = self.total(expression)
+        return np.where(np.abs(value - near) <= noise, near, grid.tidy(value, noise))
+
+    def _compare(self, test: Compare) -> np.ndarray:
+        feature = self.causal[test.feature]
+        if feature.categories is None:
+            return super()._compare(test)
+        column = self.column(test.feature, test.was)
+        if test.op == "=":
+            return column == feature.codes.get(test.value, -1)
+        return np.isin(column, codes_passing(feature, test))
+
+
+def codes_passing(feature: Feature, test: Compare) -> list[int]:
+    if test.op == "=":
+        return [feature.codes[test.value]] if test.value in feature.codes else []
+    return [code for value, code in feature.codes.items() if passes(value, test)]

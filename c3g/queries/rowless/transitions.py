@@ -1,0 +1,232 @@
+"""The rules as conditions on two whole states, for the questions that have no row.
+
+`was(f)` is the first person's value and `f` the second's. Neither has a missing value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import product
+
+from c3g.causal import grid
+from c3g.causal.feature import Feature
+from c3g.causal.model import CausalModel
+from c3g.errors import C3GError
+from c3g.language.evaluate import OPERATORS
+from c3g.language.formulas import (
+    FALSE,
+    MIRRORED,
+    TRUE,
+    AllOf,
+    AnyOf,
+    AtLeast,
+    Changed,
+    Compare,
+    Formula,
+    Helper,
+    Not,
+    Operator,
+    Relation,
+    Sum,
+    Term,
+    Test,
+    walk,
+)
+from c3g.language.ground import Effect, Shift
+from c3g.language.logic import all_of, any_of, negated
+from c3g.models.forms import DecisionList
+
+MOST_SHIFTS = 8  # on one feature: each combination of them is a case of its own
+
+
+def rewritten(formulas: Iterable[Formula], rewrite: Callable[[Test], Formula]) -> list[Formula]:
+    """The formulas with each test replaced."""
+    formulas, new = list(formulas), dict[Formula, Formula]()
+    for formula in walk(formulas):
+        match formula:
+            case Not():
+                new[formula] = negated(new[formula.part])
+            case AllOf():
+                new[formula] = all_of(new[part] for part in formula.parts)
+            case AnyOf() | Helper():
+                new[formula] = any_of(new[part] for part in formula.parts)
+            case AtLeast():
+                new[formula] = replace(formula, parts=tuple(new[part] for part in formula.parts))
+            case _:
+                new[formula] = rewrite(formula)
+    return [new[formula] for formula in formulas]
+
+
+def compared(left: Sum, op: Operator, right: Sum) -> Formula:
+    factors: dict[tuple[str, bool], float] = {}
+    for sign, side in ((1, left), (-1, right)):
+        for term in side.terms:
+            key = term.feature, term.was
+            factors[key] = factors.get(key, 0.0) + sign * term.coefficient
+    terms = tuple(Term(factor, *key) for key, factor in factors.items() if abs(factor) > 1e-14)
+    constant = left.constant - right.constant
+    if not terms:
+        return TRUE if OPERATORS[op](round(constant, 12), 0) else FALSE
+    if len(terms) > 1:
+        return Relation(Sum(terms, constant), op)
+    ((factor, name, was),) = terms
+    value = -constant / factor if abs(factor) == 1 else float(f"{-constant / factor:.14g}")
+    return Compare(name, op if factor > 0 else MIRRORED[op], value, was)
+
+
+def value_of(name: str, was: bool = False) -> Sum:
+    return Sum((Term(1.0, name, was),))
+
+
+def plus(*sums: Sum | float) -> Sum:
+    parts = [each if isinstance(each, Sum) else Sum((), each) for each in sums]
+    return Sum(tuple(term for part in parts for term in part.terms), sum(part.constant for part in parts))
+
+
+def implies(condition: Formula, consequence: Formula) -> Formula:
+    return any_of([negated(condition), consequence])
+
+
+def untouched(formula: Formula) -> Formula:
+    """The formula as it reads on the first person alone."""
+
+    def earlier(test: Test) -> Formula:
+        if isinstance(test, Relation):
+            terms = tuple(term._replace(was=True) for term in test.sum.terms)
+            return compared(Sum(terms, test.sum.constant), test.op, Sum())
+        return FALSE if isinstance(test, Changed) else replace(test, was=True)
+
+    return rewritten([formula], earlier)[0]
+
+
+def gives(form: DecisionList, wanted: Iterable[bool]) -> Formula:
+    """That the second person's label is wanted. There is a flag for each of `form.labels`."""
+    flags = dict(zip(form.labels, wanted, strict=True))
+    found: Formula = TRUE if flags[form.otherwise] else FALSE
+    for decision in reversed(form.decisions):
+        body = decision.body
+        found = any_of([body, found]) if flags[decision.label] else all_of([negated(body), found])
+    return found
+
+
+def among(feature: Feature, codes: Iterable[int], was: bool = False) -> Formula:
+    return any_of(Compare(feature.name, "=", feature.decode(code), was) for code in codes)
+
+
+def meets(feature: Feature, op: Operator, bound: Sum, was: bool = False) -> Formula:
+    """A category's bound is its code."""
+    if feature.categories is None:
+        return compared(value_of(feature.name, was), op, bound)
+    codes = range(len(feature.categories))
+    return among(feature, [code for code in codes if OPERATORS[op](code, bound.constant)], was)
+
+
+def moves(feature: Feature, op: Operator) -> Formula:
+    """That the new value stands in this relation to the old."""
+    if feature.categories is None:
+        return meets(feature, op, value_of(feature.name, was=True))
+    codes = range(len(feature.categories))
+    return any_of(all_of([among(feature, [c], was=True), meets(feature, op, Sum((), c))]) for c in codes)
+
+
+def bound_of(effect: Effect, feature: Feature) -> Sum:
+    return effect.bound if isinstance(effect.bound, Sum) else Sum((), feature.codes[effect.bound])
+
+
+def lawful(causal: CausalModel) -> Formula:
+    """The first person breaks no constraint and no effect."""
+    parts = [negated(constraint.body) for constraint in causal.rules.constraints]
+    for effect in causal.rules.effects:
+        feature = causal[effect.feature]
+        parts.append(implies(effect.body, meets(feature, effect.op, bound_of(effect, feature))))
+    for group in causal.one_hot_groups:
+        for member in map(str, group.arguments):
+            chosen = Compare(group.feature, "=", member)
+            parts.append(implies(chosen, Compare(member, "=", 1)))
+            parts.append(implies(Not(chosen), Compare(member, "=", 0)))
+    return untouched(all_of(parts))
+
+
+class Transition:
+    """What an admissible intervention makes of a lawful first person. Actions are not held to their steps."""
+
+    def __init__(self, causal: CausalModel) -> None:
+        self.causal = causal
+
+    def rounded(self, feature: Feature, sums: list[Sum]) -> Sum:
+        """A new unknown: a multiple of the feature's step, within a step of a total of some of the sums."""
+        raise NotImplementedError
+
+    def constraints(self) -> Formula:
+        return all_of(negated(constraint.body) for constraint in self.causal.rules.constraints)
+
+    def course(self, position: int, allowed: Formula = TRUE) -> Formula:
+        """One feature's way from its old value to its new one. An action must also be `allowed`."""
+        feature, parts = self.causal.features[position], list[Formula]()
+        number, same = feature.categories is None, negated(Changed(feature.name))
+        start = value_of(feature.name, was=True)
+        rests = [same]
+        if shifts := self.causal.shifts.get(position):
+            shift = self.rounded(feature, [each.amount for each in shifts])
+            parts += self._shifted(feature, shifts, shift)
+            start = plus(start, shift)
+            rests = [meets(feature, "=", start)]
+        for effect in self.causal.effects.get(position, ()):
+            op, bound = effect.op, bound_of(effect, feature)
+            met = compared(start, op, bound) if number else meets(feature, op, bound, was=True)
+            pushes = all_of([effect.body, negated(met)])
+            parts.append(implies(effect.body, meets(feature, op, bound)))
+            if op in ("<", ">"):
+                bound = self.landing(feature, op, bound, parts)
+                parts.append(implies(pushes, meets(feature, "<=" if op == "<" else ">=", bound)))
+            rests.append(all_of([pushes, meets(feature, "=", bound)]))
+
+        action = [allowed if feature.actionable else FALSE]
+        action.append(_within(feature, *_reach(feature)) if number else among(feature, feature.choices))
+        directions: tuple[tuple[bool, Operator], ...] = (feature.increasing, ">="), (feature.decreasing, "<=")
+        for declared, op in directions:
+            if declared:
+                parts.append(moves(feature, op))
+                action.append(meets(feature, op, start) if shifts else TRUE)
+        if feature.immutable:
+            parts.append(same)
+        if feature.declared("range", "ordered"):
+            parts.append(any_of([same, _within(feature, *feature.range)]))
+        return all_of([*parts, any_of([*rests, all_of(action)])])
+
+    def landing(self, feature: Feature, op: Operator, bound: Sum, parts: list[Formula]) -> Sum:
+        """The first step beyond the bound."""
+        if not bound.terms:
+            beyond = grid.step_above if op == ">" else grid.step_below
+            return Sum((), float(beyond(bound.constant, feature.step)))
+        landing = self.rounded(feature, [bound])
+        furthest = plus(bound, feature.step if op == ">" else -feature.step)
+        parts += [compared(landing, op, bound), negated(compared(landing, op, furthest))]
+        return landing
+
+    def _shifted(self, feature: Feature, shifts: list[Shift], rounded: Sum) -> Iterator[Formula]:
+        """`rounded` is the total of the shifts that apply, to the nearest step, halves away from zero."""
+        if len(shifts) > MOST_SHIFTS:
+            raise C3GError(
+                f"{feature.name!r} has {len(shifts)} shifts, and the limit without a row is {MOST_SHIFTS}. "
+                "Pass `frame` to audit rows."
+            )
+        unasked = [untouched(all_of([s.body, negated(compared(s.amount, "=", Sum()))])) for s in shifts]
+        applies = [all_of([s.body, negated(dropped)]) for s, dropped in zip(shifts, unasked, strict=True)]
+        for case in product((False, True), repeat=len(shifts)):
+            total = plus(*(shift.amount for shift, on in zip(shifts, case, strict=True) if on))
+            low, high = plus(total, -feature.step / 2), plus(total, feature.step / 2)
+            rising = compared(total, ">=", Sum())
+            upward = all_of([rising, compared(rounded, ">", low), compared(rounded, "<=", high)])
+            downward = all_of([negated(rising), compared(rounded, ">=", low), compared(rounded, "<", high)])
+            holds = all_of(each if on else negated(each) for each, on in zip(applies, case, strict=True))
+            yield implies(holds, any_of([upward, downward]))
+
+
+def _reach(feature: Feature) -> tuple[float, float]:
+    return feature.range if feature.declared("range") else feature.span
+
+
+def _within(feature: Feature, low: float, high: float) -> Formula:
+    return all_of([meets(feature, ">=", Sum((), low)), meets(feature, "<=", Sum((), high))])

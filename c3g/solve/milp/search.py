@@ -1,0 +1,77 @@
+"""The search for rules and models that do arithmetic across features."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from c3g.language.ground import GroundRules, Source
+from c3g.models.forms import Scores
+from c3g.solve.asp.facts import Shape
+from c3g.solve.milp.descent import Descent
+from c3g.solve.milp.judging import answering, goal_values
+from c3g.solve.milp.linked import needs_arithmetic
+from c3g.solve.milp.logic import Logic
+from c3g.solve.milp.scores import OutOfTime
+from c3g.solve.milp.shortlist import Shortlist
+from c3g.solve.problem import Problem
+from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.trees.search import EnsembleSearch
+
+LARGE = 4000  # nodes
+SPARE_SECONDS = 0.5
+RULED = Source("read or moved by a rule")
+
+
+class ArithmeticSearch:
+    def __init__(self, problem: Problem, shape: Shape) -> None:
+        self.problem, self.shape = problem, shape
+
+    def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
+        for row in rows:
+            yield self._best(row, question, time.monotonic() + question.time_limit)
+
+    @cached_property
+    def logic(self) -> Logic:
+        return Logic(self.problem, self.shape)
+
+    def _best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+        listed = Shortlist(self.problem, row, question).run(deadline)
+        if listed.proved or time.monotonic() >= deadline:
+            return listed
+        spare = [listed.actions] if listed.actions else self._apart(row, question)
+        try:
+            found = Descent(self.problem, self.logic, row, question, deadline).run()
+        except OutOfTime:
+            found = Found("unknown")
+        if found.status == "optimal" or (found.status == "infeasible" and not spare):
+            return found
+        bound = max(found.lower_bound, listed.lower_bound)
+        answers = [found.actions, *spare] if found.status == "feasible" else spare
+        done = self.problem.apply(row, as_matrix(answers, len(row)), question)
+        valid = answering(self.problem, question, done)
+        if not len(valid):
+            return found if found.status == "infeasible" else Found("unknown", lower_bound=bound)
+        best = min(valid, key=lambda each: [values[each] for values in goal_values(question, done)])
+        return Found("feasible", answers[best], bound)
+
+    def _apart(self, row: np.ndarray, question: Question) -> list[Mapping[int, float]]:
+        """A large ensemble's program may find nothing in time. This answer leaves ruled features alone."""
+        problem, causal, form = self.problem, self.problem.causal, self.problem.model.form
+        free = [p for p in problem.read if p not in causal.ruled and question.features[p].actionable]
+        if not isinstance(form, Scores) or form.slopes or question.aim != "cheapest" or not free:
+            return []
+        if sum(len(tree.split) for tree in form.trees) < LARGE or not needs_arithmetic(problem):
+            return []
+        unruled = problem.kept(RULED, lambda: problem.under(causal.features, GroundRules()))
+        features = [
+            f.without_actions(RULED) if p in causal.ruled else f for p, f in enumerate(question.features)
+        ]
+        seconds = min(question.time_limit / 4, SPARE_SECONDS)
+        asked = replace(question, features=tuple(features), time_limit=seconds)
+        trees = unruled.kept(self.shape, lambda: EnsembleSearch(unruled, self.shape))
+        return [found.actions for found in trees(row[None], asked) if found.actions]

@@ -1,0 +1,100 @@
+"""Every kind of question about small ensembles under random rules, against trying every intervention."""
+
+import brute_force
+import pytest
+from brute_force import place
+from random_problems import assert_cheapest, checked, random_problem
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import c3g
+from c3g.solve.search import search
+from c3g.solve.trees import bounding, few, listing, outward
+from c3g.solve.trees.descent import Descent
+
+
+@pytest.fixture(params=["usual", "bounds", "small steps", "cases", "clingo"])
+def way(request, monkeypatch):
+    """Small problems are sent down the paths that only large ones take."""
+    if request.param in ("bounds", "small steps"):
+        monkeypatch.setattr(few, "MOST_SLOTS", 0)
+    if request.param == "small steps":
+        monkeypatch.setattr(bounding, "NARROW", 1)
+        monkeypatch.setattr(bounding, "WIDE", 100)
+        monkeypatch.setattr(outward, "TURN", 1)
+        monkeypatch.setattr("c3g.solve.trees.search.THIN", 0)
+        monkeypatch.setattr(Descent, "answers", lambda *_, **__: ())
+    if request.param == "cases":
+        monkeypatch.setattr(listing, "FEW_OPTIONS", 0)
+        monkeypatch.setattr(listing, "FAR_FEWER", 0)
+    if request.param == "clingo":
+
+        def refuse(*_):
+            raise listing.TooManyOptions
+
+        monkeypatch.setattr(listing.Listing, "cases", refuse)
+    return request.param
+
+
+def learned(name, seed):
+    """A random problem, its explainer for an ensemble, and the ensemble as brute force takes it."""
+    problem = random_problem(f"ensemble {name} {seed}", data=True)
+    X, y = problem.training_set(80, noise=0.15)
+    words = [feature.name for feature in problem.features if feature.categories]
+    levels = [[*problem.feature(word).categories] for word in words]
+    encoder = OneHotEncoder(categories=levels, handle_unknown="ignore", sparse_output=False)
+    estimator = (
+        HistGradientBoostingClassifier(max_iter=4, max_depth=3, learning_rate=0.7, min_samples_leaf=2)
+        if seed % 2
+        else RandomForestClassifier(4, bootstrap=False, max_features=1, max_depth=5, random_state=seed)
+    )
+    model = make_pipeline(make_column_transformer((encoder, words), remainder="passthrough"), estimator)
+    return problem, problem.explainer(model.fit(X, y)), problem.on_states(model.predict)
+
+
+@pytest.mark.seeds(6)
+def test_each_alternative_is_the_cheapest_that_repeats_no_earlier_one(way, seed):
+    problem, explainer, model = learned(f"alternatives {way}", seed)
+    for row in problem.rows[:3]:
+        left = brute_force.reaching(problem, row, 1 - model([row])[0], model)
+        answers = explainer.alternatives(problem.record(row), k=3, **problem.options)
+        for answer in answers:
+            assert_cheapest(problem, row, answer, left)
+            if left:
+                acted = problem.replay(row, answer).actions.keys()
+                left = [result for result in left if not acted <= result.actions.keys()]
+        assert len(answers) == 3 or not left
+
+
+@pytest.mark.seeds(4)
+def test_the_extreme_value_is_reached_at_the_least_cost(way, seed):
+    problem, explainer, model = learned(f"extreme {way}", seed)
+    row, limits = problem.rows[0], {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}
+    allowed = brute_force.reaching(problem, row, model([row])[0], model, **limits)
+    for feature in problem.features:
+        if row[feature.name] is None or (feature.categories and not feature.ordered):
+            continue
+        own = place(feature, row[feature.name])
+        for aim, sign in ("maximize", 1), ("minimize", -1):
+            gains = [sign * (place(feature, result.state[feature.name]) - own) for result in allowed]
+            most = max(gains, default=0)
+            furthest = [result for result, gain in zip(allowed, gains, strict=True) if gain == most > 0]
+            answer = explainer.semifactual(problem.record(row), **{aim: feature.name}, **limits)
+            assert_cheapest(problem, row, answer, furthest)
+
+
+@pytest.mark.seeds(4)
+def test_the_costliest_change_that_keeps_the_outcome(way, seed):
+    problem, explainer, model = learned(f"costliest {way}", seed)
+    limits = {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}
+    for row in problem.rows[:2]:
+        asking = explainer._asking(problem.record(row), None, *limits.values(), 10, "costliest")
+        answer = c3g.Explanation(asking.findings(search), 0)
+        read = {asking.problem.causal.names[position] for position in asking.problem.relevant}
+        keeping = brute_force.reaching(problem, row, model([row])[0], model, **limits)
+        allowed = [result for result in keeping if result.actions and result.actions.keys() <= read]
+        assert answer.status == ("optimal" if allowed else "infeasible"), f"{problem}\n{row}"
+        if allowed:
+            assert checked(problem, row, answer, allowed).cost == max(result.cost for result in allowed)
