@@ -4,26 +4,39 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from math import inf
 from numbers import Real
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
 import pandas as pd
 
 from c3g.causal.feature import Cost, Feature
 from c3g.causal.model import CausalModel
+from c3g.causal.plausible import aligned, holds_one_each
+from c3g.causal.rows import Rows
 from c3g.errors import C3GError, check_count, did_you_mean
 from c3g.language.ground import Declaration, Source
 from c3g.language.rules import Rules
 from c3g.language.values import MAX_AMOUNT
-from c3g.models.targets import read_target
-from c3g.solve.answering import OWN_LABEL
+from c3g.models.targets import OWN_LABEL, read_target
 from c3g.solve.assembly import check_domains
-from c3g.solve.problem import Problem
-from c3g.solve.question import Aim, Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Aim, Query, Requirement
 
 RulesArgument = Rules | str | os.PathLike[str]
 Names = str | Iterable[str]
 NOT_ACTIONABLE = Source("actionable=")
+SECONDS = 10.0  # for each row, where neither time nor work is limited
+
+
+class Limits(NamedTuple):
+    """A question's own limits, as the user gave them."""
+
+    actionable: Names | None = None
+    max_changes: int | None = None
+    time_limit: float | None = None
+    work_limit: float | None = None
 
 
 def read_rules(rules: RulesArgument | Iterable[RulesArgument] | None) -> list[Rules]:
@@ -58,20 +71,16 @@ def read_keywords(
     return declarations
 
 
-def read_question(
-    problem: Problem,
-    target: Any,
-    actionable: Names | None,
-    max_changes: int | None,
-    time_limit: float,
-    aim: Aim = "cheapest",
-    subject: str | None = None,
-) -> Question:
-    causal = problem.causal
-    if max_changes is not None:
-        check_count(max_changes, "max_changes", least=0)
-    if not (isinstance(time_limit, Real) and time_limit > 0):
-        raise C3GError(f"`time_limit` must be a number of seconds above 0, not {time_limit!r}.")
+def read_query(
+    model: BoundModel, target: Any, limits: Limits, aim: Aim = "cheapest", subject: str | None = None
+) -> Query:
+    causal = model.causal
+    if limits.max_changes is not None:
+        check_count(limits.max_changes, "max_changes", least=0)
+    work = _positive(limits.work_limit, "work_limit", "a number", default=inf)
+    seconds = _positive(
+        limits.time_limit, "time_limit", "a number of seconds", SECONDS if work == inf else inf
+    )
     position = None
     if subject is not None:
         (position,) = positions_of([subject], causal, "maximize" if aim == "highest" else "minimize")
@@ -79,10 +88,43 @@ def read_question(
             raise C3GError(
                 f"{subject!r} has no order to maximize or minimize. Declare ordered({subject}, ...)."
             )
-    features = _limited(causal, actionable)
-    check_domains(problem, features)
-    asked = read_target(target, problem.model) or OWN_LABEL
-    return Question(asked, features, max_changes, float(time_limit), aim, position)
+    features = _limited(causal, limits.actionable)
+    check_domains(model, features)
+    requirement = Requirement(model, read_target(target, model.imported) or OWN_LABEL)
+    return Query(
+        (requirement,),
+        features,
+        limits.max_changes,
+        aim=aim,
+        subject=position,
+        time_limit=seconds,
+        work_limit=work,
+    )
+
+
+def labels_by_row(target: Any, rows: Rows, model: BoundModel) -> np.ndarray | None:
+    """Each row's own target, where `target` gives one for each row; else None.
+
+    A Series does, and so does a list or an array that is as long as the frame and repeats a label.
+    """
+    if not isinstance(rows, pd.DataFrame) or not isinstance(target, pd.Series | np.ndarray | list | tuple):
+        return None
+    if not isinstance(target, pd.Series):
+        if not holds_one_each(target, len(rows)):
+            return None
+        if not pd.Series(target).duplicated().any():
+            if isinstance(target, np.ndarray) and len(rows) > 1:
+                raise C3GError(
+                    "`target` is an array with as many labels as there are rows. Pass a Series for one "
+                    "target in each row, or a list for any of these labels."
+                )
+            return None
+    labels = aligned(target, rows.index, "target")
+    if labels.isna().any():
+        raise C3GError(f"`target` has no label for the row {labels.index[labels.isna()][0]!r}.")
+    if len(labels):
+        read_target(labels.unique().tolist(), model.imported)
+    return labels.to_numpy(dtype=object)
 
 
 def read_aim(maximize: str | None, minimize: str | None) -> tuple[Aim, str | None]:
@@ -125,3 +167,11 @@ def _items(mapping: Any, argument: str) -> list[tuple[str, Any]]:
 
 def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and abs(float(value)) <= MAX_AMOUNT
+
+
+def _positive(value: Any, argument: str, kind: str, default: float) -> float:
+    if value is None:
+        return default
+    if not (isinstance(value, Real) and float(value) > 0):
+        raise C3GError(f"`{argument}` must be {kind} above 0, not {value!r}.")
+    return float(value)

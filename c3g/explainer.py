@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from c3g import arguments
-from c3g.arguments import Names, RulesArgument
+from c3g.arguments import Limits, Names, RulesArgument
 from c3g.causal.feature import Cost
 from c3g.causal.rows import Row, Rows, as_frame, as_record
 from c3g.errors import check_count
 from c3g.queries.alternatives import alternatives
 from c3g.queries.audit import audit_everybody, audit_rows
+from c3g.queries.case import findings
 from c3g.queries.leeway import leeway
 from c3g.queries.program import program
 from c3g.queries.rowless.pairs import pairs
-from c3g.queries.semifactuals import even_if
+from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why
 from c3g.results.audit import ModelAudit, RowAudit
@@ -28,9 +29,26 @@ from c3g.results.leeway import Leeway
 from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
 from c3g.results.what_if import WhatIf
-from c3g.solve.answering import Answering
-from c3g.solve.search import search
+from c3g.solve.batch import Batch
+from c3g.solve.query import Aim
 from c3g.solve.setting import Setting
+from c3g.solve.verify import Misread
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _question(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """If the model contradicts c3g's reading of it, the question is asked again of a black box."""
+
+    @wraps(method)
+    def asked(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            return method(*positional, **keywords)
+        except Misread:
+            return method(*positional, **keywords)
+
+    return asked
 
 
 class Explainer:
@@ -60,6 +78,7 @@ class Explainer:
             arguments.read_cost(cost),
         )
 
+    @_question
     def counterfactual(
         self,
         row: Row,
@@ -67,12 +86,14 @@ class Explainer:
         *,
         actionable: Names | None = None,
         max_changes: int | None = None,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
     ) -> Explanation:
         """The cheapest actions that give `row` the target: by default, any label but its own."""
-        asking = self._asking(as_record(row), target, actionable, max_changes, time_limit)
-        return Explanation(asking.findings(search), 0)
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        return Explanation(findings(self._batch(as_record(row), target, limits).solve()), 0)
 
+    @_question
     def counterfactuals(
         self,
         frame: pd.DataFrame,
@@ -80,13 +101,16 @@ class Explainer:
         *,
         actionable: Names | None = None,
         max_changes: int | None = None,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
-        """`counterfactual` for each row of `frame`. `time_limit` is for each row."""
-        asking = self._asking(as_frame(frame, "frame"), target, actionable, max_changes, time_limit)
-        return Explanations(asking.findings(search, n_jobs))
+        """`counterfactual` for each row of `frame`. The limits on time and work are for each row."""
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        return Explanations(findings(batch.solve(n_jobs=n_jobs)))
 
+    @_question
     def alternatives(
         self,
         row: Row,
@@ -95,7 +119,8 @@ class Explainer:
         k: int = 3,
         actionable: Names | None = None,
         max_changes: int | None = None,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
     ) -> list[Explanation]:
         """Up to `k` answers in cost order, none of which acts on all the features of an earlier one.
 
@@ -103,13 +128,11 @@ class Explainer:
         If the first is not proved cheapest, a later one may cost less.
         """
         check_count(k, "k", least=1)
-        asking = self._asking(as_record(row), target, actionable, max_changes, time_limit)
-        question = asking.questions[0]
-        if np.all(question.target.accepts(asking.outcome)):
-            return [Explanation(asking.findings(search), 0)]
-        routes = alternatives(asking.problem, asking.before[0], question, k)
-        return [Explanation(asking.checked(found, routes[:place]), 0) for place, found in enumerate(routes)]
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(as_record(row), target, limits)
+        return [Explanation(findings(answers), 0) for answers in alternatives(batch, k)]
 
+    @_question
     def semifactual(
         self,
         row: Row,
@@ -119,13 +142,15 @@ class Explainer:
         minimize: str | None = None,
         actionable: Names | None = None,
         max_changes: int | None = 1,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
     ) -> Explanation:
         """A change that keeps the outcome: the greatest or least value of one feature, or an "even if"."""
-        aim, subject = arguments.read_aim(maximize, minimize)
-        asking = self._asking(as_record(row), target, actionable, max_changes, time_limit, aim, subject)
-        return Explanation(asking.findings(even_if if subject is None else search), 0)
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(as_record(row), target, limits, *arguments.read_aim(maximize, minimize))
+        return Explanation(findings(batch.solve(semifactuals)), 0)
 
+    @_question
     def semifactuals(
         self,
         frame: pd.DataFrame,
@@ -135,64 +160,74 @@ class Explainer:
         minimize: str | None = None,
         actionable: Names | None = None,
         max_changes: int | None = 1,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
         """`semifactual` for each row of `frame`."""
-        aim, subject = arguments.read_aim(maximize, minimize)
-        rows = as_frame(frame, "frame")
-        asking = self._asking(rows, target, actionable, max_changes, time_limit, aim, subject)
-        return Explanations(asking.findings(even_if if subject is None else search, n_jobs))
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(as_frame(frame, "frame"), target, limits, *arguments.read_aim(maximize, minimize))
+        return Explanations(findings(batch.solve(semifactuals, n_jobs)))
 
+    @_question
     def what_if(self, row: Row, actions: Mapping[str, Any]) -> WhatIf:
         """The state, outcome and cost that `actions` lead to, or the rules that they break."""
         return what_if(self._setting, as_record(row), actions)
 
+    @_question
     def why(self, row: Row, target: Any = None) -> Reasons:
         """The reasons for the row's present outcome."""
         return why(self._keeping(row, target))
 
+    @_question
     def leeway(self, row: Row, target: Any = None) -> Leeway:
         """How far each feature can be moved alone with the outcome staying the same."""
         return leeway(self._keeping(row, target))
 
+    @_question
     def audit(
         self,
         features: Names,
         frame: pd.DataFrame | None = None,
         target: Any = None,
         *,
-        time_limit: float = 10,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
     ) -> RowAudit | ModelAudit:
         """Whether changing only `features` can change the outcome: for each row, or for anybody at all."""
+        limits = Limits(time_limit=time_limit, work_limit=work_limit)
         if frame is None:
-            problem = self._setting.problem
-            question = arguments.read_question(problem, target, None, None, time_limit)
-            positions = arguments.positions_of(features, problem.causal, "features")
-            return audit_everybody(problem, question, positions)
-        asking = self._asking(as_frame(frame, "frame"), target, None, None, time_limit)
-        return audit_rows(asking, arguments.positions_of(features, asking.problem.causal, "features"))
+            query = arguments.read_query(self._setting.problem, target, limits)
+            return audit_everybody(query, arguments.positions_of(features, query.causal, "features"))
+        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        return audit_rows(batch, arguments.positions_of(features, batch.query.causal, "features"))
 
+    @_question
     def pairs(
         self, target: Any = None, *, fixed: Names = (), changed: Names = (), up: Names = (), down: Names = ()
     ) -> Pairs:
         """Pairs of a refused and an accepted region, fewest changed features first."""
-        problem = self._setting.problem
+        query = arguments.read_query(self._setting.problem, target, Limits())
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
-        moves = {move: arguments.positions_of(names, problem.causal, move) for move, names in named.items()}
-        return pairs(problem, arguments.read_question(problem, target, None, None, np.inf), **moves)
+        moves = {move: arguments.positions_of(names, query.causal, move) for move, names in named.items()}
+        return pairs(query.model, query, **moves)
 
+    @_question
     def program(
         self, row: Row, target: Any = None, *, actionable: Names | None = None, max_changes: int | None = None
     ) -> str:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
-        asking = self._asking(as_record(row), target, actionable, max_changes, np.inf)
-        return program(asking.problem, asking.before[0], asking.questions[0])
+        batch = self._batch(as_record(row), target, Limits(actionable, max_changes))
+        return program(batch.model, batch.before[0], batch.first_query)
 
-    def _keeping(self, row: Row, target: Any) -> Answering:
+    def _keeping(self, row: Row, target: Any) -> Batch:
         """A question whose default target is the row's own label."""
-        return self._asking(as_record(row), target, None, 1, np.inf, "costliest")
+        return self._batch(as_record(row), target, Limits(max_changes=1), "costliest")
 
-    def _asking(self, rows: Rows, *options: Any) -> Answering:
-        problem, before = self._setting.fit(rows)
-        return Answering(problem, rows, before, arguments.read_question(problem, *options))
+    def _batch(
+        self, rows: Rows, target: Any, limits: Limits, aim: Aim = "cheapest", subject: str | None = None
+    ) -> Batch:
+        model, before = self._setting.fit(rows)
+        labels = arguments.labels_by_row(target, rows, model)
+        query = arguments.read_query(model, target if labels is None else None, limits, aim, subject)
+        return Batch(query, rows, before, labels)

@@ -59,12 +59,12 @@ def aligned(values: Any, index: pd.Index, argument: str) -> pd.Series:
                 f"The index of `{argument}` does not match the rows'. To match by position, pass an array."
             )
         return values.iloc[places].set_axis(index)
-    if not _one_each(values, len(index)):
+    if not holds_one_each(values, len(index)):
         raise C3GError(f"`{argument}` must hold one value for each of the {len(index):,} rows.")
     return pd.Series(values, index)
 
 
-def _one_each(values: Any, rows: int) -> bool:
+def holds_one_each(values: Any, rows: int) -> bool:
     if isinstance(values, list | tuple):
         return len(values) == rows and all(map(pd.api.types.is_scalar, values))
     return np.shape(values) == (rows,)

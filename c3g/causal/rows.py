@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -169,9 +169,9 @@ def decode_frame(causal: CausalModel, states: np.ndarray, columns: pd.Index) -> 
     return pd.DataFrame(dict(zip(columns, kept, strict=True)))
 
 
-def record_frame(record: Mapping[str, Any], columns: pd.Index) -> pd.DataFrame:
-    cells = np.fromiter([record[name] for name in columns.tolist()], dtype=object)
-    return pd.DataFrame(cells[None], columns=columns, dtype=object)
+def records_frame(records: Sequence[Mapping[str, Any]], columns: pd.Index) -> pd.DataFrame:
+    cells = np.fromiter([record[name] for record in records for name in columns.tolist()], dtype=object)
+    return pd.DataFrame(cells.reshape(len(records), -1), columns=columns, dtype=object)
 
 
 def as_series(causal: CausalModel, record: Mapping[str, Any], name: Any = None) -> pd.Series:

@@ -74,7 +74,7 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
         problem = explainer._setting.problem
         for table in tables:
             table.refuse_doubts(problem.causal.names[position] for position in problem.relevant)
-        yield Inputs(explainer, _target(options, problem.model), rows, options.row)
+        yield Inputs(explainer, _target(options, problem.imported), rows, options.row)
 
 
 def _check_rows(rows: Table | None, options: Namespace) -> None:

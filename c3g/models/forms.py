@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -69,6 +70,11 @@ class Scores:
     @property
     def features(self) -> list[str]:
         return list(dict.fromkeys([*(feature for feature, _ in reads(self.splits)), *self.slopes]))
+
+    @cached_property
+    def size(self) -> float:
+        """The most that the trees can add to a score, or take from it."""
+        return sum(float(np.abs(tree.value).max()) for tree in self.trees)
 
 
 class Judge(Protocol):

@@ -76,6 +76,8 @@ class Between:
 
 Target: TypeAlias = Labels | Probability | Between
 
+OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
+
 
 def _within(outcomes: Any, low: float, high: float) -> np.ndarray:
     outcomes = np.asarray(outcomes, dtype=float)

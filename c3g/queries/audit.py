@@ -23,10 +23,9 @@ from c3g.queries.rowless.people import extent, finest_step
 from c3g.queries.rowless.twins import find_twins
 from c3g.results.audit import ModelAudit, RowAudit, Witness
 from c3g.results.changes import changes_of
-from c3g.solve.answering import Answering
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
-from c3g.solve.search import search
+from c3g.solve.batch import Batch
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query, Requirement
 
 NOT_AUDITED = Source("not audited")
 BANS = "immutable", "indirect", "increasing", "decreasing"
@@ -35,7 +34,7 @@ BANS = "immutable", "indirect", "increasing", "decreasing"
 class Audited:
     """The problem with actions on the audited features alone: under the rules, and with them set aside."""
 
-    def __init__(self, problem: Problem, positions: Sequence[int]) -> None:
+    def __init__(self, problem: BoundModel, positions: Sequence[int]) -> None:
         causal = problem.causal
         self.names = tuple(causal.names[position] for position in positions)
         _check(causal, self.names)
@@ -56,7 +55,7 @@ class Audited:
         return replace(feature, declarations=(*feature.declarations, fillable))
 
     def witnesses(
-        self, problem: Problem, before: np.ndarray, actions: np.ndarray, outcomes: Sequence[np.ndarray]
+        self, problem: BoundModel, before: np.ndarray, actions: np.ndarray, outcomes: Sequence[np.ndarray]
     ) -> list[Witness]:
         done = Intervention(problem.causal, before, actions)
         ruled = done if problem is self.bound else Intervention(self.bound.causal, before, actions)
@@ -72,14 +71,14 @@ class Audited:
         return found
 
 
-def audit_rows(asking: Answering, positions: Sequence[int]) -> RowAudit:
+def audit_rows(asking: Batch, positions: Sequence[int]) -> RowAudit:
     """With a target, the outcome changes when a row gains it or loses it."""
-    audited, rows = _audited(asking.problem, positions), asking.rows
+    audited, rows = _audited(asking.model, positions), asking.rows
     assert isinstance(rows, pd.DataFrame)
-    asked: list[tuple[np.ndarray, list[Question]]] = []
+    asked: list[tuple[np.ndarray, list[Query]]] = []
     for members, question in asking.groups:
         has = question.target.accepts(asking.outcome[members])
-        losing = [replace(question, target=target) for target in opposites(question.target)]
+        losing = [question.with_target(target) for target in opposites(question.target)]
         asked += [(members[~has], [question]), (members[has], losing)]
 
     status, witnesses = np.full(len(rows), "safe", object), dict[int, Witness]()
@@ -90,9 +89,13 @@ def audit_rows(asking: Answering, positions: Sequence[int]) -> RowAudit:
                 left = members[undecided[members] & (status[members] != verdict)]
                 if not len(left):
                     continue
-                question = replace(question, features=problem.causal.features)
+                question = replace(
+                    question,
+                    requirements=(Requirement(problem, question.target),),
+                    features=problem.causal.features,
+                )
                 some = rows if len(left) == len(rows) else rows.iloc[left]
-                found = Answering(problem, some, asking.before[left], question).findings(search)
+                found = Batch(question, some, asking.before[left]).solve()
                 turned = (found.status == "optimal") | (found.status == "feasible")
                 status[left[found.status == "unknown"]], status[left[turned]] = "unknown", verdict
                 if turned.any():
@@ -102,7 +105,8 @@ def audit_rows(asking: Answering, positions: Sequence[int]) -> RowAudit:
     return RowAudit(audited.names, rows.index, status, witnesses)
 
 
-def audit_everybody(problem: Problem, question: Question, positions: Sequence[int]) -> ModelAudit:
+def audit_everybody(question: Query, positions: Sequence[int]) -> ModelAudit:
+    problem = question.model
     problem.need_form("audit")
     audited, deadline = _audited(problem, positions), time.monotonic() + question.time_limit
     for each, verdict in ((audited.bound, "changes"), (audited.loose, "forbidden")):
@@ -128,7 +132,7 @@ def _freed(feature: Feature, causal: CausalModel) -> Feature:
     return replace(freed, step=finest_step(feature)) if stepless else freed
 
 
-def _audited(problem: Problem, positions: Sequence[int]) -> Audited:
+def _audited(problem: BoundModel, positions: Sequence[int]) -> Audited:
     distinct = tuple(dict.fromkeys(positions))
     return problem.kept(("audit", distinct), lambda: Audited(problem, distinct))
 

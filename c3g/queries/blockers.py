@@ -10,24 +10,24 @@ from typing import Any
 import numpy as np
 
 from c3g.queries import lifting
+from c3g.queries.case import findings
 from c3g.queries.obstacles import Obstacle, lift, obstacles
-from c3g.queries.semifactuals import even_if
+from c3g.queries.semifactuals import semifactuals
 from c3g.queries.thresholds import Thresholds
 from c3g.results.blockers import Blockers, Cause
 from c3g.results.explanation import Explanation
-from c3g.solve.answering import Answering
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question, as_matrix
-from c3g.solve.search import search
+from c3g.solve.batch import Batch
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query, Requirement, Solution, as_matrix
 
 SHARE = 1 / 3  # of the time that is left, for one search
 
 
-def blockers(problem: Problem, record: Mapping[str, Any], row: np.ndarray, question: Question) -> Blockers:
+def blockers(problem: BoundModel, record: Mapping[str, Any], row: np.ndarray, question: Query) -> Blockers:
     """Lifts more and more, the easiest first, until there is an answer; then puts back all that it can."""
     trials = _Trials(problem, row, question)
     everything = obstacles(problem, row, question)
-    lifted, found = everything, Found("infeasible")
+    lifted, found = everything, Solution("infeasible")
     for tier in sorted({each.tier for each in everything}):
         lifted = [each for each in everything if each.tier <= tier]
         found = trials.search(lifted)
@@ -46,31 +46,31 @@ def blockers(problem: Problem, record: Mapping[str, Any], row: np.ndarray, quest
     others = [each for each in candidates if each not in lifted and each.tier <= hardest]
     if len(lifted) > 1 and (single := trials.single(others)):
         (lifted, found), minimal = single, True
-    freed, asked = lift(problem, row, question, lifted)
-    answer = Explanation(Answering(freed, record, row[None], asked).checked(found), 0)
+    _, asked = lift(problem, row, question, lifted)
+    answer = Explanation(findings(Batch(asked, record, row[None]).check([(asked, found)])[0]), 0)
     if not answer.found:
         return Blockers("unknown")
     return Blockers("rules", tuple(each.blocker(question) for each in lifted), answer, minimal)
 
 
 class _Trials:
-    def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
+    def __init__(self, problem: BoundModel, row: np.ndarray, question: Query) -> None:
         self.problem, self.row, self.question = problem, row, question
         self.deadline = time.monotonic() + question.time_limit
         # An "even if" follows the cheapest counterfactual, so lifting more can take its answer away.
         self.monotone = question.aim != "costliest"
         self._too_little: list[set[Obstacle]] = [set()]
 
-    def search(self, lifted: list[Obstacle]) -> Found:
+    def search(self, lifted: list[Obstacle]) -> Solution:
         wanted = set(lifted)
         if any(known >= wanted if self.monotone else known == wanted for known in self._too_little):
-            return Found("infeasible")
+            return Solution("infeasible")
         found = self._ask(*lift(self.problem, self.row, self.question, lifted))
         if found.status == "infeasible":
             self._too_little.append(wanted)
         return found
 
-    def fewest(self, lifted: list[Obstacle], found: Found) -> tuple[list[Obstacle], Found, bool]:
+    def fewest(self, lifted: list[Obstacle], found: Solution) -> tuple[list[Obstacle], Solution, bool]:
         """Puts back one after another, the hardest first. Also says whether the rest are proved needed."""
         used = self._used(lifted, found)
         if self.monotone:
@@ -86,7 +86,7 @@ class _Trials:
             minimal &= without.status == "infeasible"
         return lifted, found, minimal
 
-    def single(self, candidates: list[Obstacle]) -> tuple[list[Obstacle], Found] | None:
+    def single(self, candidates: list[Obstacle]) -> tuple[list[Obstacle], Solution] | None:
         """One that is enough alone. Where all of them together are not, one search shows it."""
         if self.search(candidates).actions:
             for obstacle in sorted(candidates, key=lambda each: each.tier):
@@ -94,7 +94,7 @@ class _Trials:
                     return [obstacle], found
         return None
 
-    def _used(self, lifted: list[Obstacle], found: Found) -> list[Obstacle]:
+    def _used(self, lifted: list[Obstacle], found: Solution) -> list[Obstacle]:
         """Those that the answer may need lifted, which saves a search for each of the rest."""
         actions = as_matrix([found.actions], len(self.row))
         done = self.problem.apply(self.row, actions, self.question)
@@ -123,9 +123,11 @@ class _Trials:
         found = self._ask(alone, replace(self.question, features=features, max_changes=None))
         return "model" if found.status == "infeasible" else "effects" if found.actions else "unknown"
 
-    def _ask(self, problem: Problem, question: Question) -> Found:
+    def _ask(self, problem: BoundModel, question: Query) -> Solution:
         seconds = (self.deadline - time.monotonic()) * SHARE
         if seconds <= 0:
-            return Found("unknown")
-        finder = even_if if question.aim == "costliest" else search
-        return next(finder(problem, self.row[None], replace(question, time_limit=seconds)))
+            return Solution("unknown")
+        question = replace(
+            question, requirements=(Requirement(problem, question.target),), time_limit=seconds
+        )
+        return next(semifactuals(question, self.row[None]))

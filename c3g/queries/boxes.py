@@ -9,28 +9,28 @@ import numpy as np
 from c3g.causal.effects import Demand, demand, shifted
 from c3g.causal.feature import Feature
 from c3g.queries.bounds import Bounds, Pair, surely_reaches
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 Ends = tuple[Demand, Demand]
 
 
 def works_throughout(
-    problem: Problem, row: np.ndarray, low: np.ndarray, high: np.ndarray, question: Question
+    problem: BoundModel, row: np.ndarray, low: np.ndarray, high: np.ndarray, question: Query
 ) -> np.ndarray:
     """`low` and `high` are (boxes, features) actions, among the values that an action may set."""
     box = _Effects(problem, row, low, high, question)
     for constraint in problem.causal.rules.constraints:
         if constraint.source not in question.lifted:
             box.sure &= ~box.bounds.possibly(constraint.body)
-    return box.sure & surely_reaches(problem.model, box.bounds, question.target)
+    return box.sure & surely_reaches(problem.imported, box.bounds, question.target)
 
 
 class _Effects:
     """Carries the bounds on each value through the effects, causes first."""
 
     def __init__(
-        self, problem: Problem, row: np.ndarray, low: np.ndarray, high: np.ndarray, question: Question
+        self, problem: BoundModel, row: np.ndarray, low: np.ndarray, high: np.ndarray, question: Query
     ) -> None:
         self.causal = causal = problem.causal
         before = np.broadcast_to(row, low.shape)

@@ -17,21 +17,52 @@ from c3g.queries.steps import steps
 from c3g.queries.why import reasons
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, changes_of, charges_of
+from c3g.results.findings import Findings
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.steps import Step
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.batch import Answers
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 Part = TypeVar("Part")
 MOST_SHARED = 20_000
 SECONDS_FOR_REASONS = 1.0  # `to_dict` and pickling wait for them
 
 
+def findings(answers: Answers) -> Findings:
+    query = answers.query
+    details = Cases(
+        query.model,
+        answers.queries,
+        answers.before,
+        answers.actions,
+        answers.after,
+        answers.outcome,
+        answers.new_outcome,
+    )
+    return Findings(
+        causal=query.causal,
+        rows=answers.rows,
+        before=answers.before,
+        actions=answers.actions,
+        after=answers.after,
+        status=answers.status,
+        cost=answers.cost,
+        lower_bound=answers.lower_bound,
+        outcome=answers.outcome,
+        new_outcome=answers.new_outcome,
+        semifactual=query.aim != "cheapest",
+        details=details,
+        model_text=query.model.texts[0],
+        rules_text=query.model.texts[1],
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Cases:
-    problem: Problem
-    questions: np.ndarray  # each row's Question
+    problem: BoundModel
+    questions: np.ndarray  # each row's Query
     before: np.ndarray
     actions: np.ndarray
     after: np.ndarray
@@ -41,7 +72,7 @@ class Cases:
 
     @property
     def black_box(self) -> bool:
-        return self.problem.model.form is None
+        return self.problem.form is None
 
     @property
     def read(self) -> list[int]:
@@ -94,13 +125,13 @@ class Cases:
         return blockers(self.problem, record, self.before[row], self.questions[row])
 
     def _of_actions(
-        self, work: Callable[[Problem, np.ndarray, np.ndarray, Question], Part], row: int
+        self, work: Callable[[BoundModel, np.ndarray, np.ndarray, Query], Part], row: int
     ) -> Part:
         before, actions, question = self.before[row], self.actions[row], self.questions[row]
         key = work, question, before[self.relevant].tobytes(), actions.tobytes()
         return self._shared(key, lambda: work(self.problem, before, actions, question))
 
-    def _reasons(self, state: np.ndarray, outcome: Any, question: Question) -> Reasons:
+    def _reasons(self, state: np.ndarray, outcome: Any, question: Query) -> Reasons:
         self.problem.need_form("reasons")
         outcome = plain(outcome)
         key, seconds = (question, state[self.read].tobytes()), min(question.time_limit, SECONDS_FOR_REASONS)
@@ -116,7 +147,7 @@ class Cases:
 
 
 def _applied(
-    problem: Problem, row: np.ndarray, actions: np.ndarray, question: Question
+    problem: BoundModel, row: np.ndarray, actions: np.ndarray, question: Query
 ) -> tuple[list[Change], list[Charge]]:
     done = problem.apply(row, actions[None], question)
     return changes_of(done), charges_of(done)

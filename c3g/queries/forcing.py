@@ -15,7 +15,7 @@ from c3g.causal.feature import Feature
 from c3g.models.forms import Scores
 from c3g.solve.asp.cells import cell_of
 from c3g.solve.asp.menus import menu
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.trees.goal import Condition, Goal
 from c3g.solve.trees.leaves import Leaves
 
@@ -37,9 +37,9 @@ class Trial(NamedTuple):
 
 
 class Forcing:
-    def __init__(self, problem: Problem, state: np.ndarray) -> None:
+    def __init__(self, problem: BoundModel, state: np.ndarray) -> None:
         """In `problem`, an action may set any value that a feature takes once it is let go."""
-        form, causal = problem.model.form, problem.causal
+        form, causal = problem.form, problem.causal
         assert isinstance(form, Scores)
         self.leaves = leaves = problem.kept(Forcing, lambda: Leaves(causal, form))
         self.intercept, self.own = form.intercept, np.nan_to_num(state)

@@ -15,7 +15,7 @@ from c3g.models.targets import Labels, Probability
 from c3g.queries.stretches import Stretches
 from c3g.results.leeway import FeatureLeeway, Leeway, Limit
 from c3g.results.plain import rounded
-from c3g.solve.answering import Answering
+from c3g.solve.batch import Batch
 from c3g.solve.milp.linked import needs_arithmetic
 
 PIECES = 32  # that a stretch is cut into, when its ends differ
@@ -33,8 +33,8 @@ class Walk:
     limits: dict[float, Limit] | None = None  # of the values that fail, once the walk is over
 
 
-def leeway(asking: Answering) -> Leeway:
-    problem, row, target = asking.problem, asking.before[0], asking.questions[0].target
+def leeway(asking: Batch) -> Leeway:
+    problem, row, target = asking.model, asking.before[0], asking.first_query.target
     problem.need_form("leeway")
     (outcome,) = asking.outcome
     if not target.accepts(asking.outcome)[0]:
@@ -57,8 +57,8 @@ def leeway(asking: Answering) -> Leeway:
 
 
 class Walker:
-    def __init__(self, asking: Answering) -> None:
-        self.problem, self.row, self.question = asking.problem, asking.before[0], asking.questions[0]
+    def __init__(self, asking: Batch) -> None:
+        self.problem, self.row, self.question = asking.model, asking.before[0], asking.first_query
         self.features = self.problem.causal.features
         self.stretches = self.problem.kept("stretches", lambda: Stretches(self.problem))
         self.linked = self.problem.kept("linked", lambda: needs_arithmetic(self.problem))
@@ -113,7 +113,7 @@ class Walker:
         sides, target = self.stretches.sides(done), self.question.target
         differ = (sides[1:] != sides[:-1]).any(axis=1) | (keeps[1:] != keeps[:-1])
         # One label is won on an unbroken stretch, but the chance of one among many can rise and fall again.
-        many = len(self.problem.model.classes or ()) > 2
+        many = len(self.problem.imported.classes or ()) > 2
         peaks = isinstance(target, Probability) and many and target.at_most < 1 and self.stretches.slopes
         if isinstance(target, Labels) or peaks:
             differ |= outcomes[1:] != outcomes[:-1]

@@ -12,7 +12,7 @@ from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.language.unknown import means_unknown
 from c3g.queries.rowless.people import finest_step
 from c3g.queries.thresholds import Thresholds
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 
 WIDTHS = 10  # a tied number has no last threshold, so it is tried this far beyond its range
 ENDLESS = 1e15  # a threshold past this stands for infinity
@@ -22,7 +22,7 @@ def fillable(feature: Feature) -> Declaration:
     return Declaration("fillable", feature.name, (), Source("lifted"))
 
 
-def widest_span(problem: Problem, feature: Feature, row: np.ndarray) -> Interval:
+def widest_span(problem: BoundModel, feature: Feature, row: np.ndarray) -> Interval:
     """Past every threshold."""
     thresholds = Thresholds.of(problem)
     starts = thresholds.starts(feature, row)
@@ -41,15 +41,15 @@ def known_choices(feature: Feature) -> tuple[int, ...]:
     return tuple(sorted({*feature.seen, *listed}))
 
 
-def every_choice(problem: Problem, feature: Feature) -> tuple[int, ...]:
+def every_choice(problem: BoundModel, feature: Feature) -> tuple[int, ...]:
     """Also those that only the model or a rule names, if the model can take them."""
     categories = feature.categories or ()
-    taken = problem.model.categories.get(feature.name) or categories[: len(categories) - feature.newcomers]
+    taken = problem.imported.categories.get(feature.name) or categories[: len(categories) - feature.newcomers]
     named = (code for value, code in feature.codes.items() if value in taken and not means_unknown(value))
     return tuple(sorted({*known_choices(feature), *named}))
 
 
-def model_alone(problem: Problem) -> Problem:
+def model_alone(problem: BoundModel) -> BoundModel:
     """The same model in a causal model without rules, where any feature may take any of its known values."""
 
     def freed(feature: Feature) -> Feature:
@@ -62,8 +62,8 @@ def model_alone(problem: Problem) -> Problem:
         span = feature.known_span or widest_span(problem, feature, nobody)
         return replace(feature, declarations=declarations, span=span, step=finest_step(feature), weight=1.0)
 
-    def build() -> Problem:
+    def build() -> BoundModel:
         causal = CausalModel([freed(feature) for feature in problem.causal.features], GroundRules(), "l1")
-        return Problem(causal, problem.model, problem.sample, problem.texts)
+        return BoundModel(causal, problem.imported, problem.sample, problem.texts)
 
     return problem.kept("model alone", build)

@@ -14,8 +14,8 @@ from c3g.language.ground import Declaration, Source
 from c3g.queries import lifting
 from c3g.queries.rowless.people import finest_step
 from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query, Requirement
 
 # What is easiest to give up comes first: the question's own limits, then limits on a move, then what a
 # person is. A constraint on an immutable feature is more likely a fact of life than a limit.
@@ -36,14 +36,14 @@ class Obstacle:
     position: int | None = None
     declaration: Declaration | None = None
 
-    def blocker(self, question: Question) -> Blocker:
+    def blocker(self, question: Query) -> Blocker:
         if self.position is not None:
             arguments = self.declaration.arguments if self.declaration else ()
             return on_feature(self.kind, question.features[self.position], self.source, arguments)
         return on_constraint(self.source) if self.source else on_max_changes(question.max_changes or 0)
 
 
-def obstacles(problem: Problem, row: np.ndarray, question: Question) -> list[Obstacle]:
+def obstacles(problem: BoundModel, row: np.ndarray, question: Query) -> list[Obstacle]:
     found = [] if question.max_changes is None else [Obstacle("max_changes", TIERS["max_changes"])]
     for position in problem.relevant_with(question.subject):
         found += _on_feature(problem, position, question.features[position], row[position])
@@ -59,7 +59,7 @@ def _constraints(causal: CausalModel) -> list[Obstacle]:
     return [Obstacle("constraint", TIERS["fact" if fact else "constraint"], s) for s, fact in facts.items()]
 
 
-def _on_feature(problem: Problem, position: int, feature: Feature, old: float) -> Iterator[Obstacle]:
+def _on_feature(problem: BoundModel, position: int, feature: Feature, old: float) -> Iterator[Obstacle]:
     # A group's columns follow the group: that is how the data is spelled, and no limit.
     spelling = {group.source for group in problem.causal.one_hot_groups}
     for declaration in dict.fromkeys(feature.declarations):
@@ -79,8 +79,8 @@ def _on_feature(problem: Problem, position: int, feature: Feature, old: float) -
 
 
 def lift(
-    problem: Problem, row: np.ndarray, question: Question, lifted: Collection[Obstacle]
-) -> tuple[Problem, Question]:
+    problem: BoundModel, row: np.ndarray, question: Query, lifted: Collection[Obstacle]
+) -> tuple[BoundModel, Query]:
     """Lifting only ever adds answers: what a lifted range or list allowed stays allowed."""
     features = list(question.features)
     for position in {each.position for each in lifted if each.position is not None}:
@@ -95,6 +95,7 @@ def lift(
         problem = problem.under(stepped, causal.rules)
     return problem, replace(
         question,
+        requirements=(Requirement(problem, question.target),),
         features=tuple(features),
         max_changes=None if any(each.kind == "max_changes" for each in lifted) else question.max_changes,
         lifted=question.lifted
@@ -102,7 +103,7 @@ def lift(
     )
 
 
-def _freed(problem: Problem, feature: Feature, row: np.ndarray, lifted: list[Obstacle]) -> Feature:
+def _freed(problem: BoundModel, feature: Feature, row: np.ndarray, lifted: list[Obstacle]) -> Feature:
     kinds, gone = {each.kind for each in lifted}, [each.declaration for each in lifted]
     declarations = [d for d in feature.declarations if d not in gone]
     if "missing" in kinds:

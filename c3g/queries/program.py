@@ -19,10 +19,10 @@ from c3g.solve.asp.facts import Facts, Shape
 from c3g.solve.asp.offers import Offer, Offers
 from c3g.solve.asp.optimum import optimum
 from c3g.solve.asp.search import ENCODINGS
-from c3g.solve.asp.solver import Key, Part, Solution, Solver, encoding
+from c3g.solve.asp.solver import AnswerSet, Key, Part, Solver, encoding
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.linked import needs_arithmetic
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question, as_matrix
+from c3g.solve.query import Query, as_matrix
 from c3g.solve.trees.tree_facts import tree_facts
 
 TRIAL_SECONDS = 10
@@ -40,7 +40,7 @@ UNTRIED = """\
 % `what_if`: it may lie within rounding of the model's cut-off, or have a weight at the cap of {cap:,}."""
 
 
-def program(problem: Problem, row: np.ndarray, question: Question) -> str:
+def program(problem: BoundModel, row: np.ndarray, question: Query) -> str:
     problem.need_form("program")
     if needs_arithmetic(problem):
         raise C3GError(
@@ -73,8 +73,8 @@ def program(problem: Problem, row: np.ndarray, question: Question) -> str:
 class Ground:
     """All that does not depend on the row."""
 
-    def __init__(self, problem: Problem, question: Question) -> None:
-        form = problem.model.form
+    def __init__(self, problem: BoundModel, question: Query) -> None:
+        form = problem.form
         self.facts = Facts(problem, Shape.of(question), tests=form.splits if isinstance(form, Scores) else ())
         lines, self.encodings = list(self.facts.lines), list(ENCODINGS)
         self.wanted: tuple[int, ...] = ()
@@ -82,7 +82,7 @@ class Ground:
             self.wanted = tuple(np.flatnonzero(question.target.accepts(form.labels)).tolist())
         else:
             self.encodings[self.encodings.index("decision")] = "trees"
-            lines += tree_facts(problem.model, question.target, self.facts.formulas)
+            lines += tree_facts(problem.imported, question.target, self.facts.formulas)
         self.solver = Solver(self.encodings, [*lines, "#show reached/2."])
         self.offers = Offers(self.facts, self.solver)
         self.atoms = {atom.literal: str(atom.symbol) for atom in self.solver.control.symbolic_atoms}
@@ -92,10 +92,10 @@ class Ground:
 class Trial:
     """Solves the question once, which settles the scale of its weights and the states to rule out."""
 
-    def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
+    def __init__(self, problem: BoundModel, row: np.ndarray, question: Query) -> None:
         make = partial(Ground, problem, question)
         # States that are ruled out stay in the solver, so a tree model starts afresh.
-        reusable = isinstance(problem.model.form, DecisionList)
+        reusable = isinstance(problem.form, DecisionList)
         self.ground = (
             problem.kept(("program", Shape.of(question), question.target), make) if reusable else make()
         )
@@ -115,7 +115,7 @@ class Trial:
                 break
         self.offers = offers.of_features(row, question.features, self.scale)
 
-    def _solve(self, priced: tuple[Part, ...]) -> Solution:
+    def _solve(self, priced: tuple[Part, ...]) -> AnswerSet:
         self.scale /= prices.COARSER
         self.parts = self.given, *priced
         solution = self.solver.solve(self.parts, self.deadline)
@@ -162,9 +162,9 @@ def _end(edge: float, at: str, just_below: str) -> list[str]:
     return [f"{words} {spoken(value)}"] if np.isfinite(edge) else []
 
 
-def _notes(problem: Problem, facts: Facts) -> dict[str, str]:
+def _notes(problem: BoundModel, facts: Facts) -> dict[str, str]:
     """What to say beside each fact that starts in this way."""
-    form, notes = problem.model.form, {}
+    form, notes = problem.form, {}
     sources = {f"constraint({number}": source for source, number in facts.statements.items()}
     sources |= {f"effect({n}": effect.source for n, effect in enumerate(problem.causal.rules.effects)}
     if isinstance(form, DecisionList):

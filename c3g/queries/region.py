@@ -16,8 +16,8 @@ from c3g.causal.feature import Feature
 from c3g.queries.boxes import works_throughout
 from c3g.queries.thresholds import Thresholds
 from c3g.results.regions import Choices, Interval, Region
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 MOST_CELLS = 4096  # in the box
 FEW_CELLS = 256  # so few are tried all at once; and no more may stand beside a number that is stretched
@@ -61,7 +61,7 @@ class _Side:
         return Interval(feature.decode(low), feature.decode(high), feature.decode(feature.step), *ends)
 
 
-def region(problem: Problem, row: np.ndarray, actions: np.ndarray, question: Question) -> Region:
+def region(problem: BoundModel, row: np.ndarray, actions: np.ndarray, question: Query) -> Region:
     acted = np.flatnonzero(~np.isnan(actions)).tolist()
     if not acted:
         return {}
@@ -76,7 +76,7 @@ def region(problem: Problem, row: np.ndarray, actions: np.ndarray, question: Que
 
 class _Box:
     def __init__(
-        self, problem: Problem, row: np.ndarray, actions: np.ndarray, question: Question, acted: list[int]
+        self, problem: BoundModel, row: np.ndarray, actions: np.ndarray, question: Query, acted: list[int]
     ) -> None:
         self.problem, self.row, self.actions, self.question = problem, row, actions, question
         self.sides = [self._side(position) for position in acted]

@@ -12,13 +12,13 @@ import numpy as np
 from c3g.causal.intervention import Intervention
 from c3g.models.targets import Target
 from c3g.results.steps import Step, step_between
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 MOST_ORDERED = 10  # up to this many actions, every order is weighed; a subset of them is a bit mask
 
 
-def steps(problem: Problem, row: np.ndarray, actions: np.ndarray, question: Question | None) -> list[Step]:
+def steps(problem: BoundModel, row: np.ndarray, actions: np.ndarray, question: Query | None) -> list[Step]:
     """Without a question, any outcome may come on the way."""
     acted = _causes_first(problem, actions)
     if not acted:
@@ -33,7 +33,7 @@ def steps(problem: Problem, row: np.ndarray, actions: np.ndarray, question: Ques
     ]
 
 
-def _causes_first(problem: Problem, actions: np.ndarray) -> list[int]:
+def _causes_first(problem: BoundModel, actions: np.ndarray) -> list[int]:
     causal = problem.causal
     depth = {position: rank for rank, position in enumerate(causal.affected)}
     return sorted(np.flatnonzero(~np.isnan(actions)).tolist(), key=lambda p: depth.get(p, -1))
@@ -42,11 +42,11 @@ def _causes_first(problem: Problem, actions: np.ndarray) -> list[int]:
 class _Ways:
     def __init__(
         self,
-        problem: Problem,
+        problem: BoundModel,
         row: np.ndarray,
         actions: np.ndarray,
         acted: list[int],
-        question: Question | None,
+        question: Query | None,
     ) -> None:
         self.problem, self.row, self.actions, self.acted = problem, row, actions, acted
         self.question = question

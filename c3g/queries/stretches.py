@@ -13,19 +13,19 @@ import numpy as np
 from c3g.causal.intervention import Intervention
 from c3g.language.formulas import Compare, Formula, Relation, Sum, Term, walk
 from c3g.models.forms import DecisionList, Scores
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 
 
-def model_formulas(problem: Problem) -> list[Formula]:
-    form = problem.model.form
+def model_formulas(problem: BoundModel) -> list[Formula]:
+    form = problem.form
     assert form is not None
     return [d.body for d in form.decisions] if isinstance(form, DecisionList) else list(form.splits)
 
 
 class Stretches:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: BoundModel) -> None:
         self.causal = causal = problem.causal
-        form, rules = problem.model.form, causal.rules
+        form, rules = problem.form, causal.rules
         tests = list(walk([*causal.bodies, *model_formulas(problem)]))
         self.slopes = set(form.slopes) if isinstance(form, Scores) else set()
         self.relations = [test.sum for test in tests if isinstance(test, Relation)]

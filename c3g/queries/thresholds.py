@@ -10,7 +10,7 @@ from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.language.formulas import Compare, Relation, Sum, Term, walk
 from c3g.models.forms import Scores
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 
 NEIGHBOURS = np.array([-1, 0, 1, 2])  # steps around a point, enough for a strict bound and for rounding noise
 
@@ -18,9 +18,9 @@ NEIGHBOURS = np.array([-1, 0, 1, 2])  # steps around a point, enough for a stric
 class Thresholds:
     """A number is `tied` where arithmetic reads or moves it, so that any of its values can matter."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: BoundModel) -> None:
         self.causal = causal = problem.causal
-        form = problem.model.form
+        form = problem.form
         self.tied = set(form.slopes) if isinstance(form, Scores) else set()
         self._tests: dict[str, list[Compare]] = defaultdict(list)
         self._points: dict[str, list[Sum]] = defaultdict(list)  # of old values alone
@@ -39,7 +39,7 @@ class Thresholds:
                 self._points[effect.feature].append(effect.bound)
 
     @classmethod
-    def of(cls, problem: Problem) -> Thresholds:
+    def of(cls, problem: BoundModel) -> Thresholds:
         return problem.kept("thresholds", lambda: cls(problem))
 
     def starts(self, feature: Feature, row: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from c3g.errors import C3GError, did_you_mean
 from c3g.queries.steps import steps
 from c3g.results.changes import changes_of, charges_of
 from c3g.results.what_if import WhatIf
-from c3g.solve.answering import judged
+from c3g.solve import verify
 from c3g.solve.setting import Setting
 
 
@@ -27,7 +27,7 @@ def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, A
     done = Intervention(causal, before, taken[None])
 
     def outcome(state: np.ndarray) -> Any:
-        return judged(problem, record, before, state, None).tolist()[0]
+        return verify.predict(problem, None, record, before, [state])[0].tolist()[0]
 
     original = as_series(causal, record)
     result = WhatIf(original, outcome(before), done.broken(0), exceptions(causal, before[0]))
@@ -41,7 +41,7 @@ def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, A
         steps=steps(problem, before[0], np.where(done.direct[0], taken, np.nan), None),
         charges=charges_of(done),
         _changes=changes_of(done),
-        _regressor=problem.model.regressor,
+        _regressor=problem.imported.regressor,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,28 +17,26 @@ from c3g.results.plain import capital, said
 from c3g.results.reasons import Reason, Reasons
 from c3g.results.rule_reasons import rule_reasons
 from c3g.results.sentences import subject_of, wanted
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
-from c3g.solve.search import search_one
+from c3g.solve.batch import Batch
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.portfolio import solve
+from c3g.solve.query import Query, Requirement
 from c3g.solve.trees.goal import Goal
-
-if TYPE_CHECKING:
-    from c3g.solve.answering import Answering
 
 SECONDS = 10.0
 HELD = Source("held at the row's value")
 
 
-def why(answering: Answering) -> Reasons:
-    answering.problem.need_form("why")
-    question = answering.questions[0]
+def why(answering: Batch) -> Reasons:
+    answering.model.need_form("why")
+    question = answering.first_query
     outcome, seconds = answering.outcome.tolist()[0], min(question.time_limit, SECONDS)
-    return reasons(answering.problem, answering.before[0], outcome, question.target, seconds)
+    return reasons(answering.model, answering.before[0], outcome, question.target, seconds)
 
 
-def reasons(problem: Problem, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
+def reasons(problem: BoundModel, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
     """Why the state, which has `outcome`, meets the target, or fails to."""
-    causal, form = problem.causal, problem.model.form
+    causal, form = problem.causal, problem.form
     if isinstance(form, DecisionList):
         return rule_reasons(causal, form, state)
     if isinstance(target, Labels) and target.others:
@@ -55,16 +53,16 @@ def reasons(problem: Problem, state: np.ndarray, outcome: Any, target: Target, s
 
 
 def _forcing_values(
-    problem: Problem, state: np.ndarray, others: list[Target], seconds: float
+    problem: BoundModel, state: np.ndarray, others: list[Target], seconds: float
 ) -> tuple[list[int], bool]:
     """The positions that are held, and whether each is proved to be needed.
 
     Lets go of one value after another, and takes it back where the outcome could then be one of the `others`.
     """
-    form, alone = problem.model.form, model_alone(problem)
+    form, alone = problem.form, model_alone(problem)
     assert isinstance(form, Scores)
     forcing = Forcing(alone, state)
-    goals = {other: alone.kept((Goal, other), partial(Goal, alone.model, other)) for other in others}
+    goals = {other: alone.kept((Goal, other), partial(Goal, alone.imported, other)) for other in others}
     kept, minimal, deadline = forcing.all_held, True, time.monotonic() + seconds
 
     def strength(position: int) -> float:
@@ -90,16 +88,16 @@ def _forcing_values(
 
 
 def _searched(
-    problem: Problem, state: np.ndarray, free: np.ndarray, target: Target, until: float
+    problem: BoundModel, state: np.ndarray, free: np.ndarray, target: Target, until: float
 ) -> bool | None:
     """Whether the free features can reach the target; None where the time ran out."""
     if (seconds := until - time.monotonic()) <= 0:
         return None
     allowed = tuple(f if free[p] else f.without_actions(HELD) for p, f in enumerate(problem.causal.features))
-    found = search_one(problem, state, Question(target, allowed, time_limit=seconds))
+    found = solve(Query((Requirement(problem, target),), allowed, time_limit=seconds), state)
     return True if found.actions else False if found.status == "infeasible" else None
 
 
-def _is_unbounded(problem: Problem, position: int, form: Scores) -> bool:
+def _is_unbounded(problem: BoundModel, position: int, form: Scores) -> bool:
     feature = problem.causal.features[position]
     return feature.name in form.slopes and feature.known_span is None

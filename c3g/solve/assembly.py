@@ -1,4 +1,4 @@
-"""Joins a model, its data and the user's rules into a Problem."""
+"""Joins a model, its data and the user's rules into a BoundModel."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.importer import import_model
 from c3g.models.rule_model import RuleModel
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel, Trust
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
 SAMPLE_ROWS = 20_000
@@ -40,6 +40,7 @@ class Inputs:
     rules: Sequence[Rules]
     keywords: Sequence[Declaration]
     cost: Cost
+    trust: Trust
 
     @cached_property
     def declarations(self) -> list[Declaration]:
@@ -58,7 +59,7 @@ class Inputs:
         return list(dict.fromkeys([*(self.model.columns or ()), *read, *names]))
 
 
-def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Feature] = ()) -> Problem:
+def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Feature] = ()) -> BoundModel:
     """Without data, `glimpsed` holds the columns and some of their values, to tell their kinds.
 
     `met` are categories that only the rows in hand have. The `reused` features need not be described again.
@@ -84,7 +85,11 @@ def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Fea
     if isinstance(model.form, Scores):
         categories = {name: f.categories for name, f in features.items() if f.categories is not None}
         model = replace(model, form=by_category(model.form, categories))
-    problem = Problem(causal, model, _sample(inputs, causal), texts)
+    if model.form is not None and inputs.trust.lost_because:
+        columns = model.columns or tuple(model.form.features)
+        model = replace(model, form=None, columns=columns, opaque_because=inputs.trust.lost_because)
+    sample = _sample(inputs, causal) if model.form is None else None
+    problem = BoundModel(causal, model, sample, texts, inputs.trust)
     for position in problem.relevant:
         if causal.names[position] in faults:
             raise faults[causal.names[position]]
@@ -153,7 +158,7 @@ def _kind(feature: Feature, has_data: bool) -> Kind:
 
 
 def _sample(inputs: Inputs, causal: CausalModel) -> np.ndarray | None:
-    if inputs.data is None or inputs.model.form is not None:
+    if inputs.data is None:
         return None
     return encode_frame(causal, inputs.data.sample(min(len(inputs.data), SAMPLE_ROWS), random_state=0), ())
 
@@ -181,7 +186,7 @@ def _check_read(model: Model, inputs: Inputs, known: Mapping[str, Feature]) -> N
             )
 
 
-def check_domains(problem: Problem, features: Sequence[Feature]) -> None:
+def check_domains(problem: BoundModel, features: Sequence[Feature]) -> None:
     """A feature that the model reads and that can be acted on needs values to choose among."""
     for feature in (features[position] for position in problem.read if not features[position].actionable):
         if [declaration.source for declaration in feature.declared("immutable", "indirect")] == [NO_DOMAIN]:

@@ -13,10 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from c3g.errors import C3GError
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question
+from c3g.solve.query import Query, Solution
 
-Finder: TypeAlias = Callable[[Problem, np.ndarray, Question], Iterator[Found]]
+Solver: TypeAlias = Callable[[Query, np.ndarray], Iterator[Solution]]
 QUIET_SECONDS = 2  # a batch that ends sooner shows no bar
 CHUNKS_PER_WORKER = 32  # a few rows take most of the time, and small chunks spread them evenly
 BYTES_PER_WORKER = 200_000_000  # the model travels with each chunk, so a large one gets fewer chunks
@@ -25,18 +24,14 @@ BYTES_PER_WORKER = 200_000_000  # the model travels with each chunk, so a large 
 _worker = threading.local()
 
 
-def find_all(
-    finder: Finder, problem: Problem, rows: np.ndarray, question: Question, n_jobs: int
-) -> list[Found]:
-    """One finding for each row, in order."""
+def solve_all(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> list[Solution]:
+    """One solution for each row, in order."""
     _check_jobs(n_jobs)
     if len(rows) == 1:
-        return list(finder(problem, rows, question))
+        return list(solver(query, rows))
     from tqdm.auto import tqdm
 
-    found = (
-        finder(problem, rows, question) if n_jobs == 1 else _spread(finder, problem, rows, question, n_jobs)
-    )
+    found = solver(query, rows) if n_jobs == 1 else _spread(solver, query, rows, n_jobs)
     return list(tqdm(found, total=len(rows), unit="row", delay=QUIET_SECONDS, disable=None, leave=False))
 
 
@@ -45,13 +40,11 @@ def _check_jobs(n_jobs: Any) -> None:
         raise C3GError(f"`n_jobs` must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
 
 
-def _spread(
-    finder: Finder, problem: Problem, rows: np.ndarray, question: Question, n_jobs: int
-) -> Iterator[Found]:
+def _spread(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> Iterator[Solution]:
     """Tasks hold only bytes. Dask would leave an array on one worker, and lose it if that worker died."""
     from joblib import Parallel, delayed, effective_n_jobs
 
-    packed = _packed((finder, problem, question))
+    packed = _packed((solver, query))
     key = hashlib.sha256(packed).digest()
     each = min(CHUNKS_PER_WORKER, BYTES_PER_WORKER // len(packed) + 2)
     chunks = np.array_split(rows, min(len(rows), each * effective_n_jobs(n_jobs)))
@@ -72,8 +65,8 @@ def _packed(value: Any) -> bytes:
         raise C3GError(f"The model cannot be sent to other processes ({error}). Pass `n_jobs=1`.") from error
 
 
-def _work(key: bytes, packed: bytes, rows: bytes) -> list[Found]:
+def _work(key: bytes, packed: bytes, rows: bytes) -> list[Solution]:
     if getattr(_worker, "key", None) != key:
         _worker.search, _worker.key = pickle.loads(packed), key
-    finder, problem, question = _worker.search
-    return list(finder(problem, pickle.loads(rows), question))
+    solver, query = _worker.search
+    return list(solver(query, pickle.loads(rows)))

@@ -1,4 +1,4 @@
-"""Fits rows to a Problem. No answer depends on the rows that were asked about before."""
+"""Fits rows to a BoundModel. No answer depends on the rows that were asked about before."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ from c3g.models.importer import import_model
 from c3g.models.refits import Fit
 from c3g.models.rule_model import RuleModel
 from c3g.solve.assembly import Inputs, Values, assemble
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel, Trust
 
 MOST_PROBLEMS = 16
 
 
 class Setting:
-    """With data there is one Problem; without, one for each set of columns and types.
+    """With data there is one BoundModel; without, one for each set of columns and types.
 
-    Rows that bring new categories of a feature that matters get a Problem that has those too.
+    Rows that bring new categories of a feature that matters get a BoundModel that has those too.
     """
 
     def __init__(
@@ -43,23 +43,26 @@ class Setting:
         if labels and callable(model) and not hasattr(model, "predict"):
             model = partial(_with_labels, model, labels)
         written = model if isinstance(model, RuleModel) else None
-        self._inputs = Inputs(import_model(model, data), written, data, labels, rules, keywords, cost)
+        self._inputs = Inputs(
+            import_model(model, data), written, data, labels, rules, keywords, cost, Trust()
+        )
         self._fit = Fit(None if self._inputs.model.form is None else model)
         self._of_data = None if data is None else assemble(self._inputs, {}, {})
-        self._problems: dict[Hashable, Problem] = {}
+        self._problems: dict[Hashable, BoundModel] = {}
+        self._distrusted = False
 
     @property
-    def problem(self) -> Problem:
+    def problem(self) -> BoundModel:
         """For a question without a row."""
-        self._fit.check()
+        self._check_model()
         inputs = self._inputs
         return self._of_data or self._kept(
             None, lambda: assemble(inputs, dict.fromkeys(inputs.named(), ()), {})
         )
 
-    def fit(self, rows: Rows) -> tuple[Problem, np.ndarray]:
-        """The Problem for a frame or a single record, and the rows as its states."""
-        self._fit.check()
+    def fit(self, rows: Rows) -> tuple[BoundModel, np.ndarray]:
+        """The BoundModel for a frame or a single record, and the rows as its states."""
+        self._check_model()
         plain = self._of_data or self._kept(
             _types(rows), lambda: assemble(self._inputs, self._glimpse(rows), {})
         )
@@ -74,7 +77,14 @@ class Setting:
         )
         return problem, _encode(problem, rows)
 
-    def _kept(self, key: Hashable, make: Callable[[], Problem]) -> Problem:
+    def _check_model(self) -> None:
+        """Once the model has contradicted its form, it is bound again as a black box."""
+        self._fit.check()
+        if self._inputs.trust.lost_because and not self._distrusted:
+            self._of_data = self._of_data and assemble(self._inputs, {}, {})
+            self._problems, self._distrusted = {}, True
+
+    def _kept(self, key: Hashable, make: Callable[[], BoundModel]) -> BoundModel:
         """The one that has gone unused for longest makes room."""
         self._problems[key] = problem = self._problems.pop(key, None) or make()
         for old in list(self._problems)[:-MOST_PROBLEMS]:
@@ -105,13 +115,13 @@ def _values(rows: Rows, name: str) -> tuple[Any, ...]:
         return ()  # encoding it will raise the error, if the column matters
 
 
-def _encode(problem: Problem, rows: Rows) -> np.ndarray:
+def _encode(problem: BoundModel, rows: Rows) -> np.ndarray:
     if isinstance(rows, pd.DataFrame):
         return encode_frame(problem.causal, rows, problem.relevant)
     return encode_record(problem.causal, rows, problem.relevant)
 
 
-def _new_categories(problem: Problem, rows: Rows, states: np.ndarray) -> Values:
+def _new_categories(problem: BoundModel, rows: Rows, states: np.ndarray) -> Values:
     highest = states[0] if len(states) == 1 else np.fmax.reduce(states, axis=0, initial=0)
     met = {}
     for position in problem.relevant:
@@ -123,7 +133,7 @@ def _new_categories(problem: Problem, rows: Rows, states: np.ndarray) -> Values:
     return met
 
 
-def _check_columns(problem: Problem, given: Collection[str]) -> None:
+def _check_columns(problem: BoundModel, given: Collection[str]) -> None:
     def needed() -> set[str]:
         causal = problem.causal
         ruled = {causal.names[position] for position in causal.ruled}

@@ -499,8 +499,12 @@ class TestTheSameAnswerEveryTime:
     def test_in_another_process_under_another_hash_seed(self):
         other = subprocess.run(
             [sys.executable, "-c", "import test_inputs; print(test_inputs.tied_answers())"],
-            env={**os.environ, "PYTHONHASHSEED": "2718"},
-            cwd=Path(__file__).parents[1] / "support",
+            env={
+                **os.environ,
+                "PYTHONHASHSEED": "2718",
+                "PYTHONPATH": str(Path(__file__).parents[1] / "support"),
+            },
+            cwd=Path(__file__).parent,
             capture_output=True,
             text=True,
             check=True,

@@ -11,14 +11,15 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import c3g
+from c3g.arguments import Limits
 from c3g.causal import grid
 from c3g.queries.boxes import works_throughout
 
 
 def verdicts(explainer, record, target, rng, boxes=12):
     """For random boxes: whether bounds vouch for it, and whether each of its points works."""
-    asking = explainer._asking(record, target, None, None, 10)
-    problem, row, question = asking.problem, asking.before[0], asking.questions[0]
+    asking = explainer._batch(record, target, Limits())
+    problem, row, question = asking.model, asking.before[0], asking.first_query
     free = [
         p for p, f in enumerate(question.features) if f.actionable and (f.fillable or not f.blank(row[p]))
     ]

@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import c3g
 from c3g.causal.intervention import Intervention
-from c3g.solve.question import as_matrix
+from c3g.solve.query import as_matrix
 
 LOAN = 'label("no") :- balance < 60000. label("no") :- score < 600. otherwise("yes").'
 LOAN_RULES = """range(debt, 0, 50000). range(balance, 0, 100000). range(score, 300, 850).

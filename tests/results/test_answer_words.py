@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import c3g
-from c3g.solve.question import Found
+from c3g.solve.query import Solution
 
 LOAN_MODEL = """\
 label("rejected") :- balance < 60000.
@@ -75,14 +75,14 @@ def test_an_infeasible_answer_says_what_lifting_would_allow(loan):
     ("found", "told"),
     [
         (
-            Found("feasible", {0: 9.0}, 0.25),
+            Solution("feasible", {0: 9.0}, 0.25),
             "no -> yes, cost 0.9 (not proved cheapest; none costs less than 0.25)",
         ),
-        (Found("unknown"), "no: no change was found that gives another outcome (there may be one)"),
+        (Solution("unknown"), "no: no change was found that gives another outcome (there may be one)"),
     ],
 )
 def test_an_unproved_answer_says_so(found, told, monkeypatch):
-    monkeypatch.setattr("c3g.explainer.search", lambda problem, rows, question: iter([found]))
+    monkeypatch.setattr("c3g.solve.batch.solve_all", lambda *_: [found])
     answer = explainer_of('label("yes") :- x > 5.', "range(x, 0, 10).").counterfactual({"x": 0})
     assert lines(answer)[0] == told
     assert not answer.blockers

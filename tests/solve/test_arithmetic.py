@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import c3g
-from c3g.solve import search
+from c3g.solve import portfolio
 from c3g.solve.milp import scores, shortlist
 
 
@@ -98,7 +98,7 @@ def test_numbers_and_cells_give_the_encodings_one_meaning(seed, listed, monkeypa
     problem = random_problem(f"no arithmetic {seed}")
     rows = problem.frame(problem.rows)
     by_cells = problem.explainer().counterfactuals(rows, "yes", **problem.options)
-    monkeypatch.setattr(search, "needs_arithmetic", lambda problem: True)
+    monkeypatch.setattr(portfolio, "BACKENDS", {"milp": portfolio.BACKENDS["milp"]})
     by_numbers = problem.explainer().counterfactuals(rows, "yes", **problem.options)
     assert by_numbers.status.equals(by_cells.status), problem
     np.testing.assert_allclose(by_numbers.cost, by_cells.cost, atol=1e-5)
@@ -109,7 +109,7 @@ def test_lists_and_the_program_agree_where_thresholds_are_many_steps_apart(seed,
     problem = random_problem(f"fine {seed}", linear=bool(seed % 2), cost=("l1", "l0", "l1")[seed % 3])
     for feature in problem.features:
         feature.step, feature.declared = feature.step / 20, True
-    monkeypatch.setattr(search, "needs_arithmetic", lambda problem: True)
+    monkeypatch.setattr(portfolio, "BACKENDS", {"milp": portfolio.BACKENDS["milp"]})
     rows, answers = problem.frame(problem.rows), []
     subject = [feature.name for feature in problem.features if feature.grid][-1:]
     for listed in shortlist.MOST_VALUES, -1:

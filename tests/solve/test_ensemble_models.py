@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from xgboost import XGBClassifier
 
 import c3g
-from c3g.solve.question import Found
+from c3g.solve.query import Solution
 from c3g.solve.trees import bounding, few, grounded, listing, search, space
 
 LINEAR = ("logistic", "ridge", "poisson", "linear", "scorecard", "pipeline_logistic")
@@ -196,7 +196,7 @@ def test_when_clingo_is_late_the_features_that_no_rule_ties_still_give_an_answer
     rules = c3g.Rules.parse(":- x0 > 0, x1 > 0, x2 > 99.")
     best = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
     monkeypatch.setattr(listing, "MOST_VALUES", 10)
-    monkeypatch.setattr(grounded.GroundedSearch, "best", lambda *_: Found("unknown"))
+    monkeypatch.setattr(grounded.GroundedSearch, "best", lambda *_: Solution("unknown"))
     late = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
     assert late.status == "feasible"
     assert late.lower_bound <= best.cost <= late.cost

@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import c3g
-from c3g.solve.search import search
+from c3g.arguments import Limits
+from c3g.queries.case import findings
 from c3g.solve.trees import bounding, few, listing, outward
 from c3g.solve.trees.descent import Descent
 
@@ -90,9 +91,9 @@ def test_the_costliest_change_that_keeps_the_outcome(way, seed):
     problem, explainer, model = learned(f"costliest {way}", seed)
     limits = {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}
     for row in problem.rows[:2]:
-        asking = explainer._asking(problem.record(row), None, *limits.values(), 10, "costliest")
-        answer = c3g.Explanation(asking.findings(search), 0)
-        read = {asking.problem.causal.names[position] for position in asking.problem.relevant}
+        asking = explainer._batch(problem.record(row), None, Limits(**limits), "costliest")
+        answer = c3g.Explanation(findings(asking.solve()), 0)
+        read = {asking.model.causal.names[position] for position in asking.model.relevant}
         keeping = brute_force.reaching(problem, row, model([row])[0], model, **limits)
         allowed = [result for result in keeping if result.actions and result.actions.keys() <= read]
         assert answer.status == ("optimal" if allowed else "infeasible"), f"{problem}\n{row}"

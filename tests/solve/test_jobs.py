@@ -11,8 +11,10 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import c3g
-from c3g.solve.jobs import find_all
-from c3g.solve.question import Found
+from c3g.solve import batch
+from c3g.solve.jobs import solve_all
+from c3g.solve.portfolio import solve_rows
+from c3g.solve.query import Query, Solution
 
 MODEL = 'label("no") :- income < 60.  label("no") :- debt > 20, job != "nurse".  otherwise("yes").'
 RULES = c3g.Rules.parse('income >= 40 :- job = "nurse".  :- change(income) > 45.')
@@ -49,7 +51,9 @@ def assert_same(one, other):
 
 def spread(explainer, finder, size=40, n_jobs=2):
     """What `finder` says of the rows 0, 1, 2 and so on."""
-    return find_all(finder, explainer._setting.problem, np.arange(float(size))[:, None], None, n_jobs)
+    return solve_all(
+        finder, Query.of(explainer._setting.problem, None), np.arange(float(size))[:, None], n_jobs
+    )
 
 
 @pytest.mark.parametrize("call", ["counterfactuals", "semifactuals"])
@@ -71,9 +75,9 @@ def test_a_lambda_travels_to_the_workers(people):
 
 
 def test_each_worker_compiles_once_and_rows_keep_their_order(explainer):
-    def finder(problem, rows, question):
-        stamp = problem.kept("stamp", lambda: os.urandom(8))
-        return (Found("unknown", {"worker": os.getpid(), "stamp": stamp}, row[0]) for row in rows)
+    def finder(query, rows):
+        stamp = query.model.memo.results.setdefault("stamp", os.urandom(8))
+        return (Solution("unknown", {"worker": os.getpid(), "stamp": stamp}, row[0]) for row in rows)
 
     found = spread(explainer, finder)
     assert [each.lower_bound for each in found] == list(range(40))
@@ -116,17 +120,17 @@ def test_a_dask_cluster_gives_the_same_answers_even_when_a_worker_dies(
 ):
     distributed = pytest.importorskip("distributed")
     expected, fuse = explainer.counterfactuals(people, "yes"), tmp_path / "fuse"
-    search, here = c3g.explainer.search, os.getpid()
+    here = os.getpid()
 
-    def dying(problem, rows, question):
+    def dying(query, rows):
         assert os.getpid() != here
         try:
             fuse.unlink()
         except FileNotFoundError:
-            return search(problem, rows, question)
+            return solve_rows(query, rows)
         os._exit(1)
 
-    monkeypatch.setattr(c3g.explainer, "search", dying)
+    monkeypatch.setattr(batch, "solve_all", lambda _, *arguments: solve_all(dying, *arguments))
     cluster = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,

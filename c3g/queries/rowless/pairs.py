@@ -19,15 +19,14 @@ from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models import scoring
 from c3g.models.forms import DecisionList, Model
-from c3g.models.targets import Between, Labels, Probability, Target
+from c3g.models.targets import OWN_LABEL, Between, Labels, Probability, Target
 from c3g.queries.rowless.pair_cells import PairCells
 from c3g.queries.rowless.pair_search import PairSearch, Region
 from c3g.queries.rowless.transitions import Transition, gives, lawful, moves, plus, untouched, value_of
 from c3g.results.pairs import Pair, Pairs
-from c3g.solve.answering import OWN_LABEL
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.linked import needs_arithmetic
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.query import Query
 
 NO_BOXES = (
     "`pairs` answers in intervals and sets, which cannot hold {}. Ask `counterfactual` or `audit` instead."
@@ -41,8 +40,8 @@ class Case(NamedTuple):
 
 
 def pairs(
-    problem: Problem,
-    question: Question,
+    problem: BoundModel,
+    question: Query,
     fixed: Sequence[int] = (),
     changed: Sequence[int] = (),
     up: Sequence[int] = (),
@@ -51,7 +50,7 @@ def pairs(
     """Without a target, a pair is any two outcomes that differ."""
     problem.need_form("pairs")
     causal = problem.causal
-    form, target = _as_rules(problem.model, question.target)
+    form, target = _as_rules(problem.imported, question.target)
     if needs_arithmetic(problem):
         raise C3GError(NO_BOXES.format("shifts, or arithmetic across features"))
     _check_moves(causal, {"fixed": fixed, "changed": changed, "up": up, "down": down})

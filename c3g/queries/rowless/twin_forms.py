@@ -14,11 +14,10 @@ from c3g.language.formulas import FALSE, TRUE, Compare, Formula, Missing, Test, 
 from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.targets import Labels, Probability, Target, opposites
+from c3g.models.targets import OWN_LABEL, Labels, Probability, Target, opposites
 from c3g.queries.rowless.doubling import Doubling
 from c3g.queries.rowless.transitions import gives, rewritten, untouched
-from c3g.solve.answering import OWN_LABEL
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.trees.goal import Goal, Way
 
 TWINS = Source("twins")
@@ -35,9 +34,9 @@ def _both(doubling: Doubling, splits: tuple[Formula, ...]) -> tuple[list[Formula
     return rewritten(splits, partial(on, True)), rewritten(splits, partial(on, False))
 
 
-def parting(problem: Problem, doubling: Doubling) -> Formula:
+def parting(problem: BoundModel, doubling: Doubling) -> Formula:
     """That some tree sends the two different ways. Without it, each person on a tie would pass as twins."""
-    form = problem.model.form
+    form = problem.form
     if not isinstance(form, Scores) or any(map(doubling.differs, form.slopes)):
         return TRUE
     first, second = _both(doubling, form.splits)

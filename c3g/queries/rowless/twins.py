@@ -21,14 +21,14 @@ from c3g.language.formulas import Compare, Formula, Relation, Test, walk
 from c3g.language.ground import Constraint, GroundRules
 from c3g.language.logic import all_of, negated
 from c3g.models.forms import Model, Scores
-from c3g.models.targets import Labels, Target, ask
+from c3g.models.targets import OWN_LABEL, Labels, Target, ask
 from c3g.queries.rowless.doubling import Doubling
 from c3g.queries.rowless.transitions import lawful, rewritten
 from c3g.queries.rowless.twin_forms import DIFFER, TWINS, parting, twin_forms
-from c3g.solve.answering import OWN_LABEL
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question, as_matrix
-from c3g.solve.search import search_one
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.budget import Budget
+from c3g.solve.portfolio import solve
+from c3g.solve.query import Query, as_matrix
 
 FIRST_TRY = 0.25  # seconds for each case at first: any witness will do, so none is polished for long
 
@@ -43,7 +43,7 @@ class Twins(NamedTuple):
 class TwinJudge:
     """Asks the user's own model about both people."""
 
-    problem: Problem
+    problem: BoundModel
     doubled: CausalModel
     places: dict[tuple[str, bool], int]  # (feature, was) -> its position in the doubled causal model
     target: Target
@@ -58,7 +58,7 @@ class TwinJudge:
         return people.reshape(-1, len(causal.features))
 
     def outcomes(self, people: np.ndarray) -> np.ndarray:
-        return np.asarray(ask(self.problem.model, self.problem.frame(people), self.target))
+        return np.asarray(ask(self.problem.imported, self.problem.frame(people), self.target))
 
     def differ(self, outcomes: np.ndarray) -> np.ndarray:
         first, second = np.split(outcomes if self.target is OWN_LABEL else self.target.accepts(outcomes), 2)
@@ -73,14 +73,14 @@ class TwinJudge:
 
 
 def find_twins(
-    problem: Problem, home: Problem, target: Target, deadline: float
+    problem: BoundModel, home: BoundModel, target: Target, deadline: float
 ) -> Twins | Literal["none", "unknown"]:
     """The first person meets the rules of `home`, and the actions and their effects are `problem`'s."""
     free = [p for p, feature in enumerate(problem.causal.features) if feature.actionable]
     doubling = Doubling(problem.causal, home.causal, sorted({*home.relevant, *free}))
     if not any(doubling.differs(problem.causal.names[position]) for position in problem.read):
         return "none"
-    conditions, form = all_of([doubling.lawful, parting(problem, doubling)]), problem.model.form
+    conditions, form = all_of([doubling.lawful, parting(problem, doubling)]), problem.form
     features = list(doubling.features.values())
     relations = [test for test in walk([conditions]) if isinstance(test, Relation)]
     if relations and isinstance(form, Scores) and not form.slopes:
@@ -104,22 +104,27 @@ def _world(features: list[Feature], conditions: Formula) -> CausalModel:
 
 
 def _search(
-    problem: Problem, home: Problem, doubling: Doubling, doubled: CausalModel, target: Target, deadline: float
+    problem: BoundModel,
+    home: BoundModel,
+    doubling: Doubling,
+    doubled: CausalModel,
+    target: Target,
+    deadline: float,
 ) -> Twins | Literal["none", "unknown"]:
     places = {key: doubled.index[name] for key, name in doubling.names.items()}
     judge = TwinJudge(problem, doubled, places, target)
     start = np.array([feature.typical for feature in doubled.features])
 
     cases, proved = [], doubling.exact
-    for form in twin_forms(problem.model, doubling, target):
+    for form in twin_forms(problem.imported, doubling, target):
         classes = tuple(range(len(form.intercept) if isinstance(form, Scores) else 2))
         model = Model(judge, form, tuple(doubled.names), classes)
-        cases.append(Problem(doubled, model))
+        cases.append(BoundModel(doubled, model))
     patience = FIRST_TRY
     while cases and (left := deadline - time.monotonic()) > 0:
         case = cases.pop(0)
         limit = min(left, patience)
-        found = search_one(case, start, Question(Labels((DIFFER,)), doubled.features, time_limit=limit))
+        found = solve(Query.of(case, Labels((DIFFER,))), start, Budget(limit))
         if found.status == "unknown":
             cases, patience = [*cases, case], patience * 3
         elif found.status != "infeasible":

@@ -32,8 +32,8 @@ from c3g.language.formulas import (
 from c3g.language.ground import Effect, Source
 from c3g.models.forms import DecisionList
 from c3g.solve.asp.cells import Axis, Point, constant, own_value
-from c3g.solve.problem import Problem
-from c3g.solve.question import Aim, Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Aim, Query
 
 
 class Shape(NamedTuple):
@@ -45,14 +45,14 @@ class Shape(NamedTuple):
     earlier: int  # room for this many earlier answers
 
     @classmethod
-    def of(cls, question: Question) -> Shape:
+    def of(cls, question: Query) -> Shape:
         return cls(question.max_changes, question.aim, question.subject, -(-len(question.avoid) // 8) * 8)
 
 
 class Facts:
     """A feature is named by its position in the causal model. `tests` are more formulas to evaluate."""
 
-    def __init__(self, problem: Problem, shape: Shape, tests: Iterable[Formula] = ()) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape, tests: Iterable[Formula] = ()) -> None:
         self.causal = causal = problem.causal
         self.shape = shape
         self.positions = problem.relevant_with(shape.subject)
@@ -65,7 +65,7 @@ class Facts:
         self._numbers = count()
         self._shared: dict[tuple[object, ...], int] = {}
 
-        form = problem.model.form
+        form = problem.form
         decisions = [(d.body, d.label) for d in form.decisions] if isinstance(form, DecisionList) else []
         for formula in walk([TRUE, *causal.bodies, *(body for body, _ in decisions), *tests]):
             self.formulas[formula] = self._formula(formula)

@@ -9,7 +9,7 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.solve.asp.cells import cell_of
-from c3g.solve.question import Aim
+from c3g.solve.query import Aim
 
 
 class Menu(NamedTuple):

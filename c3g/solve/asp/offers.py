@@ -17,7 +17,7 @@ from c3g.solve.asp.cells import Axis, cell_of
 from c3g.solve.asp.facts import Facts
 from c3g.solve.asp.menus import Menu, menu
 from c3g.solve.asp.solver import Key, Part, Solver
-from c3g.solve.question import Question
+from c3g.solve.query import Query
 
 MOST_REMEMBERED = 50_000
 
@@ -77,7 +77,7 @@ class Offers:
                 self._alike[key] = Part(frozenset(literals[truths].tolist()))
             yield self._alike[key]
 
-    def of_question(self, question: Question, scale: float, wanted: tuple[int, ...] = ()) -> Offer:
+    def of_question(self, question: Query, scale: float, wanted: tuple[int, ...] = ()) -> Offer:
         """The wanted labels, the lifted constraints, the earlier answers and the charges."""
         key = "question", wanted, question.lifted, question.avoid, scale
         if key not in self._alike:

@@ -8,19 +8,19 @@ import numpy as np
 
 from c3g.solve.asp import prices
 from c3g.solve.asp.offers import Offers, actions_in
-from c3g.solve.asp.solver import Overweight, Part, Solution
-from c3g.solve.question import Found, Question
+from c3g.solve.asp.solver import AnswerSet, Overweight, Part
+from c3g.solve.query import Query, Solution
 
 
 def optimum(
     offers: Offers,
     row: np.ndarray,
-    question: Question,
-    solve: Callable[[tuple[Part, ...]], Solution],
+    question: Query,
+    solve: Callable[[tuple[Part, ...]], AnswerSet],
     wanted: tuple[int, ...] = (),
-) -> Found:
+) -> Solution:
     """`solve` finds the best model under the parts that carry the row's prices."""
-    scale, found = prices.FINEST_SCALE, Found("unknown")
+    scale, found = prices.FINEST_SCALE, Solution("unknown")
     while True:
         by_feature = offers.of_features(row, question.features, scale)
         priced = *by_feature.values(), offers.of_question(question, scale, wanted)
@@ -33,10 +33,10 @@ def optimum(
                 scale /= prices.COARSER
                 continue
             if shown is None:
-                return Found("infeasible") if proved else found
-            found = Found("feasible", actions_in(shown, by_feature))
+                return Solution("infeasible") if proved else found
+            found = Solution("feasible", actions_in(shown, by_feature))
             if not proved:
                 return found
             if not capped or 0 <= costs.get(prices.COST, 0) < prices.CAP:
-                return Found("optimal", found.actions)
+                return Solution("optimal", found.actions)
         scale /= prices.COARSER

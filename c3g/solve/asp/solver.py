@@ -33,7 +33,7 @@ class Overweight(Exception):
     """Many atoms are equivalent, and their weights together pass what clasp can hold."""
 
 
-class Solution(NamedTuple):
+class AnswerSet(NamedTuple):
     shown: list[Key] | None  # of the best model found; None without one
     costs: dict[int, int]  # by priority
     proved: bool
@@ -74,18 +74,18 @@ class Solver:
             self._atoms[predicate, arity] = {key_of(atom.symbol)[1:]: atom.literal for atom in found}
         return self._atoms[predicate, arity]
 
-    def solve(self, parts: Iterable[Part], deadline: float) -> Solution:
+    def solve(self, parts: Iterable[Part], deadline: float) -> AnswerSet:
         """The best model under `parts`, which replace the last call's. `deadline` is by time.monotonic."""
         if self._solves >= SOLVES_PER_CONTROL:
             self.renew()
-        best = Solution(None, {}, False)
+        best = AnswerSet(None, {}, False)
 
         def keep(model: clingo.Model) -> None:
             nonlocal best
             shown = [self._key(symbol) for symbol in model.symbols(shown=True)]
             costs = dict(zip(model.priority, model.cost, strict=True))
             if best.shown is None or list(costs.values()) < list(best.costs.values()):
-                best = Solution(shown, costs, False)
+                best = AnswerSet(shown, costs, False)
 
         # An interrupted call leaves clasp unfit for use, so until this one ends, a renewal is due.
         solves, self._solves = self._solves, SOLVES_PER_CONTROL

@@ -9,8 +9,8 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.model import CausalModel
 from c3g.language.formulas import Compare, walk
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 RUNGS = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.75, 1.0])  # shares of the way to either end of a number
 FEW_VALUES = 20  # up to here, every value of a number is an option
@@ -19,7 +19,7 @@ FEW_VALUES = 20  # up to here, every value of a number is an option
 class Levers:
     """Arrays have an entry for every feature. Interventions hold NaN where they do not act."""
 
-    def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
+    def __init__(self, problem: BoundModel, row: np.ndarray, question: Query) -> None:
         self.row, self.question, self.causal = row, question, problem.causal
         features = question.features
         self.low, self.high = np.full((2, len(row)), np.nan)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from c3g.models.judges import EstimatorJudge
 from c3g.models.targets import Between, Labels, Probability, Target, ask
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 
 FIRST_BATCH = 16  # rows, until the model's pace is known
 EXAMPLES = 4000  # rows of the data that the model is asked about, once
@@ -30,7 +30,7 @@ class Verdicts(NamedTuple):
 class Oracle:
     """One model and one target. Nothing that it keeps depends on the rows that were searched."""
 
-    def __init__(self, problem: Problem, target: Target) -> None:
+    def __init__(self, problem: BoundModel, target: Target) -> None:
         self.problem, self.target = problem, target
         self.band = _band(target)
         self.scores_decide = False  # the label is the best-scored class, so one call gives both
@@ -73,7 +73,7 @@ class Oracle:
         return Verdicts(accepted, level)
 
     def _verdicts(self, frame: pd.DataFrame, by_scores: bool) -> Verdicts:
-        model, target = self.problem.model, self.target
+        model, target = self.problem.imported, self.target
         if not isinstance(target, Labels):
             outcomes = np.asarray(ask(model, frame, target), float)
             level = outcomes if isinstance(target, Between) else _logit(outcomes)
@@ -89,7 +89,7 @@ class Oracle:
         return Verdicts(accepted, np.where(np.isfinite(lead), lead, np.nan))
 
     def _class_scores(self, frame: pd.DataFrame) -> np.ndarray | None:
-        judge, classes = self.problem.model.judge, self.problem.model.classes
+        judge, classes = self.problem.imported.judge, self.problem.imported.classes
         if classes is None:
             return None
         scores = judge.decisions(frame) if isinstance(judge, EstimatorJudge) else None

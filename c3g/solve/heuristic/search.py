@@ -9,13 +9,13 @@ from contextlib import suppress
 import numpy as np
 
 from c3g.solve.asp.facts import Shape
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.heuristic import penalised, refining, variations
 from c3g.solve.heuristic.examples import imitating_rules, nearest_rows
 from c3g.solve.heuristic.levers import Levers
 from c3g.solve.heuristic.oracle import Oracle, OutOfTime
 from c3g.solve.heuristic.trials import Batch, Trials
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question
+from c3g.solve.query import Query, Solution
 
 # The work is counted, not timed, so that every run gives the same answer.
 FEW_INTERVENTIONS = 2000  # up to here, all are tried
@@ -32,20 +32,20 @@ MOST_DOUBTS = 20  # answers that the model may take back
 
 
 class BlackBoxSearch:
-    def __init__(self, problem: Problem, shape: Shape) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape) -> None:
         self.problem = problem  # nothing is ground, so every shape of question is searched alike
 
-    def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
+    def __call__(self, rows: np.ndarray, question: Query) -> Iterator[Solution]:
         target = question.target
         oracle = self.problem.kept(("oracle", target), lambda: Oracle(self.problem, target))
         for row in rows:
             deadline = time.monotonic() + question.time_limit
             trials = _searched(oracle, Levers(self.problem, row, question), deadline)
             if trials is None or trials.best is None:
-                yield Found("unknown")
+                yield Solution("unknown")
             else:
                 actions = trials.all.actions[trials.best].tolist()
-                yield Found("feasible", {p: value for p, value in enumerate(actions) if value == value})
+                yield Solution("feasible", {p: value for p, value in enumerate(actions) if value == value})
 
 
 def _searched(oracle: Oracle, levers: Levers, deadline: float) -> Trials | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from c3g.causal.intervention import Intervention
 from c3g.models.forms import Scores
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.comparisons import Arithmetic
 from c3g.solve.milp.highs import GAP, Highs
 from c3g.solve.milp.judging import TIED, answering, goal_values
@@ -17,8 +18,7 @@ from c3g.solve.milp.logic import Logic
 from c3g.solve.milp.objectives import Objectives
 from c3g.solve.milp.scores import OutOfTime, Verdict
 from c3g.solve.milp.state import State
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.query import Query, Solution, as_matrix
 
 CLOSE_ENOUGH = 7e-6  # with TIED, within the 1e-5 to which "cheapest" holds
 MOST_ROUNDS = 60
@@ -40,32 +40,32 @@ class Descent:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: BoundModel,
         logic: Logic,
         row: np.ndarray,
-        question: Question,
+        question: Query,
         deadline: float,
         program: Arithmetic | None = None,
     ) -> None:
         self.problem, self.logic, self.row, self.question = problem, logic, row, question
         self.program = program or Arithmetic()
         self.state = State(problem, logic, row, question, self.program)
-        self.verdict = Verdict(self.state, deadline) if isinstance(problem.model.form, Scores) else None
+        self.verdict = Verdict(self.state, deadline) if isinstance(problem.form, Scores) else None
         self.objectives = Objectives(self.state)
         self.solver = Highs(self.program, deadline)
         self.best: Answer | None = None
 
-    def run(self, ties: bool = True) -> Found:
+    def run(self, ties: bool = True) -> Solution:
         cheapest, horizon = self.question.aim == "cheapest", self.objectives.horizon
         for level, goal in enumerate(self.objectives.goals):
             bound = self._pursue(level)
             if self.best is None and bound == horizon == np.inf:
-                return Found("infeasible")
+                return Solution("infeasible")
             if horizon < np.inf:
                 bound = min(bound, horizon) if cheapest else -np.inf
             if self.best is None or not self._closed(level, bound):
                 lower = max(bound, 0.0) if cheapest else 0.0
-                return Found(
+                return Solution(
                     "feasible" if self.best else "unknown", self.best.actions if self.best else {}, lower
                 )
             self.solver.hold(goal, self.best.values[level] + TIED)
@@ -75,7 +75,7 @@ class Descent:
             if not self._break_tie(tie):
                 break
         assert self.best is not None
-        return Found("optimal", self.best.actions)
+        return Solution("optimal", self.best.actions)
 
     def offer(self, actions: Mapping[int, float], point: np.ndarray | None = None) -> bool:
         """Keeps the actions if they are an answer, and the best so far. Returns whether they are one."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from c3g.causal.intervention import Intervention
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 
 TIED = 2e-6  # goals that differ by less are equally well met
 
 
-def answering(problem: Problem, question: Question, done: Intervention) -> np.ndarray:
+def answering(problem: BoundModel, question: Query, done: Intervention) -> np.ndarray:
     """The positions of the interventions that are answers."""
     allowed, counts = done.admissible.copy(), done.direct.sum(axis=1)
     if question.max_changes is not None:
@@ -27,14 +27,14 @@ def answering(problem: Problem, question: Question, done: Intervention) -> np.nd
     return found[problem.reaches(done.after[found], question.target)] if len(found) else found
 
 
-def goal_values(question: Question, done: Intervention) -> list[np.ndarray]:
+def goal_values(question: Query, done: Intervention) -> list[np.ndarray]:
     """What the question minimises, the first before the second."""
     if question.subject is None:
         return [-done.cost if question.aim == "costliest" else done.cost]
     return [done.after[:, question.subject] * subject_scale(question), done.cost]
 
 
-def subject_scale(question: Question) -> float:
+def subject_scale(question: Query) -> float:
     """Turns the subject's value into something to minimise, on which a step stands well out."""
     assert question.subject is not None
     return (-1e-2 if question.aim == "highest" else 1e-2) / question.features[question.subject].step

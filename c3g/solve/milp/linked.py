@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from c3g.language.formulas import Relation, Sum, walk
 from c3g.models.forms import Scores
-from c3g.solve.problem import Problem
+from c3g.solve.bound_model import BoundModel
 
 
-def needs_arithmetic(problem: Problem) -> bool:
-    form, rules = problem.model.form, problem.causal.rules
+def needs_arithmetic(problem: BoundModel) -> bool:
+    form, rules = problem.form, problem.causal.rules
     relations = [test for test in walk(problem.bodies) if isinstance(test, Relation)]
     return (
         bool(rules.shifts)

@@ -17,9 +17,9 @@ from c3g.models.forms import DecisionList
 from c3g.solve.asp.cells import Axis
 from c3g.solve.asp.facts import Facts, Shape
 from c3g.solve.asp.solver import Key, encoding, key_of
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.comparisons import Arithmetic
 from c3g.solve.milp.linear import NO, Linear, total
-from c3g.solve.problem import Problem
 
 ENCODINGS = ("formulas", "effects", "numbers", "admissible", "questions", "decision")
 
@@ -27,10 +27,10 @@ ENCODINGS = ("formulas", "effects", "numbers", "admissible", "questions", "decis
 class ValueFacts(Facts):
     """The facts for `numbers.lp`, which needs no cells."""
 
-    def __init__(self, problem: Problem, shape: Shape) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape) -> None:
         self.value_tests: dict[int, Compare | Missing | Relation] = {}
         self.effects_on: dict[int, list[int]] = defaultdict(list)
-        form = problem.model.form
+        form = problem.form
         self.labels = form.labels if isinstance(form, DecisionList) else []
         super().__init__(problem, shape)
 
@@ -60,7 +60,7 @@ class Rule(NamedTuple):
 class Logic:
     """The ground program. clingo calls `rule`, `weight_rule` and `external` as it grounds."""
 
-    def __init__(self, problem: Problem, shape: Shape) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape) -> None:
         self.facts = ValueFacts(problem, shape)
         self.rules: dict[int, list[Rule]] = defaultdict(list)  # by head; constraints under 0
         self._externals: set[int] = set()

@@ -25,7 +25,7 @@ class Verdict:
     """Makes the state reach the question's target."""
 
     def __init__(self, state: State, deadline: float) -> None:
-        form, target = state.problem.model.form, state.question.target
+        form, target = state.problem.form, state.question.target
         assert isinstance(form, Scores)
         self.state, self.program, self.form = state, state.program, form
         self._splits: dict[int, Linear] = {}
@@ -40,7 +40,7 @@ class Verdict:
             parts += self._leaves(tree)
         outputs = range(len(form.intercept))
         self.scores = [total(part * float(values[k]) for part, values in parts) for k in outputs]
-        goal = Goal(state.problem.model, target)
+        goal = Goal(state.problem.imported, target)
         self.program.require(
             self.program.any_of(self.program.all_of(map(self._meets, way)) for way in goal.ways)
         )

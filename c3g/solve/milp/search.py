@@ -12,14 +12,14 @@ import numpy as np
 from c3g.language.ground import GroundRules, Source
 from c3g.models.forms import Scores
 from c3g.solve.asp.facts import Shape
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.descent import Descent
 from c3g.solve.milp.judging import answering, goal_values
 from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.milp.logic import Logic
 from c3g.solve.milp.scores import OutOfTime
 from c3g.solve.milp.shortlist import Shortlist
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.query import Query, Requirement, Solution, as_matrix
 from c3g.solve.trees.search import EnsembleSearch
 
 LARGE = 4000  # nodes
@@ -28,10 +28,10 @@ RULED = Source("read or moved by a rule")
 
 
 class ArithmeticSearch:
-    def __init__(self, problem: Problem, shape: Shape) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape) -> None:
         self.problem, self.shape = problem, shape
 
-    def __call__(self, rows: np.ndarray, question: Question) -> Iterator[Found]:
+    def __call__(self, rows: np.ndarray, question: Query) -> Iterator[Solution]:
         for row in rows:
             yield self._best(row, question, time.monotonic() + question.time_limit)
 
@@ -39,7 +39,7 @@ class ArithmeticSearch:
     def logic(self) -> Logic:
         return Logic(self.problem, self.shape)
 
-    def _best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+    def _best(self, row: np.ndarray, question: Query, deadline: float) -> Solution:
         listed = Shortlist(self.problem, row, question).run(deadline)
         if listed.proved or time.monotonic() >= deadline:
             return listed
@@ -47,7 +47,7 @@ class ArithmeticSearch:
         try:
             found = Descent(self.problem, self.logic, row, question, deadline).run()
         except OutOfTime:
-            found = Found("unknown")
+            found = Solution("unknown")
         if found.status == "optimal" or (found.status == "infeasible" and not spare):
             return found
         bound = max(found.lower_bound, listed.lower_bound)
@@ -55,13 +55,13 @@ class ArithmeticSearch:
         done = self.problem.apply(row, as_matrix(answers, len(row)), question)
         valid = answering(self.problem, question, done)
         if not len(valid):
-            return found if found.status == "infeasible" else Found("unknown", lower_bound=bound)
+            return found if found.status == "infeasible" else Solution("unknown", lower_bound=bound)
         best = min(valid, key=lambda each: [values[each] for values in goal_values(question, done)])
-        return Found("feasible", answers[best], bound)
+        return Solution("feasible", answers[best], bound)
 
-    def _apart(self, row: np.ndarray, question: Question) -> list[Mapping[int, float]]:
+    def _apart(self, row: np.ndarray, question: Query) -> list[Mapping[int, float]]:
         """A large ensemble's program may find nothing in time. This answer leaves ruled features alone."""
-        problem, causal, form = self.problem, self.problem.causal, self.problem.model.form
+        problem, causal, form = self.problem, self.problem.causal, self.problem.form
         free = [p for p in problem.read if p not in causal.ruled and question.features[p].actionable]
         if not isinstance(form, Scores) or form.slopes or question.aim != "cheapest" or not free:
             return []
@@ -72,6 +72,11 @@ class ArithmeticSearch:
             f.without_actions(RULED) if p in causal.ruled else f for p, f in enumerate(question.features)
         ]
         seconds = min(question.time_limit / 4, SPARE_SECONDS)
-        asked = replace(question, features=tuple(features), time_limit=seconds)
+        asked = replace(
+            question,
+            requirements=(Requirement(unruled, question.target),),
+            features=tuple(features),
+            time_limit=seconds,
+        )
         trees = unruled.kept(self.shape, lambda: EnsembleSearch(unruled, self.shape))
         return [found.actions for found in trees(row[None], asked) if found.actions]

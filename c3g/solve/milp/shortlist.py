@@ -12,10 +12,10 @@ from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.queries.thresholds import Thresholds
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.judging import TIED, answering, goal_values
 from c3g.solve.milp.values import category_choices, may_act, number_ends
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question
+from c3g.solve.query import Query, Solution
 
 MOST_VALUES = 400  # of all features together
 SHORT, LONG = 256, 8192  # interventions
@@ -32,12 +32,12 @@ class Menu(NamedTuple):
 
 
 class Shortlist:
-    def __init__(self, problem: Problem, row: np.ndarray, question: Question) -> None:
+    def __init__(self, problem: BoundModel, row: np.ndarray, question: Query) -> None:
         self.problem, self.causal, self.row, self.question = problem, problem.causal, row, question
 
-    def run(self, deadline: float) -> Found:
+    def run(self, deadline: float) -> Solution:
         """A proof where the list is long enough for one; else the best answer on it, if any."""
-        found, menus = Found("unknown"), self._menus()
+        found, menus = Solution("unknown"), self._menus()
         if menus is None:
             return found
         cheapest, budget = self.question.aim == "cheapest", np.inf
@@ -51,15 +51,15 @@ class Shortlist:
             answers = answering(self.problem, self.question, done)
             if not len(answers):
                 if horizon == np.inf:
-                    return Found("infeasible")
+                    return Solution("infeasible")
                 found = found._replace(lower_bound=min(horizon, budget))
                 continue
             best = self._best(done, answers)
             acted = {p: float(actions[best, p]) for p in np.flatnonzero(done.direct[best]).tolist()}
             budget = float(done.cost[best]) + 2 * TIED
             if horizon == np.inf or budget - TIED < horizon:
-                return Found("optimal", acted)
-            found = Found("feasible", acted, min(horizon, float(done.cost[answers].min())))
+                return Solution("optimal", acted)
+            found = Solution("feasible", acted, min(horizon, float(done.cost[answers].min())))
         return found
 
     def _menus(self) -> list[Menu] | None:

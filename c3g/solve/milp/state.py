@@ -13,12 +13,12 @@ from c3g.causal.model import codes_passing
 from c3g.language.evaluate import NOISE
 from c3g.language.formulas import Compare, Formula, Missing, Operator, Relation, Sum
 from c3g.solve.asp.solver import Key
+from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.comparisons import Arithmetic
 from c3g.solve.milp.linear import NO, YES, Linear, fixed, known, total
 from c3g.solve.milp.logic import Completion, Logic
 from c3g.solve.milp.values import Action, Category, Number, on_category, on_number
-from c3g.solve.problem import Problem
-from c3g.solve.question import Question
+from c3g.solve.query import Query
 
 CLOSED: dict[Operator, Operator] = {"=": "=", "<": "<=", "<=": "<=", ">": ">=", ">=": ">="}
 
@@ -37,7 +37,7 @@ class State:
     """Values are made causes first, as the encodings ask about them."""
 
     def __init__(
-        self, problem: Problem, logic: Logic, row: np.ndarray, question: Question, program: Arithmetic
+        self, problem: BoundModel, logic: Logic, row: np.ndarray, question: Query, program: Arithmetic
     ) -> None:
         self.problem, self.causal, self.facts = problem, problem.causal, logic.facts
         self.row, self.question = row, question

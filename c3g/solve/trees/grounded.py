@@ -15,9 +15,9 @@ from c3g.models.targets import Target
 from c3g.solve.asp.facts import Facts, Shape
 from c3g.solve.asp.offers import Offers
 from c3g.solve.asp.optimum import optimum
-from c3g.solve.asp.solver import Part, Solution, Solver
-from c3g.solve.problem import Problem
-from c3g.solve.question import Found, Question, as_matrix
+from c3g.solve.asp.solver import AnswerSet, Part, Solver
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query, Solution, as_matrix
 from c3g.solve.trees.tree_facts import tree_facts
 
 ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "trees")
@@ -31,27 +31,27 @@ def done_by(job: Future[Any], deadline: float) -> bool:
 class GroundedSearch:
     """Grounding cannot be interrupted, so it runs in a thread. If it is late, it serves the next row."""
 
-    def __init__(self, problem: Problem, shape: Shape, target: Target) -> None:
-        assert isinstance(problem.model.form, Scores)
-        self.problem, self.shape, self.target, self.form = problem, shape, target, problem.model.form
+    def __init__(self, problem: BoundModel, shape: Shape, target: Target) -> None:
+        assert isinstance(problem.form, Scores)
+        self.problem, self.shape, self.target, self.form = problem, shape, target, problem.form
         self._worker = ThreadPoolExecutor(1)
 
-    def best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+    def best(self, row: np.ndarray, question: Query, deadline: float) -> Solution:
         job = self._worker.submit(self._best, row, question, deadline)
-        return job.result() if done_by(job, deadline) else Found("unknown")
+        return job.result() if done_by(job, deadline) else Solution("unknown")
 
     @cached_property
     def _offers(self) -> Offers:
         facts = Facts(self.problem, self.shape, tests=self.form.splits)
-        trees = tree_facts(self.problem.model, self.target, facts.formulas)
+        trees = tree_facts(self.problem.imported, self.target, facts.formulas)
         return Offers(facts, Solver(ENCODINGS, [*facts.lines, *trees]))
 
-    def _best(self, row: np.ndarray, question: Question, deadline: float) -> Found:
+    def _best(self, row: np.ndarray, question: Query, deadline: float) -> Solution:
         """The program lets through all that is near the cut-off, so the model itself sifts its answers."""
         offers = self._offers
         (given,) = offers.of_rows(row[None])
 
-        def solve(priced: tuple[Part, ...]) -> Solution:
+        def solve(priced: tuple[Part, ...]) -> AnswerSet:
             return offers.solver.solve((given, *priced), deadline)
 
         while time.monotonic() < deadline:
@@ -62,7 +62,7 @@ class GroundedSearch:
             if self.problem.reaches(state, question.target)[0]:
                 return found
             self._exclude(state, offers.solver)
-        return Found("unknown")
+        return Solution("unknown")
 
     def _exclude(self, state: np.ndarray, solver: Solver) -> None:
         """Every state that ends in the same leaves gets the same outcome."""

@@ -16,8 +16,8 @@ from c3g.language.ground import GroundRules
 from c3g.solve.asp.cells import Axis, cell_of
 from c3g.solve.asp.facts import Facts, Shape
 from c3g.solve.asp.menus import Menu, menu
-from c3g.solve.problem import Problem
-from c3g.solve.question import Aim, Question
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Aim, Query
 from c3g.solve.trees.groups import Group, groups
 from c3g.solve.trees.leaves import Leaves
 from c3g.solve.trees.options import Case, Options
@@ -36,7 +36,7 @@ class TooManyOptions(Exception):
 
 
 class Listing:
-    def __init__(self, problem: Problem, shape: Shape, leaves: Leaves) -> None:
+    def __init__(self, problem: BoundModel, shape: Shape, leaves: Leaves) -> None:
         self.problem, self.causal, self.shape, self.leaves = problem, problem.causal, shape, leaves
         self._groups: dict[frozenset[int], list[Group]] = {}
         self._cases: dict[tuple[Any, ...], list[Case]] = {}
@@ -60,7 +60,7 @@ class Listing:
             raise TooManyOptions
         return [list(chain.from_iterable(cases)) for cases in product(*found)]
 
-    def _grouped(self, question: Question) -> list[Group]:
+    def _grouped(self, question: Query) -> list[Group]:
         causal = self.causal
         still = frozenset(
             p for p in causal.ruled if not question.features[p].actionable and p not in causal.affected
@@ -111,7 +111,7 @@ class Listing:
         return cases
 
     def _apply(
-        self, group: Group, row: np.ndarray, actions: np.ndarray, question: Question
+        self, group: Group, row: np.ndarray, actions: np.ndarray, question: Query
     ) -> tuple[Intervention, np.ndarray]:
         """Also says which are admissible, with no action that leaves its feature where it was."""
         done = Intervention(group.causal or self._unruled, row, actions, question.features, question.lifted)
@@ -179,7 +179,7 @@ class Listing:
             outward=position in self.leaves.line,
         )
 
-    def _values(self, position: int, row: np.ndarray, question: Question, cuts: np.ndarray) -> np.ndarray:
+    def _values(self, position: int, row: np.ndarray, question: Query, cuts: np.ndarray) -> np.ndarray:
         """NaN for no action; then the best value in each cell that the rules and `cuts` make."""
         feature, axis, old = question.features[position], self._axes[position], row[position]
         if not feature.actionable:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c3g.causal.model import CausalModel
-from c3g.solve.question import Question
+from c3g.solve.query import Query
 
 # A rank is the cost, plus the tie-breaks at these rates: changes (distance under l0), distance, rarity.
 FIRST_TIE, SECOND_TIE, THIRD_TIE = 1e-7, 1e-10, 1e-13
@@ -20,7 +20,7 @@ class Count(NamedTuple):
 
 
 class Uses:
-    def __init__(self, causal: CausalModel, question: Question) -> None:
+    def __init__(self, causal: CausalModel, question: Query) -> None:
         self.causal, self.question = causal, question
         self.counts = [Count(avoided, 1, len(avoided) - 1) for avoided in question.avoid]
         if question.max_changes is not None:

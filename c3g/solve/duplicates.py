@@ -10,28 +10,27 @@ import pandas as pd
 from c3g.causal.model import CausalModel
 from c3g.language.formulas import AllOf, AnyOf, Formula, Helper, Relation, parts_of, reads, walk
 from c3g.models.forms import DecisionList
-from c3g.solve.problem import CHUNK, Problem
-from c3g.solve.question import Question
+from c3g.solve.bound_model import CHUNK
+from c3g.solve.query import Query
 
 
-def alike(
-    problem: Problem, states: np.ndarray, rows: np.ndarray, question: Question
-) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(query: Query, states: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Among `rows`: the first of each kind, sorted so that neighbours are alike; and each row's kind."""
-    relevant = problem.relevant_with(question.subject)
+    relevant = query.relevant
     if len(rows) == 1 or not relevant:
         return np.zeros(1, int), np.zeros(len(rows), int)
     frame = pd.DataFrame(states[rows[:, None], relevant], copy=False)
     by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
     kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
     first = _firsts(kinds)
-    if not isinstance(problem.model.form, DecisionList):
+    if not all(isinstance(model.form, DecisionList) for model, _ in query.requirements):
         return first, kinds
-    values, conditions = _what_matters(problem.causal, problem.bodies, relevant, question)
+    bodies = [body for model, _ in query.requirements for body in model.bodies]
+    values, conditions = _what_matters(query.causal, bodies, relevant, query)
     if values == relevant:
         return first, kinds
     merged: dict[bytes, int] = {}
-    marks = _marks(problem.causal, states, rows[first], values, conditions)
+    marks = _marks(query.causal, states, rows[first], values, conditions)
     wider = np.array([merged.setdefault(mark, len(merged)) for mark in marks])
     return first[_firsts(wider)], wider[kinds]
 
@@ -43,14 +42,14 @@ def _firsts(kinds: np.ndarray) -> np.ndarray:
 
 
 def _what_matters(
-    causal: CausalModel, bodies: list[Formula], relevant: list[int], question: Question
+    causal: CausalModel, bodies: list[Formula], relevant: list[int], query: Query
 ) -> tuple[list[int], list[Formula]]:
     """The features whose values matter, and conditions that sum up all that the rules see of the others.
 
     A feature that no action can move, even through effects, matters only by the rules that it leaves open.
     """
-    moving = {position for position in relevant if question.features[position].actionable}
-    summed = set() if question.subject is None else {question.subject}
+    moving = {position for position in relevant if query.features[position].actionable}
+    summed = set() if query.subject is None else {query.subject}
     for position in causal.affected:
         if position in moving or causal.causes[position] & moving:
             moving.add(position)

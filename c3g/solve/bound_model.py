@@ -1,0 +1,158 @@
+"""A model bound to the features of a causal model, so that it can judge states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from c3g.causal.feature import Feature
+from c3g.causal.model import CausalModel
+from c3g.causal.rows import decode_frame
+from c3g.errors import C3GError
+from c3g.language.formulas import Formula
+from c3g.language.ground import GroundRules
+from c3g.models import scoring
+from c3g.models.forms import OUTPUT_NOISE, DecisionList, Model, Scores
+from c3g.models.targets import Between, Probability, Target, ask
+from c3g.solve.conditions import Clause, clauses, verdicts
+from c3g.solve.memo import Memo, memoized
+
+Kept = TypeVar("Kept")
+CHUNK = 50_000  # rows whose tests are all held in memory at once
+
+
+@dataclass(eq=False)
+class Trust:
+    """Whether c3g's reading of the model still stands. All that one Explainer makes shares one of these."""
+
+    lost_because: str = ""
+
+
+class BoundModel:
+    def __init__(
+        self,
+        causal: CausalModel,
+        imported: Model,
+        sample: np.ndarray | None = None,
+        texts: tuple[str, str] = ("", ""),
+        trust: Trust | None = None,
+    ) -> None:
+        self.causal = causal
+        self.imported = imported
+        self.form, self.classes, self.regressor = imported.form, imported.classes, imported.regressor
+        # Some of the data's states, for a black box.
+        self.sample = np.empty((0, len(causal.features))) if sample is None else sample
+        self.texts = texts  # the model and the rules, for people to read
+        self.trust = trust or Trust()
+        self.memo = Memo()
+
+        groups = {group.feature for group in causal.one_hot_groups}
+        read = self.form.features if self.form else imported.columns or set(causal.names) - groups
+        self.read = sorted(causal.index[name] for name in read)  # the features that the model reads
+        self.columns = imported.columns or tuple(causal.names[position] for position in self.read)
+        self.column_index = pd.Index(self.columns, dtype=object)
+        # No other feature can matter to an answer.
+        self.relevant = sorted(causal.ruled.union(self.read))
+
+    def under(self, features: Sequence[Feature], rules: GroundRules) -> BoundModel:
+        """The same model, with other declarations or rules."""
+        causal = CausalModel(features, rules, self.causal.cost)
+        return BoundModel(causal, self.imported, self.sample, self.texts, self.trust)
+
+    @property
+    def bodies(self) -> list[Formula]:
+        """Every condition of the rules, and of a rule model."""
+        decisions = self.form.decisions if isinstance(self.form, DecisionList) else ()
+        return [*self.causal.bodies, *(decision.body for decision in decisions)]
+
+    def is_exact_for(self, target: Target | None) -> bool:
+        """Whether the form tells the outcome in the terms of the target, so that a proof can rest on it."""
+        if isinstance(target, Probability):
+            return isinstance(self.form, Scores) and self.form.link is not None
+        return self.form is not None
+
+    def need_form(self, question: str) -> None:
+        because = self.trust.lost_because or self.imported.opaque_because
+        if self.form is None or self.trust.lost_because:
+            raise C3GError(f"`{question}` needs a proof, and this model is a black box: {because}.")
+
+    def frame(self, states: np.ndarray) -> pd.DataFrame:
+        return decode_frame(self.causal, states, self.column_index)
+
+    def ask(self, states: np.ndarray, target: Target | None) -> np.ndarray:
+        """What the user's own model says of each state."""
+        return ask(self.imported, self.frame(states), target) if len(states) else np.empty(0, object)
+
+    def outcomes(self, states: np.ndarray, target: Target | None) -> np.ndarray:
+        """What the model says of each state: by its form, but where its own rounding could tip the scale."""
+        if not self.is_exact_for(target):
+            return self.ask(states, target)
+        outcomes, doubtful = self.expected(states, target)
+        if doubtful.any():
+            outcomes[doubtful] = self.ask(states[doubtful], target)
+        return outcomes
+
+    def reaches(self, states: np.ndarray, target: Target) -> np.ndarray:
+        return target.accepts(self.outcomes(states, target))
+
+    def expected(self, states: np.ndarray, target: Target | None) -> tuple[np.ndarray, np.ndarray]:
+        """The outcomes by the form alone, and which of them are too close to a cut-off to be sure."""
+        if len(states) > CHUNK:
+            parts = [self.expected(states[at : at + CHUNK], target) for at in range(0, len(states), CHUNK)]
+            return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        if isinstance(self.form, DecisionList):
+            return self._labels[self.form.decide(self.causal.truth(states))], np.zeros(len(states), bool)
+
+        assert self.form is not None
+        scores = self.scores(states)
+        if isinstance(target, Probability | Between):
+            possibly, surely = verdicts(self.clauses(target), scores)
+            return self._numbers(scores, target), possibly & ~surely
+        if self.regressor:
+            return self._numbers(scores, None), np.zeros(len(states), bool)
+        tie = 2 * self.form.noise + OUTPUT_NOISE
+        if scores.shape[1] == 1:
+            return self._labels[(scores[:, 0] > 0).astype(int)], np.abs(scores[:, 0]) <= tie
+        near_the_top = scores >= scores.max(axis=1, keepdims=True) - tie
+        return self._labels[scores.argmax(axis=1)], near_the_top.sum(axis=1) > 1
+
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        assert isinstance(self.form, Scores)
+        return scoring.scores(self.form, self.causal.truth(states))
+
+    @memoized
+    def clauses(self, target: Target) -> list[Clause]:
+        assert isinstance(self.form, Scores)
+        return clauses(self.form, self.classes, target)
+
+    def _numbers(self, scores: np.ndarray, target: Probability | Between | None) -> np.ndarray:
+        assert isinstance(self.form, Scores)
+        if not isinstance(target, Probability):
+            return scoring.predictions(self.form, scores, regressor=True).copy()
+        probabilities = scoring.probabilities(self.form, scores)
+        assert probabilities is not None and self.classes is not None
+        return probabilities[:, self.classes.index(target.label)]
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        labels = self.form.labels if isinstance(self.form, DecisionList) else self.classes
+        return np.array(labels, dtype=object)
+
+    # TRANSITIONAL: these go once their last caller uses `memoized` and `Query`.
+
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        kept = self.memo.results.setdefault(BoundModel.kept, {})
+        if key not in kept:
+            kept[key] = make()
+        return kept[key]
+
+    def relevant_with(self, subject: int | None) -> list[int]:
+        return self.relevant if subject is None else sorted({*self.relevant, subject})
+
+    def apply(self, before: np.ndarray, actions: np.ndarray, question: Any) -> Any:
+        return question.apply(before, actions)

@@ -1,0 +1,37 @@
+"""TRANSITIONAL: the old search behind the new interface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from c3g.models.forms import Scores
+from c3g.solve.asp.facts import Shape
+from c3g.solve.backend import Search, Structure
+from c3g.solve.budget import Budget
+from c3g.solve.milp.linked import needs_arithmetic
+from c3g.solve.query import Query, Solution
+from c3g.solve.trees.search import EnsembleSearch
+
+
+class TreeBackend:
+    def __init__(self, structure: Structure) -> None:
+        self._old = EnsembleSearch(structure.models[0], Shape(*structure[1:]))
+
+    @staticmethod
+    def supports(query: Query) -> bool:
+        return (
+            isinstance(query.model.form, Scores)
+            and query.model.is_exact_for(query.target)
+            and not needs_arithmetic(query.model)
+        )
+
+    def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
+        for row in rows:
+            yield partial(self._search, query, row)
+
+    def _search(self, query: Query, row: np.ndarray, budget: Budget, incumbent: Solution) -> Solution:
+        return next(self._old(row[None], replace(query, time_limit=budget.seconds)))
