@@ -27,7 +27,7 @@ from c3g import datasets
 from c3g.causal import grid
 from c3g.causal.intervention import Intervention
 from c3g.causal.rows import encode_frame
-from c3g.solve.setting import Setting
+from c3g.solve.binder import Binder
 
 MOST_TRAINING_ROWS = 5000
 TIME_LIMIT = 10  # seconds for a row: c3g's default
@@ -61,7 +61,7 @@ class Case:
         with warnings.catch_warnings(action="ignore"):
             self.model.fit(self.train, labels)
         self.rules = c3g.Rules.parse(text)
-        self.causal = Setting(self.model, self.train, [self.rules], [], "l1").problem.causal
+        self.causal = Binder(self.model, self.train, [self.rules], [], "l1").bound_model.causal
         self.fixed = [feature.name for feature in self.causal.features if feature.immutable]
         self.weights = {feature.name: feature.weight for feature in self.causal.features}
 

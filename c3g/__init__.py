@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from c3g.language.rules import Rules
     from c3g.learn.foldse import FoldSE
     from c3g.learn.suggest import suggest_rules
-    from c3g.models.rule_model import RuleModel
+    from c3g.models.rules.model import RuleModel
     from c3g.models.targets import Between, Probability
     from c3g.results.explanation import Explanation
     from c3g.results.explanations import Explanations
@@ -38,7 +38,7 @@ _HOMES = {
     "Explanations": "results.explanations",
     "FoldSE": "learn.foldse",
     "Probability": "models.targets",
-    "RuleModel": "models.rule_model",
+    "RuleModel": "models.rules.model",
     "Rules": "language.rules",
     "plausible_range": "causal.plausible",
     "suggest_rules": "learn.suggest",

@@ -20,7 +20,7 @@ from c3g.language.ground import Declaration, Source
 from c3g.language.rules import Rules
 from c3g.language.values import MAX_AMOUNT
 from c3g.models.targets import OWN_LABEL, read_target
-from c3g.solve.assembly import check_domains
+from c3g.solve.binding import check_domains
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Aim, Query, Requirement
 

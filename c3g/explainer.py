@@ -30,8 +30,8 @@ from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
 from c3g.results.what_if import WhatIf
 from c3g.solve.batch import Batch
+from c3g.solve.binder import Binder
 from c3g.solve.query import Aim
-from c3g.solve.setting import Setting
 from c3g.solve.verify import Misread
 
 Arguments = ParamSpec("Arguments")
@@ -70,7 +70,7 @@ class Explainer:
         ranges: Mapping[str, tuple[float, float]] | None = None,
         weights: Mapping[str, float] | None = None,
     ) -> None:
-        self._setting = Setting(
+        self._binder = Binder(
             model,
             data,
             arguments.read_rules(rules),
@@ -172,7 +172,7 @@ class Explainer:
     @_question
     def what_if(self, row: Row, actions: Mapping[str, Any]) -> WhatIf:
         """The state, outcome and cost that `actions` lead to, or the rules that they break."""
-        return what_if(self._setting, as_record(row), actions)
+        return what_if(self._binder, as_record(row), actions)
 
     @_question
     def why(self, row: Row, target: Any = None) -> Reasons:
@@ -197,7 +197,7 @@ class Explainer:
         """Whether changing only `features` can change the outcome: for each row, or for anybody at all."""
         limits = Limits(time_limit=time_limit, work_limit=work_limit)
         if frame is None:
-            query = arguments.read_query(self._setting.problem, target, limits)
+            query = arguments.read_query(self._binder.bound_model, target, limits)
             return audit_everybody(query, arguments.positions_of(features, query.causal, "features"))
         batch = self._batch(as_frame(frame, "frame"), target, limits)
         return audit_rows(batch, arguments.positions_of(features, batch.query.causal, "features"))
@@ -207,7 +207,7 @@ class Explainer:
         self, target: Any = None, *, fixed: Names = (), changed: Names = (), up: Names = (), down: Names = ()
     ) -> Pairs:
         """Pairs of a refused and an accepted region, fewest changed features first."""
-        query = arguments.read_query(self._setting.problem, target, Limits())
+        query = arguments.read_query(self._binder.bound_model, target, Limits())
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
         moves = {move: arguments.positions_of(names, query.causal, move) for move, names in named.items()}
         return pairs(query.model, query, **moves)
@@ -227,7 +227,7 @@ class Explainer:
     def _batch(
         self, rows: Rows, target: Any, limits: Limits, aim: Aim = "cheapest", subject: str | None = None
     ) -> Batch:
-        model, before = self._setting.fit(rows)
+        model, before = self._binder.bind(rows)
         labels = arguments.labels_by_row(target, rows, model)
         query = arguments.read_query(model, target if labels is None else None, limits, aim, subject)
         return Batch(query, rows, before, labels)

@@ -14,7 +14,7 @@ from c3g.errors import C3GError, did_you_mean
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from c3g.models.rule_model import RuleModel
+    from c3g.models.rules.model import RuleModel
 
 __all__ = ["catalogue", "load", "published", "rules"]
 
@@ -60,7 +60,7 @@ def rules(name: str) -> Path:
 
 def published(name: str, learner: str = "foldse") -> RuleModel:
     """The rules that the C3G and CoGS papers give for a data set. `learner` is "foldse" or "ripper"."""
-    from c3g.models.rule_model import RuleModel
+    from c3g.models.rules.model import RuleModel
 
     _require(name, [known for known, entry in entries().items() if entry.reported], "published model for")
     _require(learner, entries()[name].reported, f"published model for {name} by the learner")

@@ -16,9 +16,9 @@ from c3g.language.ground import Effect, Shift, Source
 from c3g.language.program import Program
 from c3g.language.rules import Rules
 from c3g.language.text import Text
-from c3g.models.fold_reader import is_fold
-from c3g.models.rule_model import RuleModel
-from c3g.solve.setting import Setting
+from c3g.models.rules.fold_reader import is_fold
+from c3g.models.rules.model import RuleModel
+from c3g.solve.binder import Binder
 
 
 def check(options: Namespace) -> None:
@@ -34,9 +34,9 @@ def check(options: Namespace) -> None:
         with table.blamed():
             data = table.as_data()
             for model in models or [RuleModel.parse("", otherwise=0)]:
-                setting = Setting(model, data, rules, [], "l1")
-                table.refuse_doubts(setting.problem.causal.names[p] for p in setting.problem.relevant)
-            counts, first = _count(setting, table)
+                binder = Binder(model, data, rules, [], "l1")
+                table.refuse_doubts(binder.bound_model.causal.names[p] for p in binder.bound_model.relevant)
+            counts, first = _count(binder, table)
         print(f"No errors. Of {table.size:,} rows, this many break each rule as they stand:", file=out)
         for source in sorted(counts, key=lambda source: (source.file, source.line)):
             example = f"  (first: row {first[source]})" if source in first else ""
@@ -53,11 +53,11 @@ def _model(text: Text) -> RuleModel:
     return RuleModel.parse(text.content, "otherwise" if unstated else None, text.name)
 
 
-def _count(setting: Setting, table: Table) -> tuple[Counter[Source], dict[Source, int]]:
+def _count(binder: Binder, table: Table) -> tuple[Counter[Source], dict[Source, int]]:
     counts: Counter[Source] = Counter()
     first: dict[Source, int] = {}
     for chunk in table.chunks():
-        problem, states = setting.fit(table.typed(chunk))
+        problem, states = binder.bind(table.typed(chunk))
         # A rule with variables has many instances, and a row counts once.
         broken: dict[Source, np.ndarray] = defaultdict(lambda: np.zeros((), bool))
         for source, rows in _breaches(problem.causal, states):

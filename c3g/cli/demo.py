@@ -9,7 +9,7 @@ from argparse import Namespace
 from c3g import datasets
 from c3g.explainer import Explainer
 from c3g.learn.fold import learn_rules
-from c3g.models.rule_model import RuleModel
+from c3g.models.rules.model import RuleModel
 
 PEOPLE = 3
 

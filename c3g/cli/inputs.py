@@ -14,7 +14,7 @@ from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.explainer import Explainer
 from c3g.language.rules import Rules
-from c3g.models.files import read_model
+from c3g.models.files.reading import read_model
 from c3g.models.forms import Model
 from c3g.models.targets import Between, Probability
 
@@ -71,7 +71,7 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
             ranges=ranges,
             weights=weights,
         )
-        problem = explainer._setting.problem
+        problem = explainer._binder.bound_model
         for table in tables:
             table.refuse_doubts(problem.causal.names[position] for position in problem.relevant)
         yield Inputs(explainer, _target(options, problem.imported), rows, options.row)

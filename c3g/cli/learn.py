@@ -9,7 +9,7 @@ from c3g.cli.output import opened
 from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
-from c3g.models.rule_model import RuleModel
+from c3g.models.rules.model import RuleModel
 
 
 def learn(options: Namespace) -> None:

@@ -16,7 +16,7 @@ from c3g.language.formulas import AllOf, Formula, Helper, Not
 from c3g.language.ground import Decision, Source
 from c3g.learn.literals import Literal, Table
 from c3g.models.forms import DecisionList
-from c3g.models.rule_text import as_value
+from c3g.models.rules.text import as_value
 
 
 @dataclass(frozen=True)

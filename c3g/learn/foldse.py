@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
-from c3g.models.rule_model import RuleModel
+from c3g.models.rules.model import RuleModel
 
 
 class UnfittedError(C3GError, NotFittedError):

@@ -10,7 +10,7 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.formulas import Compare, Formula, Missing, Not, Operator, Value
 from c3g.language.unknown import AMONG_NUMBERS
-from c3g.models.rule_text import as_value
+from c3g.models.rules.text import as_value
 
 
 @dataclass(frozen=True, slots=True)

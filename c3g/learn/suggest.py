@@ -17,7 +17,7 @@ from c3g.language.rules import Rules
 from c3g.language.values import write_name, write_value
 from c3g.learn.fold import Learner, Rule, require_shares
 from c3g.learn.literals import Table
-from c3g.models.rule_text import write_literal
+from c3g.models.rules.text import write_literal
 
 MAX_CONDITIONS = 3
 FEW_NUMBERS = 20  # a column with more distinct numbers than this stands only in conditions

@@ -11,8 +11,8 @@ import numpy as np
 
 from c3g.language.formulas import Value
 from c3g.models.layout import FEW_ROWS, Layout, all_numbers, dense
-from c3g.models.pipelines import inherits
-from c3g.models.sources import Source
+from c3g.models.pipelines.tracing import inherits
+from c3g.models.pipelines.transforms import DerivedColumn
 
 MOST_CELLS = 1_000_000  # of output that is asked for in advance
 
@@ -31,7 +31,7 @@ class Columnwise:
         cls,
         transformers: Sequence[Any],
         names: Sequence[str],
-        outputs: Sequence[Source],
+        outputs: Sequence[DerivedColumn],
         categories: Mapping[str, Sequence[Value]],
         layout: Layout,
     ) -> Columnwise | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from c3g.language.rules import Rules
 from c3g.models.forms import DecisionList, Model
-from c3g.models.rule_model import RuleModel
+from c3g.models.rules.model import RuleModel
 
 
 def listing(file: Rules | RuleModel) -> str:

@@ -77,7 +77,7 @@ class Scores:
         return sum(float(np.abs(tree.value).max()) for tree in self.trees)
 
 
-class Judge(Protocol):
+class Predictor(Protocol):
     """The user's own model, asked about a frame of raw columns. It pickles when the model does."""
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
@@ -89,9 +89,11 @@ class Judge(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    judge: Judge
+    predictor: Predictor
     form: DecisionList | Scores | None  # None for a black box
-    columns: tuple[str, ...] | None  # what the judge must be given; None when it takes the row as it comes
+    columns: (
+        tuple[str, ...] | None
+    )  # what the predictor must be given; None when it takes the row as it comes
     classes: tuple[Any, ...] | None  # None for a regressor, and for a function, whose labels are not known
     regressor: bool = False
     # The columns that the model reads as categories, and the values that it knows for each.

@@ -144,8 +144,8 @@ def _check_label(label: Any, model: Model, strict: bool) -> None:
 def ask(model: Model, frame: pd.DataFrame, target: Target | None) -> np.ndarray:
     """What the user's own model says of each row, in the terms that `target` accepts."""
     if not isinstance(target, Probability):
-        return model.judge.predict(frame)
-    chances = model.judge.probabilities(frame)
+        return model.predictor.predict(frame)
+    chances = model.predictor.probabilities(frame)
     if chances is None or model.classes is None:
         raise C3GError("This model gives no probabilities. Give a label as `target`.")
     return chances[:, model.classes.index(target.label)]

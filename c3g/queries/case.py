@@ -10,7 +10,7 @@ import numpy as np
 
 from c3g.causal.effects import exceptions
 from c3g.language.ground import Source
-from c3g.models.sources import plain
+from c3g.models.pipelines.transforms import plain
 from c3g.models.targets import Target
 from c3g.queries.region import region
 from c3g.queries.steps import steps

@@ -17,11 +17,11 @@ from c3g.queries.steps import steps
 from c3g.results.changes import changes_of, charges_of
 from c3g.results.what_if import WhatIf
 from c3g.solve import verify
-from c3g.solve.setting import Setting
+from c3g.solve.binder import Binder
 
 
-def what_if(setting: Setting, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:
-    problem, before = setting.fit(record)
+def what_if(binder: Binder, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:
+    problem, before = binder.bind(record)
     causal = problem.causal
     taken = _encoded(causal, actions)
     done = Intervention(causal, before, taken[None])

@@ -199,7 +199,7 @@ def test_a_short_frame_stands_in_for_a_long_file(small_chunks):
     data = Table(options.rows, options).as_data()
     assert len(data) < 100
     whole, short = (
-        c3g.Explainer(c3g.RuleModel.read("model.lp"), each, rules="rules.lp")._setting.problem.causal
+        c3g.Explainer(c3g.RuleModel.read("model.lp"), each, rules="rules.lp")._binder.bound_model.causal
         for each in (frame, data)
     )
     for name in frame.columns.drop("id"):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import c3g
-from c3g.models.files import read_model
+from c3g.models.files.reading import read_model
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_a_damaged_booster_is_read_or_refused(boosters, tmp_path, name, seed):
 
 
 def test_the_size_of_a_booster_file(boosters, monkeypatch):
-    monkeypatch.setattr("c3g.models.files.MAX_BYTES", 100)
+    monkeypatch.setattr("c3g.models.files.reading.MAX_BYTES", 100)
     with pytest.raises(c3g.C3GError, match="within the limit"):
         read_model(boosters[0] / "m.json")
 

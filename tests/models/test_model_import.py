@@ -21,9 +21,10 @@ from sklearn.tree import DecisionTreeClassifier
 from c3g import C3GError, FoldSE, RuleModel
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import AnyOf, Compare, Missing
-from c3g.models import opened, scoring
-from c3g.models.files import read_model
-from c3g.models.importer import import_model
+from c3g.models import scoring
+from c3g.models.conversion import parsed
+from c3g.models.files.reading import read_model
+from c3g.models.importers.dispatch import import_model
 
 
 def truth_of(frame):
@@ -55,7 +56,7 @@ def assert_exact(model, data, ask=None, given=...):
     scored = scoring.scores(form, truth_of(frame))
     predicted = scoring.predictions(form, scored, imported.regressor)
     expected = model.predict(rows)
-    np.testing.assert_array_equal(imported.judge.predict(frame), expected)
+    np.testing.assert_array_equal(imported.predictor.predict(frame), expected)
     if imported.regressor:
         exp = form.link == "exp"
         np.testing.assert_allclose(predicted, expected, rtol=form.noise * exp, atol=form.noise * (not exp))
@@ -65,7 +66,9 @@ def assert_exact(model, data, ask=None, given=...):
         assert (np.array(imported.classes)[predicted] == expected).all()
     else:
         np.testing.assert_allclose(scoring.probabilities(form, scored), model.predict_proba(rows), atol=1e-6)
-        np.testing.assert_allclose(imported.judge.probabilities(frame), model.predict_proba(rows), atol=1e-7)
+        np.testing.assert_allclose(
+            imported.predictor.probabilities(frame), model.predict_proba(rows), atol=1e-7
+        )
     return imported
 
 
@@ -91,14 +94,14 @@ def test_form_and_judge_agree_with_the_model(name):
 @pytest.mark.parametrize("name", zoo.EXACT + zoo.OPAQUE)
 def test_judge_pickles_and_takes_any_order_and_dtypes(name):
     model, data = zoo.fitted(name)
-    judge = pickle.loads(pickle.dumps(import_model(model, data))).judge
-    expected = judge.predict(data)
+    predictor = pickle.loads(pickle.dumps(import_model(model, data))).predictor
+    expected = predictor.predict(data)
     for rows in (2, 50):
         head = data.iloc[:rows]
         for frame in (head.astype(object), head.convert_dtypes(), head.astype({"income": float})):
-            found = judge.predict(frame.assign(extra="x").iloc[:, ::-1])
+            found = predictor.predict(frame.assign(extra="x").iloc[:, ::-1])
             assert found.tolist() == pytest.approx(expected[:rows].tolist())
-    assert len(judge.predict(data.iloc[:0])) == 0
+    assert len(predictor.predict(data.iloc[:0])) == 0
 
 
 @pytest.mark.parametrize(
@@ -116,7 +119,7 @@ def test_what_cannot_be_imported_is_named(name, part):
     imported = import_model(model, data)
     assert imported.form is None
     assert part in imported.opaque_because
-    np.testing.assert_array_equal(imported.judge.predict(data), model.predict(data))
+    np.testing.assert_array_equal(imported.predictor.predict(data), model.predict(data))
 
 
 def test_a_model_that_differs_from_its_trees_becomes_a_black_box():
@@ -129,11 +132,11 @@ def test_a_model_that_differs_from_its_trees_becomes_a_black_box():
     imported = import_model(model, data)
     assert imported.form is None
     assert "Cautious" in imported.opaque_because
-    np.testing.assert_array_equal(imported.judge.predict(data), model.predict(data))
+    np.testing.assert_array_equal(imported.predictor.predict(data), model.predict(data))
 
 
 def test_a_wrong_import_is_caught(monkeypatch):
-    monkeypatch.setattr("c3g.models.from_sklearn._in_float32", lambda sources: sources)
+    monkeypatch.setattr("c3g.models.importers.sklearn._in_float32", lambda sources: sources)
     assert "differs" in import_model(*zoo.fitted("forest")).opaque_because
 
 
@@ -201,7 +204,7 @@ def test_a_refused_value_is_named(name, column, value, message):
     frame = data.iloc[:9].astype(object)
     frame.loc[6, column] = value
     with pytest.raises(C3GError, match=message):
-        import_model(model, data).judge.predict(frame)
+        import_model(model, data).predictor.predict(frame)
 
 
 def test_categories_include_a_dropped_level_but_no_placeholder():
@@ -216,7 +219,7 @@ def test_dropped_columns_are_not_needed():
     imported = assert_exact(model.fit(data, merit > 1), data)
     assert imported.columns == ("income", "debt")
     with pytest.raises(C3GError, match="'income'"):
-        imported.judge.predict(data[["debt"]])
+        imported.predictor.predict(data[["debt"]])
 
 
 def by_column(*parts, **options):
@@ -288,7 +291,7 @@ def test_any_object_with_predict():
 
     data, _ = zoo.loans()
     for given in (data, None):
-        assert import_model(Homemade(), given).judge.predict(data).tolist() == (data.income > 3).tolist()
+        assert import_model(Homemade(), given).predictor.predict(data).tolist() == (data.income > 3).tolist()
 
 
 def test_none_and_booleans_as_categories():
@@ -340,7 +343,7 @@ def test_early_stopping_in_a_wrapper_and_in_its_file(suffix, tmp_path):
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     imported = import_model(read_model(path))
     assert imported.form is not None
-    np.testing.assert_array_equal(imported.judge.probabilities(data), model.predict_proba(data))
+    np.testing.assert_array_equal(imported.predictor.probabilities(data), model.predict_proba(data))
     for content in (path.read_bytes()[:900], b"", b"{}"):
         path.write_bytes(content)
         with pytest.raises(C3GError, match="modèle"):
@@ -366,7 +369,7 @@ def test_bare_boosters(objective):
         assert (imported.classes, scored.shape[1]) == ((0, 1), 1)
         expected = expected.reshape(len(data), -1)[:, -1]
         np.testing.assert_allclose(scoring.probabilities(imported.form, scored)[:, 1], expected, atol=1e-6)
-        np.testing.assert_array_equal(imported.judge.predict(data), expected > 0.5)
+        np.testing.assert_array_equal(imported.predictor.predict(data), expected > 0.5)
 
 
 def test_noise_bounds_the_float32_margin():
@@ -408,7 +411,7 @@ def test_rule_learners_and_rule_files(tmp_path):
         imported = import_model(model, data)
         assert (imported.columns, set(imported.classes)) == (None, {"approved", "refused"})
         decided = np.array(imported.form.labels)[imported.form.decide(truth_of(data))]
-        assert decided.tolist() == imported.judge.predict(data).tolist() == learner.predict(data).tolist()
+        assert decided.tolist() == imported.predictor.predict(data).tolist() == learner.predict(data).tolist()
 
 
 def test_prolog_names_are_matched_to_the_data():
@@ -419,11 +422,11 @@ def test_prolog_names_are_matched_to_the_data():
 def test_a_function_gets_the_dtypes_of_the_data():
     data, _ = zoo.loans("category")
     imported = import_model(lambda frame: frame.job.cat.codes + (frame.income & 1), data)
-    assert (imported.form, imported.classes, imported.judge.probabilities(data)) == (None, None, None)
+    assert (imported.form, imported.classes, imported.predictor.probabilities(data)) == (None, None, None)
     rows = data.iloc[:3].astype({"job": object, "income": float})
-    assert imported.judge.predict(rows).tolist() == (data.job.cat.codes + data.income % 2)[:3].tolist()
+    assert imported.predictor.predict(rows).tolist() == (data.job.cat.codes + data.income % 2)[:3].tolist()
     with pytest.raises(C3GError, match="one outcome for each row"):
-        import_model(lambda frame: 1).judge.predict(data)
+        import_model(lambda frame: 1).predictor.predict(data)
 
 
 @pytest.mark.parametrize(
@@ -457,14 +460,14 @@ def test_several_targets_are_refused(model):
 
 @pytest.mark.parametrize("name", ["forest", "boosting", "histogram", "xgboost", "lightgbm"])
 def test_the_size_limit(name, monkeypatch):
-    monkeypatch.setattr(opened, "MAX_NODES", 50)
+    monkeypatch.setattr(parsed, "MAX_NODES", 50)
     with pytest.raises(C3GError, match="the limit is 50"):
         import_model(*zoo.fitted(name))
 
 
 def test_a_function_loads_no_model_library():
     script = (
-        "import sys; from c3g.models.importer import import_model; import_model(len); "
+        "import sys; from c3g.models.importers.dispatch import import_model; import_model(len); "
         "sys.exit(bool({'sklearn', 'xgboost', 'lightgbm', 'wittgenstein'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -8,7 +8,7 @@ import wittgenstein
 from c3g import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Compare, walk
-from c3g.models.wittgenstein_rules import import_wittgenstein
+from c3g.models.importers.wittgenstein import import_wittgenstein
 
 
 def decide(imported, frame):
@@ -52,19 +52,19 @@ def test_agrees_with_predict_on_every_row_and_bin_edge(mixed):
     frame = pd.concat(probes, ignore_index=True)
     expected = model.predict(frame)
     assert decide(imported, frame) == expected
-    assert imported.judge.predict(frame).tolist() == expected
+    assert imported.predictor.predict(frame).tolist() == expected
 
 
 def test_the_judge_takes_repeated_index_labels_and_any_kind_of_missing_value(mixed):
     X, model = mixed
     X = X.assign(signed=X["signed"].mask(X.index % 5 == 0))
-    judge = pickle.loads(pickle.dumps(import_wittgenstein(model))).judge
+    predictor = pickle.loads(pickle.dumps(import_wittgenstein(model))).predictor
     with_none = X.astype(object).where(X.notna(), None)
     for awkward in (X.set_axis([7] * len(X)), with_none, X.convert_dtypes(), X.astype({"band": "category"})):
-        assert judge.predict(awkward).tolist() == model.predict(X)
-    assert judge.predict(X[:0]).tolist() == []
+        assert predictor.predict(awkward).tolist() == model.predict(X)
+    assert predictor.predict(X[:0]).tolist() == []
     with pytest.raises(C3GError, match="numbers in the column 'signed'"):
-        judge.predict(X.assign(signed="high"))
+        predictor.predict(X.assign(signed="high"))
 
 
 def test_a_value_in_no_bin_matches_no_rule():
@@ -79,14 +79,14 @@ def test_a_value_in_no_bin_matches_no_rule():
 def test_a_model_without_rules_is_always_false():
     X = pd.DataFrame({"x": ["a", "b"] * 10})
     imported = import_wittgenstein(fit(X, ["yes", "no"] * 10, pos_class="misspelt"))
-    assert decide(imported, X) == imported.judge.predict(X).tolist() == [False] * 20
+    assert decide(imported, X) == imported.predictor.predict(X).tolist() == [False] * 20
 
 
 def test_columns_of_an_array_are_numbered():
     X = np.random.default_rng(0).random((200, 2))
     model = fit(X, X[:, 1] > 0.8)
     frame, imported = pd.DataFrame(X, columns=["x0", "x1"]), import_wittgenstein(model)
-    assert decide(imported, frame) == imported.judge.predict(frame).tolist() == model.predict(X)
+    assert decide(imported, frame) == imported.predictor.predict(frame).tolist() == model.predict(X)
     assert "x1" in imported.columns
 
 

@@ -69,7 +69,7 @@ def moved(feature, old, new, move):
 def assert_agrees(problem, target=None, model=None, **moves):
     explainer = problem.explainer(model)
     predict = problem.predict if model is None else problem.on_states(model.predict)
-    inner = explainer._setting.problem
+    inner = explainer._binder.bound_model
     listed = {inner.causal.names[p] for p in inner.relevant}.union(*moves.values())
     moves["fixed"] = [*moves.get("fixed", ()), *(set(problem.columns) - listed)]
     truth = {

@@ -136,7 +136,7 @@ def test_the_costliest_change_that_keeps_a_label_that_nothing_flips(seed):
     problem = problem_for("costliest", seed, cost=("l1", "l2", "l0", "mad")[seed % 4])
     model = fitted(problem, LogisticRegression())
     model[-1].intercept_ += 100
-    row, read = problem.rows[0], set(problem.explainer(model)._setting.problem.form.features)
+    row, read = problem.rows[0], set(problem.explainer(model)._binder.bound_model.form.features)
     allowed = brute_force.interventions(problem, row, actionable=read, max_changes=2)
     allowed = [result for result in allowed if result.actions]
     answer = problem.explainer(model).semifactual(problem.record(row), max_changes=2)

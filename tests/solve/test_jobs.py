@@ -52,7 +52,7 @@ def assert_same(one, other):
 def spread(explainer, finder, size=40, n_jobs=2):
     """What `finder` says of the rows 0, 1, 2 and so on."""
     return solve_all(
-        finder, Query.of(explainer._setting.problem, None), np.arange(float(size))[:, None], n_jobs
+        finder, Query.of(explainer._binder.bound_model, None), np.arange(float(size))[:, None], n_jobs
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from c3g.models.judges import EstimatorJudge
+from c3g.models.predictors import EstimatorPredictor
 from c3g.models.targets import Between, Labels, Probability, Target, ask
 from c3g.solve.bound_model import BoundModel
 
@@ -89,10 +89,10 @@ class Oracle:
         return Verdicts(accepted, np.where(np.isfinite(lead), lead, np.nan))
 
     def _class_scores(self, frame: pd.DataFrame) -> np.ndarray | None:
-        judge, classes = self.problem.imported.judge, self.problem.imported.classes
+        judge, classes = self.problem.imported.predictor, self.problem.imported.classes
         if classes is None:
             return None
-        scores = judge.decisions(frame) if isinstance(judge, EstimatorJudge) else None
+        scores = judge.decisions(frame) if isinstance(judge, EstimatorPredictor) else None
         if scores is not None and scores.ndim == 1:
             scores = np.column_stack([np.zeros(len(scores)), scores])
         if scores is None and (chances := judge.probabilities(frame)) is not None:

@@ -17,13 +17,13 @@ from c3g.language.formulas import Value
 from c3g.language.ground import Declaration, Kind, Source
 from c3g.language.text import Text
 from c3g.language.values import write_value
-from c3g.models.fold import FoldProgram
-from c3g.models.fold_reader import FoldReader, is_fold
 from c3g.models.forms import DecisionList
-from c3g.models.prolog import write_prolog
-from c3g.models.rule_columns import read_columns, uses_of
-from c3g.models.rule_file import RuleFile
-from c3g.models.rule_text import Names, as_value, flattened, write_lines
+from c3g.models.rules.columns import read_columns, uses_of
+from c3g.models.rules.file import RuleFile
+from c3g.models.rules.fold import FoldProgram
+from c3g.models.rules.fold_reader import FoldReader, is_fold
+from c3g.models.rules.prolog import write_prolog
+from c3g.models.rules.text import Names, as_value, flattened, write_lines
 
 
 class RuleModel:

@@ -32,7 +32,7 @@ def positions_of(values: Iterable[Any]) -> dict[Any, int]:
     return {_NAN if is_nan(value) else plain(value): position for position, value in enumerate(values)}
 
 
-class Step:
+class Transform:
     """A function of one column, in the library's own arithmetic. It raises ValueError where that does."""
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
@@ -44,7 +44,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Arithmetic(Step):
+class Arithmetic(Transform):
     operation: np.ufunc  # add, subtract, multiply or divide; minimum and maximum clip
     operand: float
 
@@ -52,20 +52,20 @@ class Arithmetic(Step):
         return self.operation(values.astype(float, copy=False), self.operand)
 
 
-class ToSparse(Step):
+class ToSparse(Transform):
     """Marks where zeros stop being stored."""
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return values
 
 
-class ToFloat32(Step):
+class ToFloat32(Transform):
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return values.astype(np.float32).astype(float)
 
 
 @dataclass(frozen=True)
-class Fill(Step):
+class Fill(Transform):
     """Imputes the values that equal `marker`."""
 
     marker: Any
@@ -96,7 +96,7 @@ class Indicator(Fill):
 
 
 @dataclass(frozen=True)
-class Replace(Step):
+class Replace(Transform):
     low: float
     high: float
     by: float
@@ -110,7 +110,7 @@ class Replace(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class Bin(Step):
+class Bin(Transform):
     """The number of edges at or below the value."""
 
     edges: np.ndarray
@@ -126,7 +126,7 @@ class Bin(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup(Step):
+class Lookup(Transform):
     """Encodes categories."""
 
     positions: Mapping[Any, int]  # in `table`; made by `positions_of`
@@ -148,12 +148,12 @@ class Lookup(Step):
 
 
 @dataclass(frozen=True)
-class Source:
+class DerivedColumn:
     feature: str
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Transform, ...] = ()
 
-    def then(self, *steps: Step) -> Source:
-        return Source(self.feature, self.steps + steps)
+    def then(self, *steps: Transform) -> DerivedColumn:
+        return DerivedColumn(self.feature, self.steps + steps)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         for step in self.steps:
@@ -175,7 +175,7 @@ class Source:
         return cast(list[Fill], list(takewhile(lambda step: type(step) is Fill, self.steps)))
 
     @property
-    def reader(self) -> Step | None:
+    def reader(self) -> Transform | None:
         """The first step that does more than impute."""
         return next((step for step in self.steps if type(step) is not Fill), None)
 
@@ -185,7 +185,7 @@ class Source:
         return any(isinstance(step, Bin | Lookup | Indicator) for step in self.steps)
 
 
-def categories_of(sources: Iterable[Source]) -> dict[str, tuple[Value, ...]]:
+def categories_of(sources: Iterable[DerivedColumn]) -> dict[str, tuple[Value, ...]]:
     """The raw columns that are read as categories, with every value that some step tells apart."""
     known: dict[str, dict[Any, None]] = {}
     markers: dict[str, dict[Any, None]] = {}

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from c3g.models.sources import Lookup, Opaque, Source, positions_of
+from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, positions_of
 
 
-class Predictor:
+class BoosterAdapter:
     """Gives a booster scikit-learn's `predict` and `predict_proba`."""
 
     classes_: np.ndarray | None  # None for a regressor
@@ -32,12 +32,12 @@ class Predictor:
         return self.classes_[self.predict_proba(rows).argmax(axis=1)]
 
 
-def raw_column(source: Source, data: pd.DataFrame | None) -> pd.Series | None:
+def raw_column(source: DerivedColumn, data: pd.DataFrame | None) -> pd.Series | None:
     """The data's column, when the source is that column untouched."""
     return None if source.steps or data is None or source.feature not in data else data[source.feature]
 
 
-def as_codes(source: Source, used: Iterable[int], data: pd.DataFrame | None) -> Source:
+def as_codes(source: DerivedColumn, used: Iterable[int], data: pd.DataFrame | None) -> DerivedColumn:
     """A source whose numbers the booster takes as category codes."""
     if source.steps:
         return source

@@ -15,9 +15,9 @@ from c3g.language.logic import MAX_DEPTH, all_of, any_of, helper, negated
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.language.unknown import AMONG_NUMBERS
-from c3g.models.fold_reader import NUMBER, FoldRule, Literal
 from c3g.models.forms import DecisionList
-from c3g.models.rule_text import as_value
+from c3g.models.rules.fold_reader import NUMBER, FoldRule, Literal
+from c3g.models.rules.text import as_value
 
 Key = tuple[str, Any]
 

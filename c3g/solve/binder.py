@@ -15,16 +15,16 @@ from c3g.causal.rows import Rows, as_frame, encode_frame, encode_record
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Declaration
 from c3g.language.rules import Rules
-from c3g.models.importer import import_model
-from c3g.models.refits import Fit
-from c3g.models.rule_model import RuleModel
-from c3g.solve.assembly import Inputs, Values, assemble
+from c3g.models.fingerprint import Fit
+from c3g.models.importers.dispatch import import_model
+from c3g.models.rules.model import RuleModel
+from c3g.solve.binding import Inputs, Values, assemble
 from c3g.solve.bound_model import BoundModel, Trust
 
 MOST_PROBLEMS = 16
 
 
-class Setting:
+class Binder:
     """With data there is one BoundModel; without, one for each set of columns and types.
 
     Rows that bring new categories of a feature that matters get a BoundModel that has those too.
@@ -52,7 +52,7 @@ class Setting:
         self._distrusted = False
 
     @property
-    def problem(self) -> BoundModel:
+    def bound_model(self) -> BoundModel:
         """For a question without a row."""
         self._check_model()
         inputs = self._inputs
@@ -60,7 +60,7 @@ class Setting:
             None, lambda: assemble(inputs, dict.fromkeys(inputs.named(), ()), {})
         )
 
-    def fit(self, rows: Rows) -> tuple[BoundModel, np.ndarray]:
+    def bind(self, rows: Rows) -> tuple[BoundModel, np.ndarray]:
         """The BoundModel for a frame or a single record, and the rows as its states."""
         self._check_model()
         plain = self._of_data or self._kept(

@@ -14,7 +14,7 @@ from c3g.language.program import Program
 from c3g.language.syntax import descendants, is_call
 from c3g.language.text import Mistake, Text
 from c3g.language.values import write_name, write_value
-from c3g.models.rule_columns import Use
+from c3g.models.rules.columns import Use
 
 
 class RuleFile:

@@ -10,16 +10,16 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Compare, parts_of
+from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.layout import Layout
-from c3g.models.opened import Opened
+from c3g.models.pipelines.transforms import DerivedColumn, Opaque
 from c3g.models.scoring import predictions, probabilities, scores
-from c3g.models.sources import Opaque, Source
 
 _ROWS = 128  # of each of three kinds
 
 
-def _takes(sources: Iterable[Source], value: object, takes_missing: bool) -> bool:
+def _takes(sources: Iterable[DerivedColumn], value: object, takes_missing: bool) -> bool:
     try:
         seen = [source(np.array([value], object))[0] for source in sources]
     except ValueError:
@@ -27,14 +27,14 @@ def _takes(sources: Iterable[Source], value: object, takes_missing: bool) -> boo
     return takes_missing or not np.isnan(seen).any()
 
 
-def check(model: Model, opened: Opened, layout: Layout, data: pd.DataFrame | None) -> None:
-    """Raises Opaque unless the form agrees with the judge."""
-    readers: dict[str, list[Source]] = {}
-    for source in opened.sources:
+def check(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd.DataFrame | None) -> None:
+    """Raises Opaque unless the form agrees with the predictor."""
+    readers: dict[str, list[DerivedColumn]] = {}
+    for source in parsed.sources:
         readers.setdefault(source.feature, []).append(source)
     rows = _rows(model, readers, layout, data)
     blankable = [
-        f for f, own in readers.items() if _takes(own, layout.blanks.get(f, np.nan), opened.takes_missing)
+        f for f, own in readers.items() if _takes(own, layout.blanks.get(f, np.nan), parsed.takes_missing)
     ]
     try:
         try:
@@ -47,7 +47,7 @@ def check(model: Model, opened: Opened, layout: Layout, data: pd.DataFrame | Non
 
 
 def _rows(
-    model: Model, readers: dict[str, list[Source]], layout: Layout, data: pd.DataFrame | None
+    model: Model, readers: dict[str, list[DerivedColumn]], layout: Layout, data: pd.DataFrame | None
 ) -> dict[str, np.ndarray]:
     """Rows of the data; others with half their values moved to an edge; and rows of edge values alone."""
     assert isinstance(model.form, Scores)
@@ -93,7 +93,7 @@ def _compare(model: Model, rows: dict[str, np.ndarray]) -> None:
     assert isinstance(form, Scores)
     frame = pd.DataFrame(rows, dtype=object)
     scored = scores(form, Truth(len(frame), rows))
-    ours, theirs = predictions(form, scored, model.regressor), model.judge.predict(frame)
+    ours, theirs = predictions(form, scored, model.regressor), model.predictor.predict(frame)
     if model.classes is None:
         slack = form.noise * (np.abs(ours) if form.link == "exp" else 1) + OUTPUT_NOISE * np.abs(ours)
         wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
@@ -101,7 +101,7 @@ def _compare(model: Model, rows: dict[str, np.ndarray]) -> None:
         top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
         wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * form.noise)
         expected = probabilities(form, scored)
-        if expected is not None and (given := model.judge.probabilities(frame)) is not None:
+        if expected is not None and (given := model.predictor.probabilities(frame)) is not None:
             wrong |= np.abs(expected - given).max(axis=1) > form.noise + OUTPUT_NOISE
     if wrong.any():
         raise Opaque(

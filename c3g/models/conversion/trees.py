@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from c3g.models.conversion.parsed import MAX_NODES, Nodes, ParsedEstimator
+from c3g.models.conversion.splits import RawColumns, Route, Split
 from c3g.models.forms import Scores, Tree
-from c3g.models.opened import MAX_NODES, Nodes, Opened
-from c3g.models.sources import Opaque
-from c3g.models.splits import RawColumns, Route, Split
+from c3g.models.pipelines.transforms import Opaque
 
 _Bounds = tuple[float, float, bool]  # on a path, a number is in (low, high], or may be missing
 _ANYTHING: _Bounds = (-np.inf, np.inf, True)
 
 
-def tree_scores(opened: Opened, raw: RawColumns) -> Scores:
-    routes, tests = _routes(opened, raw)
+def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
+    routes, tests = _routes(parsed, raw)
     positions: dict[Split, int] = {}
     # The extra last entries are for leaves, whose test is -1.
     split = [positions.setdefault(r.tries[0][0], len(positions)) if len(r.tries) == 1 else -1 for r in routes]
@@ -24,7 +24,7 @@ def tree_scores(opened: Opened, raw: RawColumns) -> Scores:
     yes_is_left = np.array([*(not route.otherwise for route in routes), True])
 
     trees, room = [], MAX_NODES
-    for nodes, test in zip(opened.trees, tests, strict=True):
+    for nodes, test in zip(parsed.trees, tests, strict=True):
         inner = test >= 0
         if _is_tidy(nodes, inner) and (split_of[test[inner]] >= 0).all():
             left, right = np.where(inner, nodes.left, -1), np.where(inner, nodes.right, -1)
@@ -36,7 +36,7 @@ def tree_scores(opened: Opened, raw: RawColumns) -> Scores:
         trees.append(tree)
         room -= len(tree.split)
     formulas = tuple(split.formula() for split in positions)
-    return Scores(opened.intercept, formulas, tuple(trees), link=opened.link, noise=opened.noise)
+    return Scores(parsed.intercept, formulas, tuple(trees), link=parsed.link, noise=parsed.noise)
 
 
 def _is_tidy(nodes: Nodes, inner: np.ndarray) -> bool:
@@ -45,9 +45,9 @@ def _is_tidy(nodes: Nodes, inner: np.ndarray) -> bool:
     return len(inner) == 2 * len(ordered) + 1 and bool(ordered.all())
 
 
-def _routes(opened: Opened, raw: RawColumns) -> tuple[list[Route], list[np.ndarray]]:
+def _routes(parsed: ParsedEstimator, raw: RawColumns) -> tuple[list[Route], list[np.ndarray]]:
     """A route for each distinct test, and for each tree its nodes' positions among them."""
-    trees = opened.trees
+    trees = parsed.trees
     if not trees:
         return [], []
     starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
@@ -75,7 +75,7 @@ def _routes(opened: Opened, raw: RawColumns) -> tuple[list[Route], list[np.ndarr
     for key, first, count in zip(
         *np.unique(group[distinct], return_index=True, return_counts=True), strict=True
     ):
-        source, chosen = opened.sources[key // 2], distinct[first : first + count]
+        source, chosen = parsed.sources[key // 2], distinct[first : first + count]
         if key % 2:
             routes += raw.by_codes(source, [listed[int(i)] for i in threshold[chosen]], missing_left[chosen])
         else:

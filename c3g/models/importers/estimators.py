@@ -11,18 +11,18 @@ import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
-from c3g.models.boosters import Predictor
-from c3g.models.checking import check
 from c3g.models.columnwise import Columnwise
+from c3g.models.conversion.linear import linear_scores
+from c3g.models.conversion.parsed import Link, ParsedEstimator
+from c3g.models.conversion.splits import RawColumns
+from c3g.models.conversion.trees import tree_scores
 from c3g.models.forms import Model, Scores
-from c3g.models.judges import SEVERAL_TARGETS, EstimatorJudge, MatrixJudge, PipelineJudge
+from c3g.models.importers.boosters import BoosterAdapter
+from c3g.models.importers.self_check import check
 from c3g.models.layout import Layout, check_width
-from c3g.models.linear import linear_scores
-from c3g.models.opened import Link, Opened
-from c3g.models.pipelines import Matrix, inherits, library_of, needed, trace, unwrap
-from c3g.models.sources import Indicator, Opaque, Source, categories_of, plain
-from c3g.models.splits import RawColumns
-from c3g.models.trees import tree_scores
+from c3g.models.pipelines.tracing import Matrix, inherits, library_of, needed, trace, unwrap
+from c3g.models.pipelines.transforms import DerivedColumn, Indicator, Opaque, categories_of, plain
+from c3g.models.predictors import SEVERAL_TARGETS, EstimatorPredictor, MatrixJudge, PipelineJudge
 
 _LIBRARIES = {"sklearn", "xgboost", "lightgbm"}
 
@@ -33,40 +33,38 @@ def import_estimator(model: Any, data: pd.DataFrame | None) -> Model:
         _check_fitted(part)
     if not hasattr(estimator, "predict"):
         raise C3GError(f"The model ends in a {type(estimator).__name__}, which has no `predict`.")
-    predictor = _predictor(estimator)
-    if predictor is not None and predictor.booster is estimator:
-        model = predictor
-    first = transformers[0] if transformers else predictor or estimator
+    adapter = _adapter(estimator)
+    if adapter is not None and adapter.booster is estimator:
+        model = adapter
+    first = transformers[0] if transformers else adapter or estimator
     names, named = _names(first, data)
     layout = Layout.of(needed(first, names) if named else names, named, data)
-    labels = getattr(predictor or estimator, "classes_", None)
+    labels = getattr(adapter or estimator, "classes_", None)
     classes = None if labels is None else tuple(map(plain, labels))
     if classes and isinstance(classes[0], np.ndarray):
         raise C3GError(SEVERAL_TARGETS)
     if classes and len(classes) == 1:
         raise C3GError(f"The model knows only the class {classes[0]!r}. Fit it on two or more.")
-    regressor = classes is None and (
-        predictor is not None or inherits(estimator, "sklearn", "RegressorMixin")
-    )
-    judge = EstimatorJudge(layout, model, classes is not None and hasattr(model, "predict_proba"))
-    black_box = Model(judge, None, layout.columns, classes, regressor)
+    regressor = classes is None and (adapter is not None or inherits(estimator, "sklearn", "RegressorMixin"))
+    predictor = EstimatorPredictor(layout, model, classes is not None and hasattr(model, "predict_proba"))
+    black_box = Model(predictor, None, layout.columns, classes, regressor)
     try:
         with warnings.catch_warnings(action="ignore"):
-            matrix = trace(transformers, Matrix([Source(name) for name in names]))
-            opened = _open(estimator, predictor, matrix, data)
-            exact, judge = _exact(black_box, judge, opened, data)
+            matrix = trace(transformers, Matrix([DerivedColumn(name) for name in names]))
+            parsed = _open(estimator, adapter, matrix, data)
+            exact, predictor = _exact(black_box, predictor, parsed, data)
     except Opaque as reason:
-        if predictor is not None and not transformers:  # a booster takes text only as a pandas category
+        if adapter is not None and not transformers:  # a booster takes text only as a pandas category
             layout = replace(layout, dtypes={**layout.dtypes, **_text_as_categories(layout, data)})
-        return replace(black_box, judge=replace(judge, layout=layout), opaque_because=str(reason))
+        return replace(black_box, predictor=replace(predictor, layout=layout), opaque_because=str(reason))
 
-    shared = judge.layout, model, judge.gives_probabilities
+    shared = predictor.layout, model, predictor.gives_probabilities
     if not transformers:
-        judge = MatrixJudge(*shared, opened.shortcut, opened.inputs, opened.takes_missing)
-    elif opened.inputs == matrix.sources and not (matrix.sparse and predictor):
-        columnwise = Columnwise.of(transformers, names, matrix.sources, exact.categories, judge.layout)
-        judge = PipelineJudge(*shared, transformers, opened.shortcut, opened.takes_missing, columnwise)
-    return replace(exact, judge=judge)
+        predictor = MatrixJudge(*shared, parsed.shortcut, parsed.inputs, parsed.takes_missing)
+    elif parsed.inputs == matrix.sources and not (matrix.sparse and adapter):
+        columnwise = Columnwise.of(transformers, names, matrix.sources, exact.categories, predictor.layout)
+        predictor = PipelineJudge(*shared, transformers, parsed.shortcut, parsed.takes_missing, columnwise)
+    return replace(exact, predictor=predictor)
 
 
 def _check_fitted(estimator: Any) -> None:
@@ -81,15 +79,15 @@ def _check_fitted(estimator: Any) -> None:
             raise C3GError(f"The {type(estimator).__name__} is not fitted. Call its `fit` first.") from None
 
 
-def _predictor(estimator: Any) -> Predictor | None:
+def _adapter(estimator: Any) -> BoosterAdapter | None:
     if inherits(estimator, "xgboost", "Booster") or inherits(estimator, "xgboost", "XGBModel"):
-        from c3g.models.from_xgboost import XGBoostPredictor
+        from c3g.models.importers.xgboost import XGBoostAdapter
 
-        return XGBoostPredictor(estimator)
+        return XGBoostAdapter(estimator)
     if inherits(estimator, "lightgbm", "Booster") or inherits(estimator, "lightgbm", "LGBMModel"):
-        from c3g.models.from_lightgbm import LightGBMPredictor
+        from c3g.models.importers.lightgbm import LightGBMAdapter
 
-        return LightGBMPredictor(estimator)
+        return LightGBMAdapter(estimator)
     return None
 
 
@@ -100,21 +98,21 @@ def _overrides_prediction(estimator: Any) -> bool:
     return not homes <= _LIBRARIES
 
 
-def _open(estimator: Any, predictor: Any, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
+def _open(estimator: Any, adapter: Any, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
     if _overrides_prediction(estimator):
         raise Opaque(f"{type(estimator).__name__} has its own way to predict")
-    if predictor is None:
-        from c3g.models.from_sklearn import open_sklearn
+    if adapter is None:
+        from c3g.models.importers.sklearn import parse_sklearn
 
-        opened = open_sklearn(estimator, matrix.sources)
-        return replace(opened, takes_missing=False) if matrix.sparse else opened
-    if library_of(predictor.booster) == "xgboost":
-        from c3g.models.from_xgboost import open_xgboost
+        parsed = parse_sklearn(estimator, matrix.sources)
+        return replace(parsed, takes_missing=False) if matrix.sparse else parsed
+    if library_of(adapter.booster) == "xgboost":
+        from c3g.models.importers.xgboost import parse_xgboost
 
-        return open_xgboost(predictor, matrix, data)
-    from c3g.models.from_lightgbm import open_lightgbm
+        return parse_xgboost(adapter, matrix, data)
+    from c3g.models.importers.lightgbm import parse_lightgbm
 
-    return open_lightgbm(predictor, matrix, data)
+    return parse_lightgbm(adapter, matrix, data)
 
 
 def _names(first: Any, data: pd.DataFrame | None) -> tuple[list[str], bool]:
@@ -138,33 +136,33 @@ def _text_as_categories(layout: Layout, data: pd.DataFrame | None) -> dict[str, 
 
 
 def _exact(
-    model: Model, judge: EstimatorJudge, opened: Opened, data: pd.DataFrame | None
-) -> tuple[Model, EstimatorJudge]:
-    """The model with its form, checked against its public `predict`; and the judge that calls that."""
-    categories = categories_of(opened.sources)
-    offered = _without_placeholders(categories, opened.sources, data)
-    layout = judge.layout
+    model: Model, predictor: EstimatorPredictor, parsed: ParsedEstimator, data: pd.DataFrame | None
+) -> tuple[Model, EstimatorPredictor]:
+    """The model with its form, checked against its public `predict`; and the predictor that calls that."""
+    categories = categories_of(parsed.sources)
+    offered = _without_placeholders(categories, parsed.sources, data)
+    layout = predictor.layout
     examples = {name: (offered.get(name) or (0.0,))[0] for name in layout.columns}
     # The data may hold as text or objects what the model reads as numbers.
-    numbers = {s.feature for s in opened.sources if not isinstance(s.reader, Indicator)} - set(categories)
+    numbers = {s.feature for s in parsed.sources if not isinstance(s.reader, Indicator)} - set(categories)
     dtypes = {name: kind for name, kind in layout.dtypes.items() if name not in numbers or kind.kind != "O"}
     examples |= {name: value for name, value in layout.examples.items() if name in dtypes.keys() - offered}
-    layout = replace(layout, dtypes={**dtypes, **opened.category_dtypes}, examples=examples)
-    judge = replace(judge, layout=layout)
+    layout = replace(layout, dtypes={**dtypes, **parsed.category_dtypes}, examples=examples)
+    predictor = replace(predictor, layout=layout)
 
     raw = RawColumns(categories, layout.blanks)
     form = (
-        tree_scores(opened, raw)
-        if opened.coefficients is None
-        else linear_scores(opened, raw, _largest(data))
+        tree_scores(parsed, raw)
+        if parsed.coefficients is None
+        else linear_scores(parsed, raw, _largest(data))
     )
     if model.classes is None and len(form.intercept) > 1:
         raise C3GError(SEVERAL_TARGETS)
     if model.classes is not None and len(model.classes) == len(form.intercept) == 2:
         form = _one_score(form)
-    model = replace(model, judge=judge, form=form, categories=offered)
-    check(model, opened, layout, data)
-    return model, judge
+    model = replace(model, predictor=predictor, form=form, categories=offered)
+    check(model, parsed, layout, data)
+    return model, predictor
 
 
 def _largest(data: pd.DataFrame | None) -> dict[str, float]:
@@ -183,7 +181,7 @@ def _one_score(form: Scores) -> Scores:
 
 
 def _without_placeholders(
-    categories: dict[str, tuple[Value, ...]], sources: list[Source], data: pd.DataFrame | None
+    categories: dict[str, tuple[Value, ...]], sources: list[DerivedColumn], data: pd.DataFrame | None
 ) -> dict[str, tuple[Value, ...]]:
     """An imputer's marker, and a constant that only it writes, mean "missing": nobody can choose them."""
     placeholders: dict[str, set[Any]] = {}

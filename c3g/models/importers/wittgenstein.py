@@ -14,7 +14,7 @@ from c3g.errors import C3GError
 from c3g.language.formulas import FALSE, AllOf, Compare, Formula, Value, walk
 from c3g.language.ground import Decision, Source
 from c3g.models.forms import DecisionList, Model
-from c3g.models.sources import plain
+from c3g.models.pipelines.transforms import plain
 
 
 def import_wittgenstein(model: Any) -> Model:
@@ -32,8 +32,8 @@ def import_wittgenstein(model: Any) -> Model:
     read = [cond.feature for rule in rules for cond in rule.conds]
     # `predict` insists on its selected features, even on those that no rule reads any more.
     own_names = {_name(feature): feature for feature in [*read, *model.selected_features_]}
-    judge = WittgensteinJudge(model, own_names, frozenset(bins))
-    return Model(judge, form, tuple(own_names), (False, True), categories=_categories(bodies))
+    predictor = WittgensteinPredictor(model, own_names, frozenset(bins))
+    return Model(predictor, form, tuple(own_names), (False, True), categories=_categories(bodies))
 
 
 def _name(feature: Hashable) -> str:
@@ -70,7 +70,7 @@ def _categories(bodies: list[AllOf]) -> dict[str, tuple[Value, ...]]:
 
 
 @dataclass(frozen=True)
-class WittgensteinJudge:
+class WittgensteinPredictor:
     """`predict` copies the frame once for each condition, so it is given as small a frame as possible."""
 
     model: Any

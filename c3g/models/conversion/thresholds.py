@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c3g.models.sources import Source
+from c3g.models.pipelines.transforms import DerivedColumn
 
 LARGEST = float(np.finfo(np.float32).max)  # most libraries take nothing greater
 _MAGNITUDE = np.int64(2**63 - 1)
@@ -33,7 +33,7 @@ def ends(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.append(-LARGEST, np.nextafter(cuts, np.inf)), np.append(cuts, LARGEST)
 
 
-def crossings(source: Source, pieces: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, ...]:
+def crossings(source: DerivedColumn, pieces: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, ...]:
     """Three (thresholds, pieces) arrays: whether the source is at most the threshold at the piece's start,
     the same at its end, and the last raw value that is like the start."""
     first, last = ends(pieces)
@@ -47,12 +47,12 @@ def crossings(source: Source, pieces: np.ndarray, thresholds: np.ndarray) -> tup
     return at_first, at_last, crossing
 
 
-def monotone_pieces(source: Source, known: dict[Source, np.ndarray]) -> np.ndarray:
+def monotone_pieces(source: DerivedColumn, known: dict[DerivedColumn, np.ndarray]) -> np.ndarray:
     """The raw cuts between which the source is monotone. `known` shares the work between one-hot columns."""
     if not source.steps:
         return np.empty(0)
     if source not in known:
-        before = Source(source.feature, source.steps[:-1])
+        before = DerivedColumn(source.feature, source.steps[:-1])
         cuts = monotone_pieces(before, known)
         breaks = np.array(list(source.steps[-1].breaks()), float)
         if len(breaks):

@@ -1,4 +1,4 @@
-"""Opens LightGBM's boosters and their scikit-learn wrappers."""
+"""Parses LightGBM's boosters and their scikit-learn wrappers."""
 
 from __future__ import annotations
 
@@ -9,11 +9,19 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from c3g.models.boosters import Predictor, as_codes, raw_column
-from c3g.models.opened import EPSILON, Link, Nodes, Opened, check_size, in_output, summing_noise
-from c3g.models.pipelines import Matrix
-from c3g.models.soundness import fields_of
-from c3g.models.sources import Lookup, Opaque, Replace, Source
+from c3g.models.conversion.parsed import (
+    EPSILON,
+    Link,
+    Nodes,
+    ParsedEstimator,
+    check_size,
+    in_output,
+    summing_noise,
+)
+from c3g.models.files.validation import fields_of
+from c3g.models.importers.boosters import BoosterAdapter, as_codes, raw_column
+from c3g.models.pipelines.tracing import Matrix
+from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace
 
 _CLASSIFIERS: dict[str, Link] = {
     "binary": "logistic",
@@ -29,7 +37,7 @@ _ZERO = float(np.float32(1e-35))  # in a dense matrix, LightGBM reads anything t
 _MISSING_IS_ZERO = 1  # in bits 2 and 3 of a decision type
 
 
-class LightGBMPredictor(Predictor):
+class LightGBMAdapter(BoosterAdapter):
     def __init__(self, model: Any) -> None:
         wrapped = not isinstance(model, lightgbm.Booster)
         self.booster = model.booster_ if wrapped else model
@@ -48,29 +56,29 @@ class LightGBMPredictor(Predictor):
         return self.booster.predict(rows, num_threads=1 if rows.shape[0] < 1000 else 0)
 
 
-def open_lightgbm(predictor: LightGBMPredictor, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
-    links = _REGRESSORS if predictor.classes_ is None else _CLASSIFIERS
-    if predictor.objective not in links or "sqrt" in predictor.options:
+def parse_lightgbm(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+    links = _REGRESSORS if adapter.classes_ is None else _CLASSIFIERS
+    if adapter.objective not in links or "sqrt" in adapter.options:
         raise Opaque(
-            f"LightGBM's objective {predictor.header.get('objective', 'custom')!r} cannot be imported exactly"
+            f"LightGBM's objective {adapter.header.get('objective', 'custom')!r} cannot be imported exactly"
         )
-    body, _, parameters = predictor.booster.model_to_string().partition("\nend of trees")
+    body, _, parameters = adapter.booster.model_to_string().partition("\nend of trees")
     dumps = [fields_of(text) for text in body.split("\nTree=")[1:]]
     check_size(sum(2 * int(dump["num_leaves"]) - 1 for dump in dumps))
     if any(dump.get("is_linear") == "1" for dump in dumps):
         raise Opaque("LightGBM's linear trees cannot be imported exactly")
 
-    outputs = int(predictor.header["num_tree_per_iteration"])
-    scale = float(dict(option.split(":") for option in predictor.options).get("sigmoid", 1))
-    if "average_output" in predictor.header:
+    outputs = int(adapter.header["num_tree_per_iteration"])
+    scale = float(dict(option.split(":") for option in adapter.options).get("sigmoid", 1))
+    if "average_output" in adapter.header:
         scale /= len(dumps) // outputs
     zero_is_missing: set[int] = set()
     trees = [_nodes(dump, scale, i % outputs, outputs, zero_is_missing) for i, dump in enumerate(dumps)]
 
     # A categorical column lists its codes where a numeric one has [least:greatest].
-    infos = predictor.header["feature_infos"].split()
+    infos = adapter.header["feature_infos"].split()
     coded = {i: [*map(int, info.split(":"))] for i, info in enumerate(infos) if info[0] not in "[n"}
-    from_pandas = _pandas_categories(predictor, parameters, coded, matrix.sources, data)
+    from_pandas = _pandas_categories(adapter, parameters, coded, matrix.sources, data)
     inputs, sources, dtypes = [], [], {}
     for column, source in enumerate(matrix.sources):
         if column in from_pandas:
@@ -84,8 +92,10 @@ def open_lightgbm(predictor: LightGBMPredictor, matrix: Matrix, data: pd.DataFra
         sources.append(source)
     intercept = np.zeros(outputs)
     noise = summing_noise(intercept, trees, 4 * EPSILON) + 4 * EPSILON
-    link = links[predictor.objective]
-    return Opened(sources, intercept, link, predictor, inputs, trees, noise=noise, category_dtypes=dtypes)
+    link = links[adapter.objective]
+    return ParsedEstimator(
+        sources, intercept, link, adapter, inputs, trees, noise=noise, category_dtypes=dtypes
+    )
 
 
 def _nodes(dump: dict[str, str], scale: float, output: int, outputs: int, zero_is_missing: set[int]) -> Nodes:
@@ -124,14 +134,14 @@ def _nodes(dump: dict[str, str], scale: float, output: int, outputs: int, zero_i
 
 
 def _pandas_categories(
-    predictor: LightGBMPredictor,
+    adapter: LightGBMAdapter,
     parameters: str,
     coded: dict[int, list[int]],
-    sources: list[Source],
+    sources: list[DerivedColumn],
     data: pd.DataFrame | None,
 ) -> dict[int, list[Any]]:
     """LightGBM keeps the categories of each `category` column, in order, but not which column it was."""
-    lists = predictor.booster.pandas_categorical
+    lists = adapter.booster.pandas_categorical
     if not lists:
         return {}
     found = re.search(r"\[categorical_feature: ([\d,]+)\]", parameters)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from c3g.errors import C3GError
-from c3g.models.pipelines import unwrap
+from c3g.models.pipelines.tracing import unwrap
 
 # What `fit` replaces, or with a warm start lengthens, in the libraries whose models are imported.
 LEARNED = ("tree_", "estimators_", "_predictors", "coef_", "dual_coef_", "_Booster", "ruleset_", "rules_")

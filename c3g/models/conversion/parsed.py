@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from c3g.errors import C3GError
-from c3g.models.sources import Source
+from c3g.models.pipelines.transforms import DerivedColumn
 
 Link: TypeAlias = Literal["identity", "logistic", "softmax", "exp"] | None
 
@@ -39,12 +39,12 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
-    sources: list[Source]
+class ParsedEstimator:
+    sources: list[DerivedColumn]
     intercept: np.ndarray
     link: Link
     shortcut: Any  # the estimator's `predict` and `predict_proba` on a float matrix, without its checks
-    inputs: list[Source]  # that matrix's columns
+    inputs: list[DerivedColumn]  # that matrix's columns
     trees: Sequence[Nodes] = ()
     coefficients: np.ndarray | None = None  # (columns, outputs)
     noise: float = 0.0

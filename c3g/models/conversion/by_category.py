@@ -14,8 +14,8 @@ import pandas as pd
 
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value, parts_of
+from c3g.models.conversion.linear import chain
 from c3g.models.forms import Scores
-from c3g.models.linear import chain
 
 
 def by_category(form: Scores, categories: Mapping[str, tuple[Value, ...]]) -> Scores:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from c3g.models.opened import check_size
+from c3g.models.conversion.parsed import check_size
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 MAX_COLUMNS = 1_000_000

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from c3g.models.sources import (
+from c3g.models.pipelines.transforms import (
     UNSEEN,
     Arithmetic,
     Bin,
+    DerivedColumn,
     Fill,
     Indicator,
     Lookup,
     Opaque,
-    Source,
-    Step,
     ToSparse,
+    Transform,
     is_nan,
     plain,
     positions_of,
@@ -30,7 +30,7 @@ from c3g.models.sources import (
 class Matrix:
     """The columns that pass from one step of a pipeline to the next."""
 
-    sources: list[Source]
+    sources: list[DerivedColumn]
     sparse: bool = False
 
 
@@ -101,7 +101,7 @@ def _through(transformer: Any, matrix: Matrix) -> Matrix:
 
 
 def _by_column(transformer: Any, matrix: Matrix) -> Matrix:
-    sources: list[Source] = []
+    sources: list[DerivedColumn] = []
     for name, part, _ in transformer.transformers_:
         chosen = [matrix.sources[i] for i in transformer._transformer_to_input_indices[name]]
         if part == "drop" or not chosen:
@@ -132,7 +132,7 @@ def _scaling(scaler: Any, sparse: bool) -> list[tuple[np.ufunc, Any]]:
     return operations
 
 
-def _imputed(imputer: Any, sources: list[Source]) -> list[Source]:
+def _imputed(imputer: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
     filled = []
     for source, statistic in zip(sources, imputer.statistics_, strict=True):
         if not is_nan(statistic):  # a column that was all missing is dropped
@@ -143,11 +143,11 @@ def _imputed(imputer: Any, sources: list[Source]) -> list[Source]:
     return filled + (_indicators(imputer.indicator_, sources) if imputer.add_indicator else [])
 
 
-def _indicators(indicator: Any, sources: list[Source]) -> list[Source]:
+def _indicators(indicator: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
     return [sources[i].then(Indicator(indicator.missing_values, 1)) for i in indicator.features_]
 
 
-def _binned(binner: Any, sources: list[Source]) -> list[Source]:
+def _binned(binner: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
     binned = []
     for source, edges in zip(sources, binner.bin_edges_, strict=True):
         source = source.then(Bin(np.asarray(edges[1:-1], float)))
@@ -160,7 +160,7 @@ def _binned(binner: Any, sources: list[Source]) -> list[Source]:
     return binned
 
 
-def encoded(encoder: Any, sources: list[Source]) -> list[Source]:
+def encoded(encoder: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
     """Tables that the encoder fills in itself, so dropped, infrequent and unknown levels need no cases."""
     strict = getattr(encoder, "handle_unknown", None) == "error"
     levels = [known.tolist() for known in encoder.categories_]
@@ -184,7 +184,7 @@ def encoded(encoder: Any, sources: list[Source]) -> list[Source]:
         if strict:
             tables[:, -1] = 0 if one_hot else np.nan
         positions = positions_of(known)
-        steps: list[Step] = [Lookup(positions, table, strict) for table in tables]
+        steps: list[Transform] = [Lookup(positions, table, strict) for table in tables]
         result += [source.then(step) for step in steps]
         start += width
     return result

@@ -6,25 +6,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from c3g.models.cuts import ends
+from c3g.models.conversion.parsed import EPSILON, ParsedEstimator
+from c3g.models.conversion.splits import RawColumns, Split
+from c3g.models.conversion.thresholds import ends
 from c3g.models.forms import Scores, Tree
-from c3g.models.opened import EPSILON, Opened
-from c3g.models.sources import Arithmetic, Fill, Opaque, Source
-from c3g.models.splits import RawColumns, Split
+from c3g.models.pipelines.transforms import Arithmetic, DerivedColumn, Fill, Opaque
 
-_Terms = list[tuple[Source, np.ndarray]]
+_Terms = list[tuple[DerivedColumn, np.ndarray]]
 _Links = list[tuple[Split, np.ndarray]]
 _REACH = 1e6  # the noise bound covers values up to this, or up to 100 times the data's largest
 
 
-def linear_scores(opened: Opened, raw: RawColumns, largest: Mapping[str, float]) -> Scores:
-    assert opened.coefficients is not None
+def linear_scores(parsed: ParsedEstimator, raw: RawColumns, largest: Mapping[str, float]) -> Scores:
+    assert parsed.coefficients is not None
     terms: dict[str, _Terms] = {}
-    for source, weights in zip(opened.sources, opened.coefficients, strict=True):
+    for source, weights in zip(parsed.sources, parsed.coefficients, strict=True):
         if weights.any():
             terms.setdefault(source.feature, []).append((source, weights))
 
-    intercept, magnitude = opened.intercept.copy(), np.abs(opened.intercept)
+    intercept, magnitude = parsed.intercept.copy(), np.abs(parsed.intercept)
     slopes: dict[str, np.ndarray] = {}
     splits: list[Split] = []
     trees = []
@@ -43,9 +43,9 @@ def linear_scores(opened: Opened, raw: RawColumns, largest: Mapping[str, float])
             splits += [split for split, _ in links]
         else:
             intercept += rest
-    noise = float(magnitude.max()) * EPSILON * (len(opened.sources) + 8)
+    noise = float(magnitude.max()) * EPSILON * (len(parsed.sources) + 8)
     formulas = tuple(split.formula() for split in splits)
-    return Scores(intercept, formulas, tuple(trees), slopes, opened.link, noise)
+    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise)
 
 
 def _category_links(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Links, np.ndarray]:
@@ -70,7 +70,7 @@ def _number_links(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Links,
     return links, added[0]
 
 
-def _slope(source: Source) -> float:
+def _slope(source: DerivedColumn) -> float:
     slope = 1.0
     for step in source.steps:
         if isinstance(step, Arithmetic) and step.operation in (np.multiply, np.divide):

@@ -11,7 +11,7 @@ from typing import Any
 
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
-from c3g.models import soundness, ubjson
+from c3g.models.files import ubjson, validation
 
 MAX_BYTES = 500_000_000
 
@@ -21,7 +21,7 @@ def read_model(path: str | PathLike[str], otherwise: Value | None = None) -> Any
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix in (".lp", ".pl"):
-        from c3g.models.rule_model import RuleModel
+        from c3g.models.rules.model import RuleModel
 
         return RuleModel.read(path, otherwise=otherwise)
     if suffix not in (".json", ".ubj", ".txt"):
@@ -44,14 +44,14 @@ def read_model(path: str | PathLike[str], otherwise: Value | None = None) -> Any
         raise
     except OSError as error:
         raise C3GError(f"Cannot read {path}: {error.strerror}.") from None
-    except soundness.DAMAGE as error:
+    except validation.DAMAGE as error:
         raise C3GError(f"{path} is not a whole model as {name}'s `save_model` writes it.") from error
 
 
 def _read_xgboost(xgboost: Any, path: Path) -> Any:
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     saved = ubjson.Reader(content).value() if content.startswith(b"{L") else json.loads(content.decode())
-    soundness.check_xgboost(saved["learner"])
+    validation.check_xgboost(saved["learner"])
     booster = xgboost.Booster(model_file=bytearray(content))
     booster.save_config()  # the library checks its parameters only at first use
     best = booster.attr("best_iteration")
@@ -67,7 +67,7 @@ def _read_lightgbm(lightgbm: Any, path: Path) -> Any:
         raise ValueError
     if not all(re.fullmatch(r"\[\w+: .*\]|", line) for line in parameters[0].split("\n")):
         raise ValueError
-    soundness.check_lightgbm(trees)
+    validation.check_lightgbm(trees)
     # Given the trees' sizes, LightGBM reads them in threads, where any error aborts the process.
     trees = re.sub(r"\ntree_sizes=.*", "", trees)
     try:

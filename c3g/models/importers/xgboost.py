@@ -1,4 +1,4 @@
-"""Opens XGBoost's boosters and their scikit-learn wrappers."""
+"""Parses XGBoost's boosters and their scikit-learn wrappers."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ import pandas as pd
 import xgboost
 
 from c3g.errors import C3GError
-from c3g.models.boosters import Predictor, as_codes, raw_column
-from c3g.models.judges import SEVERAL_TARGETS
-from c3g.models.opened import Link, Nodes, Opened, check_size, in_output, summing_noise
-from c3g.models.pipelines import Matrix
-from c3g.models.sources import Lookup, Opaque, Replace, Source, ToFloat32, ToSparse
+from c3g.models.conversion.parsed import Link, Nodes, ParsedEstimator, check_size, in_output, summing_noise
+from c3g.models.importers.boosters import BoosterAdapter, as_codes, raw_column
+from c3g.models.pipelines.tracing import Matrix
+from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace, ToFloat32, ToSparse
+from c3g.models.predictors import SEVERAL_TARGETS
 
 _LINKS: dict[str, Link] = {
     "binary:logistic": "logistic",
@@ -28,7 +28,7 @@ _LINKS: dict[str, Link] = {
 _EPSILON = float(np.finfo(np.float32).eps)
 
 
-class XGBoostPredictor(Predictor):
+class XGBoostAdapter(BoosterAdapter):
     """Predicts as the model does: a wrapper stops at its best iteration, a bare booster at its last."""
 
     def __init__(self, model: Any) -> None:
@@ -68,16 +68,16 @@ class XGBoostPredictor(Predictor):
         return output
 
 
-def open_xgboost(predictor: XGBoostPredictor, matrix: Matrix, data: pd.DataFrame | None) -> Opened:
-    if predictor.kind != "gbtree":
-        raise Opaque(f"XGBoost's {predictor.kind} booster cannot be imported exactly")
-    link = _LINKS.get(predictor.objective)
-    if link is None or (predictor.classes_ is not None) != (link in ("logistic", "softmax")):
-        raise Opaque(f"XGBoost's objective {predictor.objective!r} cannot be imported exactly")
+def parse_xgboost(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+    if adapter.kind != "gbtree":
+        raise Opaque(f"XGBoost's {adapter.kind} booster cannot be imported exactly")
+    link = _LINKS.get(adapter.objective)
+    if link is None or (adapter.classes_ is not None) != (link in ("logistic", "softmax")):
+        raise Opaque(f"XGBoost's objective {adapter.objective!r} cannot be imported exactly")
     # Decimals stay text until numpy reads whole arrays of them, which is several times faster.
-    learner = json.loads(predictor.booster.save_raw("json"), parse_float=str)["learner"]
+    learner = json.loads(adapter.booster.save_raw("json"), parse_float=str)["learner"]
     model = learner["gradient_booster"]["model"]
-    dumps = model["trees"][: model["iteration_indptr"][predictor.rounds or -1]]
+    dumps = model["trees"][: model["iteration_indptr"][adapter.rounds or -1]]
     check_size(sum(len(dump["left_children"]) for dump in dumps))
     if any(int(dump["tree_param"]["size_leaf_vector"]) > 1 for dump in dumps):
         raise Opaque("XGBoost's trees with a vector in each leaf cannot be imported exactly")
@@ -107,20 +107,22 @@ def open_xgboost(predictor: XGBoostPredictor, matrix: Matrix, data: pd.DataFrame
         if matrix.sparse:
             source = _without_zeros(source)
         source = source.then(ToFloat32())
-        if not np.isnan(marker := float(np.float32(predictor.missing))):
+        if not np.isnan(marker := float(np.float32(adapter.missing))):
             source = source.then(Replace(marker, marker, np.nan))
         sources.append(source)
     # The last term is for the float32 link function, which is flat within a few ulps of a tie.
     noise = summing_noise(intercept, trees, _EPSILON) + (link != "identity") * 4 * _EPSILON
-    return Opened(sources, intercept, link, predictor, inputs, trees, noise=noise, category_dtypes=dtypes)
+    return ParsedEstimator(
+        sources, intercept, link, adapter, inputs, trees, noise=noise, category_dtypes=dtypes
+    )
 
 
-def _without_zeros(source: Source) -> Source:
+def _without_zeros(source: DerivedColumn) -> DerivedColumn:
     """To XGBoost, a zero that a sparse matrix does not store is missing."""
     steps = list(source.steps)
     at = max((i for i, step in enumerate(steps) if isinstance(step, ToSparse)), default=len(steps))
     steps.insert(at, Replace(0.0, 0.0, np.nan))
-    return Source(source.feature, tuple(steps))
+    return DerivedColumn(source.feature, tuple(steps))
 
 
 def _nodes(dump: dict[str, Any], output: int, outputs: int) -> Nodes:
@@ -139,7 +141,9 @@ def _nodes(dump: dict[str, Any], output: int, outputs: int) -> Nodes:
     return Nodes(np.array(dump["split_indices"]), below, missing_left, left, right, value, codes)
 
 
-def _categories(model: dict[str, Any], column: int, source: Source, data: pd.DataFrame | None) -> list | None:
+def _categories(
+    model: dict[str, Any], column: int, source: DerivedColumn, data: pd.DataFrame | None
+) -> list | None:
     """The pandas categories that the column was fitted with; None when it was fitted as bare codes."""
     raw = raw_column(source, data)
     in_data = None

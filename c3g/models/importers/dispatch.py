@@ -1,4 +1,4 @@
-"""Turns any model into a neutral form and a judge."""
+"""Turns any model into a neutral form and a predictor."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.formulas import AllOf, Not, parts_of, walk
 from c3g.models.forms import DecisionList, Model
-from c3g.models.judges import FunctionJudge, RuleJudge
 from c3g.models.layout import Layout, check_width
-from c3g.models.pipelines import inherits, library_of, unwrap
-from c3g.models.rule_columns import renamed
-from c3g.models.sources import plain
+from c3g.models.pipelines.tracing import inherits, library_of, unwrap
+from c3g.models.pipelines.transforms import plain
+from c3g.models.predictors import FunctionPredictor, RulePredictor
+from c3g.models.rules.columns import renamed
 
 MAX_CONDITIONS = 100_000
 
@@ -36,14 +36,14 @@ def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
     if data is None and hasattr(model, "predict") and _is_homemade(model):
         model = model.predict
     if steps and (hasattr(model, "predict") or hasattr(model, "fit")):
-        from c3g.models.estimators import import_estimator
+        from c3g.models.importers.estimators import import_estimator
 
         return import_estimator(model, data)
     if callable(model):
         layout = None if data is None else Layout.of(data.columns, True, data)
         columns = None if layout is None else layout.columns
         reason = "the model is a function, whose insides cannot be read"
-        return Model(FunctionJudge(model, layout), None, columns, None, opaque_because=reason)
+        return Model(FunctionPredictor(model, layout), None, columns, None, opaque_because=reason)
     raise C3GError(
         f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
         "or a function of a DataFrame."
@@ -78,13 +78,13 @@ def _rules_of(learner: Any, data: pd.DataFrame | None) -> Any:
 def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:
     if inherits(model, "c3g", "RuleModel"):
         model = model if data is None else model.resolved(data)
-        return Model(RuleJudge(model), model.form, None, tuple(model.form.labels))
+        return Model(RulePredictor(model), model.form, None, tuple(model.form.labels))
     if inherits(model, "c3g", "FoldSE"):
         if not hasattr(model, "rules_"):
             raise C3GError("The FoldSE is not fitted. Call its `fit` first.")
         return replace(import_model(_rules_of(model, data)), classes=tuple(map(plain, model.classes_)))
     if library_of(model) == "wittgenstein":
-        from c3g.models.wittgenstein_rules import import_wittgenstein
+        from c3g.models.importers.wittgenstein import import_wittgenstein
 
         return import_wittgenstein(model)
     return None

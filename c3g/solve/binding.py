@@ -20,11 +20,11 @@ from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
-from c3g.models.by_category import by_category
+from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.importer import import_model
-from c3g.models.rule_model import RuleModel
+from c3g.models.importers.dispatch import import_model
+from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column

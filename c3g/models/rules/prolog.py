@@ -11,7 +11,7 @@ from c3g.language.formulas import AllOf, AtLeast, Compare, Formula, Helper, Miss
 from c3g.language.logic import negated
 from c3g.language.values import write_value
 from c3g.models.forms import DecisionList
-from c3g.models.rule_text import Names, flattened, helpers_of, literals
+from c3g.models.rules.text import Names, flattened, helpers_of, literals
 
 _OPERATORS = {"=": "#=", "<": "#<", "<=": "#=<", ">": "#>", ">=": "#>="}
 

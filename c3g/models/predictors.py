@@ -14,14 +14,14 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.models.columnwise import Columnwise
 from c3g.models.layout import Layout, dense
-from c3g.models.sources import Source, plain
+from c3g.models.pipelines.transforms import DerivedColumn, plain
 
 _Arrays = Mapping[str, np.ndarray]
 SEVERAL_TARGETS = "The model predicts several targets at once. Explain a model of one target."
 
 
 @dataclass(frozen=True, eq=False)
-class RuleJudge:
+class RulePredictor:
     model: Any
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
@@ -32,7 +32,7 @@ class RuleJudge:
 
 
 @dataclass(frozen=True, eq=False)
-class FunctionJudge:
+class FunctionPredictor:
     function: Callable[[Any], Any]
     layout: Layout | None  # the data's, when there is data
 
@@ -60,12 +60,12 @@ class FunctionJudge:
         return _function_judge, (cloudpickle.dumps(self.function), self.layout)
 
 
-def _function_judge(function: bytes, layout: Layout | None) -> FunctionJudge:
-    return FunctionJudge(pickle.loads(function), layout)
+def _function_judge(function: bytes, layout: Layout | None) -> FunctionPredictor:
+    return FunctionPredictor(pickle.loads(function), layout)
 
 
 @dataclass(frozen=True, eq=False)
-class EstimatorJudge:
+class EstimatorPredictor:
     """Calls the estimator's public methods."""
 
     layout: Layout
@@ -125,11 +125,11 @@ class EstimatorJudge:
 
 
 @dataclass(frozen=True, eq=False)
-class MatrixJudge(EstimatorJudge):
+class MatrixJudge(EstimatorPredictor):
     """Hands the estimator's own predictor a float matrix, which spares the library's costly checks."""
 
     shortcut: Any
-    inputs: Sequence[Source]
+    inputs: Sequence[DerivedColumn]
     takes_missing: bool
 
     def _call(self, method: str, arrays: _Arrays) -> Any:
@@ -140,7 +140,7 @@ class MatrixJudge(EstimatorJudge):
 
 
 @dataclass(frozen=True, eq=False)
-class PipelineJudge(EstimatorJudge):
+class PipelineJudge(EstimatorPredictor):
     """Runs the pipeline's own transformers, then the estimator's predictor on the matrix that they give."""
 
     transformers: Sequence[Any]

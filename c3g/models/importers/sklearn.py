@@ -1,4 +1,4 @@
-"""Opens scikit-learn's trees, forests, boosted trees and linear models."""
+"""Parses scikit-learn's trees, forests, boosted trees and linear models."""
 
 from __future__ import annotations
 
@@ -9,13 +9,21 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from c3g.errors import C3GError
-from c3g.models.judges import SEVERAL_TARGETS
-from c3g.models.opened import EPSILON, Link, Nodes, Opened, check_size, in_output, summing_noise
-from c3g.models.pipelines import encoded, inherits
-from c3g.models.sources import Opaque, Source, ToFloat32
+from c3g.models.conversion.parsed import (
+    EPSILON,
+    Link,
+    Nodes,
+    ParsedEstimator,
+    check_size,
+    in_output,
+    summing_noise,
+)
+from c3g.models.pipelines.tracing import encoded, inherits
+from c3g.models.pipelines.transforms import DerivedColumn, Opaque, ToFloat32
+from c3g.models.predictors import SEVERAL_TARGETS
 
 
-def open_sklearn(estimator: Any, sources: list[Source]) -> Opened:
+def parse_sklearn(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     for base, opener in (
         ("BaseDecisionTree", _forest),
         ("ForestClassifier", _forest),
@@ -39,7 +47,7 @@ def _nodes(tree: Any, value: np.ndarray) -> Nodes:
     )
 
 
-def _in_float32(sources: list[Source]) -> list[Source]:
+def _in_float32(sources: list[DerivedColumn]) -> list[DerivedColumn]:
     return [source.then(ToFloat32()) for source in sources]
 
 
@@ -65,7 +73,7 @@ class _ForestShortcut:
         return mean[:, 0] if classes is None else classes[mean.argmax(axis=1)]
 
 
-def _forest(estimator: Any, sources: list[Source]) -> Opened:
+def _forest(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     members = getattr(estimator, "estimators_", [estimator])
     check_size(sum(member.tree_.node_count for member in members))
     if estimator.n_outputs_ > 1:
@@ -77,12 +85,12 @@ def _forest(estimator: Any, sources: list[Source]) -> Opened:
     noise = EPSILON * (len(trees) + 2) * largest
     takes_missing = members[0].__sklearn_tags__().input_tags.allow_nan and estimator.monotonic_cst is None
     shortcut = _ForestShortcut(estimator)
-    return Opened(
+    return ParsedEstimator(
         _in_float32(sources), intercept, "identity", shortcut, sources, trees, None, noise, takes_missing
     )
 
 
-def _boosted(estimator: Any, sources: list[Source]) -> Opened:
+def _boosted(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     if estimator.init not in (None, "zero"):
         raise Opaque(f"the boosting starts from another model, {type(estimator.init).__name__}")
     check_size(sum(member.tree_.node_count for member in estimator.estimators_.flat))
@@ -97,7 +105,9 @@ def _boosted(estimator: Any, sources: list[Source]) -> Opened:
     ]
     noise = summing_noise(intercept, trees, 4 * EPSILON)
     link = _link(estimator, len(intercept))
-    return Opened(_in_float32(sources), intercept, link, estimator, sources, trees, None, noise, False)
+    return ParsedEstimator(
+        _in_float32(sources), intercept, link, estimator, sources, trees, None, noise, False
+    )
 
 
 def _link(estimator: Any, outputs: int) -> Link:
@@ -131,7 +141,7 @@ class _HistogramShortcut:
         ]
 
 
-def _histogram(estimator: Any, sources: list[Source]) -> Opened:
+def _histogram(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     check_size(sum(len(member.nodes) for stage in estimator._predictors for member in stage))
     if estimator.is_categorical_ is not None:
         # The estimator encodes its categorical columns, and moves them to the front.
@@ -148,7 +158,9 @@ def _histogram(estimator: Any, sources: list[Source]) -> Opened:
     intercept = estimator._baseline_prediction.ravel().astype(float)
     noise = summing_noise(intercept, trees, 4 * EPSILON)
     link = _link(estimator, len(intercept))
-    return Opened(sources, intercept, link, _HistogramShortcut(estimator), sources, trees, None, noise)
+    return ParsedEstimator(
+        sources, intercept, link, _HistogramShortcut(estimator), sources, trees, None, noise
+    )
 
 
 def _histogram_nodes(predictor: Any, output: int, outputs: int) -> Nodes:
@@ -168,14 +180,16 @@ def _histogram_nodes(predictor: Any, output: int, outputs: int) -> Nodes:
     )
 
 
-def _linear(estimator: Any, sources: list[Source]) -> Opened:
+def _linear(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     weights = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
     weights = np.atleast_2d(np.asarray(weights, float)).T
     intercept = np.zeros(weights.shape[1]) + np.ravel(estimator.intercept_)
     link = _link(estimator, len(intercept))
     if is_classifier(estimator) and not _has_logit_scores(estimator, len(intercept)):
         link = None
-    return Opened(sources, intercept, link, estimator, sources, coefficients=weights, takes_missing=False)
+    return ParsedEstimator(
+        sources, intercept, link, estimator, sources, coefficients=weights, takes_missing=False
+    )
 
 
 def _has_logit_scores(classifier: Any, outputs: int) -> bool:
@@ -187,7 +201,7 @@ def _has_logit_scores(classifier: Any, outputs: int) -> bool:
     return outputs == 1 and getattr(classifier, "loss", "") == "log_loss"
 
 
-def _support_vectors(estimator: Any, sources: list[Source]) -> Opened:
+def _support_vectors(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     name = type(estimator).__name__
     if estimator.kernel != "linear":
         raise Opaque(f"the {name} has the kernel {estimator.kernel!r}")

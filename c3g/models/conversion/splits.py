@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value
-from c3g.models.cuts import crossings, ends, monotone_pieces
-from c3g.models.sources import UNSEEN, Opaque, Source
+from c3g.models.conversion.thresholds import crossings, ends, monotone_pieces
+from c3g.models.pipelines.transforms import UNSEEN, DerivedColumn, Opaque
 
 
 class Split(NamedTuple):
@@ -42,16 +42,18 @@ class RawColumns:
     def __init__(self, categories: Mapping[str, tuple[Value, ...]], blanks: Mapping[str, Any]) -> None:
         self.categories = categories
         self.blanks = blanks
-        self._pieces: dict[Source, np.ndarray] = {}
+        self._pieces: dict[DerivedColumn, np.ndarray] = {}
 
-    def pieces(self, source: Source) -> np.ndarray:
+    def pieces(self, source: DerivedColumn) -> np.ndarray:
         return monotone_pieces(source, self._pieces)
 
     def levels(self, feature: str) -> np.ndarray:
         """Every known category, then a missing value, then an unseen one."""
         return np.array([*self.categories[feature], self.blanks.get(feature, np.nan), UNSEEN], object)
 
-    def by_threshold(self, source: Source, thresholds: np.ndarray, missing_left: np.ndarray) -> list[Route]:
+    def by_threshold(
+        self, source: DerivedColumn, thresholds: np.ndarray, missing_left: np.ndarray
+    ) -> list[Route]:
         def where_nan(left: np.ndarray, seen: np.ndarray) -> np.ndarray:
             return np.where(np.isnan(seen), missing_left[:, None], left)
 
@@ -76,7 +78,7 @@ class RawColumns:
         ]
 
     def by_codes(
-        self, source: Source, codes: Sequence[tuple[int, ...]], missing_left: np.ndarray
+        self, source: DerivedColumn, codes: Sequence[tuple[int, ...]], missing_left: np.ndarray
     ) -> list[Route]:
         feature = source.feature
         if feature in self.categories:

@@ -1,0 +1,1 @@
+"""Reads models from files."""

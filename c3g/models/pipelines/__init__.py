@@ -1,0 +1,1 @@
+"""Follows each raw column through the transformers that stand before an estimator."""

@@ -1,0 +1,1 @@
+"""Models that are written as rules: reading, evaluating and printing them."""
