@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from c3g.learn.suggest import suggest_rules
     from c3g.models.rules.model import RuleModel
     from c3g.models.targets import Between, Probability
-    from c3g.results.explanation import Explanation
-    from c3g.results.explanations import Explanations
+    from c3g.views.explanation import Explanation
+    from c3g.views.explanations import Explanations
 
 __all__ = [
     "Between",
@@ -34,8 +34,8 @@ _HOMES = {
     "Between": "models.targets",
     "C3GError": "errors",
     "Explainer": "explainer",
-    "Explanation": "results.explanation",
-    "Explanations": "results.explanations",
+    "Explanation": "views.explanation",
+    "Explanations": "views.explanations",
     "FoldSE": "learn.foldse",
     "Probability": "models.targets",
     "RuleModel": "models.rules.model",

@@ -23,16 +23,16 @@ from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why
 from c3g.results.audit import ModelAudit, RowAudit
-from c3g.results.explanation import Explanation
-from c3g.results.explanations import Explanations
-from c3g.results.leeway import Leeway
 from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
-from c3g.results.what_if import WhatIf
 from c3g.solve.batch import Batch
 from c3g.solve.binder import Binder
 from c3g.solve.query import Aim
 from c3g.solve.verify import Misread
+from c3g.views.explanation import Explanation
+from c3g.views.explanations import Explanations
+from c3g.views.leeway import Leeway
+from c3g.views.what_if import WhatIf
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError
-from c3g.results.explanations import Explanations
 from c3g.results.plain import plain
+from c3g.views.explanations import Explanations
 
 # A spreadsheet runs a cell that starts with one of these signs, unless it is just a number.
 FORMULA = re.compile(r"(?![-+][0-9.,]+(?:[eE][-+]?[0-9]+)?\s*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])")

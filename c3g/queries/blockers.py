@@ -15,10 +15,10 @@ from c3g.queries.obstacles import Obstacle, lift, obstacles
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.thresholds import Thresholds
 from c3g.results.blockers import Blockers, Cause
-from c3g.results.explanation import Explanation
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Query, Requirement, Solution, as_matrix
+from c3g.views.explanation import Explanation
 
 SHARE = 1 / 3  # of the time that is left, for one search
 

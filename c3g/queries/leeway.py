@@ -13,10 +13,11 @@ from c3g.causal.intervention import OUTSIDE_THE_DATA, Intervention
 from c3g.errors import C3GError
 from c3g.models.targets import Labels, Probability
 from c3g.queries.stretches import Stretches
-from c3g.results.leeway import FeatureLeeway, Leeway, Limit
-from c3g.results.plain import rounded
+from c3g.results.leeway import FeatureLeeway, Limit
+from c3g.results.wording import rounded
 from c3g.solve.batch import Batch
 from c3g.solve.milp.linked import needs_arithmetic
+from c3g.views.leeway import Leeway
 
 PIECES = 32  # that a stretch is cut into, when its ends differ
 GAPS_AT_ONCE = 2000

@@ -12,7 +12,8 @@ import numpy as np
 
 from c3g.errors import C3GError
 from c3g.models.forms import DecisionList, Scores
-from c3g.results.plain import plain, spoken
+from c3g.results.plain import plain
+from c3g.results.wording import spoken
 from c3g.solve.asp import prices
 from c3g.solve.asp.cells import Axis
 from c3g.solve.asp.facts import Facts, Shape

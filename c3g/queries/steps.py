@@ -11,7 +11,8 @@ import numpy as np
 
 from c3g.causal.intervention import Intervention
 from c3g.models.targets import Target
-from c3g.results.steps import Step, step_between
+from c3g.render.steps import step_between
+from c3g.results.steps import Step
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Query
 

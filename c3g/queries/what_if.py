@@ -15,9 +15,9 @@ from c3g.causal.rows import as_series, changed_record, encode_value
 from c3g.errors import C3GError, did_you_mean
 from c3g.queries.steps import steps
 from c3g.results.changes import changes_of, charges_of
-from c3g.results.what_if import WhatIf
 from c3g.solve import verify
 from c3g.solve.binder import Binder
+from c3g.views.what_if import WhatIf
 
 
 def what_if(binder: Binder, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:

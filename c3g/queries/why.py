@@ -13,10 +13,10 @@ from c3g.models.forms import DecisionList, Scores
 from c3g.models.targets import Labels, Target, opposites
 from c3g.queries.forcing import Forcing
 from c3g.queries.lifting import model_alone
-from c3g.results.plain import capital, said
+from c3g.render.rule_reasons import rule_reasons
+from c3g.render.sentences import subject_of, wanted
 from c3g.results.reasons import Reason, Reasons
-from c3g.results.rule_reasons import rule_reasons
-from c3g.results.sentences import subject_of, wanted
+from c3g.results.wording import capital, said
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.portfolio import solve

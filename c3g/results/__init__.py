@@ -1,1 +1,1 @@
-"""Answers, and their sentences, tables, plots and reports."""
+"""What the questions find, as data. `render` turns it into text, plots and HTML."""

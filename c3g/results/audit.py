@@ -12,7 +12,8 @@ import pandas as pd
 
 from c3g.language.ground import Source
 from c3g.results.changes import Change
-from c3g.results.plain import plain, rounded, spoken
+from c3g.results.plain import plain
+from c3g.results.wording import rounded, spoken
 
 # changes    a change that the rules allow gives another outcome
 # forbidden  no such change does, but the model would give another outcome for one that the rules forbid

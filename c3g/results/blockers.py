@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
 from c3g.language.ground import Source
-from c3g.results.plain import indented, listed, plain, spoken
+from c3g.results.plain import plain
+from c3g.results.wording import indented, listed, spoken
 
-if TYPE_CHECKING:
-    from c3g.results.explanation import Explanation
-
+Lifted = TypeVar("Lifted")  # the class of the answer, which itself has Blockers
 Cause: TypeAlias = Literal["rules", "effects", "model", "unknown"]
 
 WITHOUT_BLOCKERS = {
@@ -49,7 +48,7 @@ class Blocker:
 
 
 @dataclass(frozen=True, repr=False)
-class Blockers:
+class Blockers(Generic[Lifted]):
     """A sequence of Blocker. Lifting them all gives `answer`.
 
     `cause` is "rules" where there are any. Otherwise it says whether the effects or the model alone rule out
@@ -58,7 +57,7 @@ class Blockers:
 
     cause: Cause | None = None
     items: tuple[Blocker, ...] = ()
-    answer: Explanation | None = None
+    answer: Lifted | None = None
     minimal: bool = True  # whether it is proved that none of them can be left out
     widths: int | None = None  # under arithmetic, how many widths beyond their ranges numbers were tried
     semifactual: bool = False

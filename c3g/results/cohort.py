@@ -11,11 +11,10 @@ import pandas as pd
 from c3g.causal.intervention import Intervention
 from c3g.causal.plausible import aligned
 from c3g.errors import C3GError, did_you_mean
+from c3g.results.changes import all_changes
 from c3g.results.findings import Findings
-from c3g.results.plain import rounded, spoken
 
 STATUSES = ("already", "optimal", "feasible", "infeasible", "unknown")
-MOST_LABELS = 10
 CELLS_AT_ONCE = 2_000_000
 
 
@@ -40,6 +39,16 @@ def moves_of(findings: Findings) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
+def changes_by_row(findings: Findings) -> tuple[np.ndarray, pd.DataFrame]:
+    """Every change in the user's own values, and the row that each line belongs to."""
+    owners, tables = [], []
+    for part, done in interventions(findings):
+        rows, table = all_changes(done)
+        owners.append(part[rows])
+        tables.append(table)
+    return np.concatenate(owners), pd.concat(tables, ignore_index=True)
+
+
 def answered(findings: Findings) -> np.ndarray:
     """The rows that needed an answer and have one."""
     return (findings.status == "optimal") | (findings.status == "feasible")
@@ -49,41 +58,6 @@ def summary(findings: Findings) -> pd.Series:
     everybody = pd.Categorical.from_codes(np.zeros(len(findings.status), int), ["all"])
     table = _figures(findings, [pd.Series(everybody)], observed=False)
     return table.astype(object).iloc[0].rename(None)
-
-
-def sentences(findings: Findings) -> list[str]:
-    """The summary in words."""
-    figures, kind = summary(findings), "Semifactuals" if findings.semifactual else "Counterfactuals"
-    lines = [f"{kind} for {figures['rows']:,} {'row' if figures['rows'] == 1 else 'rows'}"]
-    width = len(f"{figures['rows']:,}")
-    lines += [f"  {figures[s]:>{width},} {s}: {meaning(s, findings)}" for s in STATUSES if figures[s]]
-    if figures["optimal"] + figures["feasible"]:
-        lines += _mixture(findings)
-        costs = (f"{name} {rounded(figures[f'{name}_cost'])}" for name in ("median", "mean", "max"))
-        lines.append(f"Cost of an answer: {', '.join(costs)}")
-    return lines
-
-
-def meaning(status: str, findings: Findings) -> str:
-    best = findings.details.aim(0)[0] if len(findings.status) else "cheapest"
-    return {
-        "already": "nothing needs to change",
-        "optimal": f"an answer, proved {best}",
-        "feasible": f"an answer, not proved {best}",
-        "infeasible": "proved to have no answer",
-        "unknown": "no answer found, and no proof",
-    }[status]
-
-
-def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    text = f"{share:.0%}"
-    return ">99%" if text == "100%" and share < 1 else "<1%" if text == "0%" and share > 0 else text
-
-
-def group_name(key: Any) -> str:
-    parts = key if isinstance(key, tuple) else (key,)
-    return ", ".join(spoken(None) if pd.isna(part) is True else str(part) for part in parts)
 
 
 def by(findings: Findings, keys: list[pd.Series]) -> pd.DataFrame:
@@ -111,14 +85,6 @@ def named_columns(rows: pd.DataFrame, names: Any, argument: str) -> list[pd.Seri
                 f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, rows.columns)}"
             )
     return [rows[name] for name in names]
-
-
-def _mixture(findings: Findings) -> list[str]:
-    """Without a target each row flips its own label, which the pooled figures would hide."""
-    counts = pd.Series(findings.outcome[answered(findings)]).value_counts()
-    if findings.semifactual or not 1 < len(counts) <= MOST_LABELS or counts.index.dtype.kind == "f":
-        return []
-    return ["Answers start from " + ", ".join(f"{label} ({count:,})" for label, count in counts.items())]
 
 
 def _are_names(rows: pd.DataFrame, groups: Any) -> bool:

@@ -80,6 +80,12 @@ class Findings:
     rules_text: str
     _cells: dict[int, np.ndarray] = field(default_factory=dict)  # the latest block of rows
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The rows of a batch."""
+        assert isinstance(self.rows, pd.DataFrame)
+        return self.rows
+
     def record(self, row: int) -> dict[str, Any]:
         if not isinstance(self.rows, pd.DataFrame):
             return dict(self.rows)

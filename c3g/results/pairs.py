@@ -8,7 +8,8 @@ from itertools import count, islice
 from typing import Any, NamedTuple, overload
 
 from c3g.errors import C3GError
-from c3g.results.plain import plain, spoken
+from c3g.results.plain import plain
+from c3g.results.wording import spoken
 
 SHOWN = 5
 

@@ -7,7 +7,8 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from c3g.causal import grid
-from c3g.results.plain import listed, plain, spoken
+from c3g.results.plain import plain
+from c3g.results.wording import listed, spoken
 
 MOST_NAMED = 4  # categories in a sentence
 

@@ -11,7 +11,7 @@ import pytest
 from cohort_sample import MODEL, ODD, PEOPLE, answers, explainer, odd_cohort
 
 import c3g
-from c3g.results import report_rows
+from c3g.render import report_rows
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 
@@ -57,7 +57,7 @@ def test_the_report_is_one_file_with_rules_and_pictures(tmp_path):
 def test_every_row_has_its_own_text_and_rows_alike_share_the_work(no_pictures, monkeypatch):
     rows = pd.concat([PEOPLE, PEOPLE.assign(balance=PEOPLE["balance"] + 1), PEOPLE.assign(town="A")])
     batch, made = answers(rows), []
-    monkeypatch.setattr(report_rows, "Explanation", lambda *a: made.append(a) or c3g.Explanation(*a))
+    monkeypatch.setattr(report_rows, "Answer", lambda *a: made.append(a) or c3g.Explanation(*a))
     page = Page(batch.to_html())
     assert page.column("plan") == [str(answer) for answer in batch]
     assert page.column("reasons") == [str(explainer().why(row)) for _, row in rows.iterrows()]

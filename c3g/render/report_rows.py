@@ -4,29 +4,29 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from c3g.results.explanation import Explanation
+from c3g.render.sentences import tell
+from c3g.results.answer import Answer
+from c3g.results.cohort import changes_by_row
 from c3g.results.findings import Findings
-from c3g.results.plain import rounded, spoken
-
-if TYPE_CHECKING:
-    from c3g.results.explanations import Explanations
+from c3g.results.wording import rounded, spoken
 
 
-def listing(answers: Explanations, columns: Sequence[pd.Series], texts: pd.DataFrame) -> dict[str, Any]:
-    findings = answers._findings
-    labels = [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in answers._rows.index]
+def listing(findings: Findings, columns: Sequence[pd.Series], texts: pd.DataFrame) -> dict[str, Any]:
+    labels = [
+        ", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in findings.frame.index
+    ]
     costs, codes = np.unique(findings.cost, return_inverse=True)
     return {
         "label": _coded("row", labels),
         "outcome": _coded("outcome", findings.outcome, _outcome),
         "status": _coded("status", findings.status),
         "cost": {"values": ["" if np.isnan(c) else rounded(c) for c in costs], "codes": codes.tolist()},
-        "changes": _coded("changes", _changes(answers), list),
+        "changes": _coded("changes", _changes(findings), list),
         "reasons": _coded("reasons", texts["reasons"]),
         "plan": _coded("plan", texts["plan"]),
         "columns": [_coded(str(column.name), column, _value) for column in columns],
@@ -38,7 +38,8 @@ def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
     start, details = time.monotonic(), findings.details
 
     def plan(row: int) -> str:
-        return str(Explanation(findings, row))
+        answer = Answer(findings, row)
+        return tell(answer, details.changes(row) if answer.found else [], findings.causal)
 
     def why(row: int) -> str:
         return (
@@ -67,11 +68,11 @@ def _shared(
     return texts[kinds]
 
 
-def _changes(answers: Explanations) -> np.ndarray:
+def _changes(findings: Findings) -> np.ndarray:
     """For each row, a tuple of (kind, text), with the actions first."""
-    owners, changes = answers._changes
+    owners, changes = changes_by_row(findings)
     changes = changes.assign(row=owners).sort_values("kind", kind="stable")
-    listed = np.empty(len(answers), object)
+    listed = np.empty(len(findings.status), object)
     listed.fill(())
     for row, kind, feature, before, after in changes[
         ["row", "kind", "feature", "before", "after"]

@@ -28,7 +28,7 @@ def figure(given: Figure | None, title: str, height: float, width: float = WIDTH
     if given is None:
         if not available():
             raise C3GError("Plots need matplotlib. Install it with `pip install 'c3g[plot]'`.")
-        from c3g.results.picture import Picture
+        from c3g.render.picture import Picture
 
         given = Picture((width, height))
         given.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)

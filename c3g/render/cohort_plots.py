@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import check_count
-from c3g.results import canvas, cohort
-from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
-from c3g.results.cohort import percent
+from c3g.render import canvas
+from c3g.render.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
+from c3g.render.summary import group_name, percent
+from c3g.results import cohort
 from c3g.results.findings import Findings
-from c3g.results.plain import rounded, spoken
 from c3g.results.reference import Comparison
+from c3g.results.wording import rounded, spoken
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 LINE = 0.32  # inches
 MOST_GROUPS = 20
+BARS, HEATMAP_LINES = 15, 20  # unless `top` is given
 DEVIATIONS = 3  # where the heatmap's colours end
 OUTCOMES = {
     "optimal": ("answer, proved", ACTION),
@@ -92,7 +94,7 @@ def _draw_shares(ax: Axes, table: pd.DataFrame, asked: np.ndarray) -> None:
             start = start + shares
     for line, (share, count) in enumerate(zip(table["share"], asked, strict=True)):
         canvas.remark(ax, line, f"{percent(share)} of {count:,}" if count else "none needed")
-    canvas.name_lines(ax, map(cohort.group_name, table.index))
+    canvas.name_lines(ax, map(group_name, table.index))
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"], **LITERAL)
     ax.set_title("Share that has an answer", loc="left", fontsize=9.5, color=INK)

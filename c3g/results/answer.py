@@ -1,32 +1,28 @@
-"""The answer for one row."""
+"""The parts of the answer for one row."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
-from c3g.causal.feature import Feature
 from c3g.causal.rows import as_series, changed_record
 from c3g.errors import C3GError
 from c3g.language.ground import Source
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, change_table
 from c3g.results.findings import Findings
-from c3g.results.plain import FORMAT, plain
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
-from c3g.results.sentences import tell
 from c3g.results.steps import Step
 
 Proved = TypeVar("Proved")
-STORED = ("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject")
 
 
-class Explanation:
-    """A counterfactual or a semifactual, or the reason why there is none. It prints as sentences.
+class Answer:
+    """A counterfactual or a semifactual, or the reason why there is none.
 
     `steps`, `region`, `reasons` and `blockers` are worked out when they are first read.
     """
@@ -41,7 +37,7 @@ class Explanation:
         self.new_outcome: Any = findings.new_outcome[row]
         self.target = findings.details.target(row)
         self.aim, self.subject = findings.details.aim(row)
-        self._rank = findings.details.rank(row)
+        self.rank = findings.details.rank(row)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
 
@@ -87,53 +83,11 @@ class Explanation:
         return _raised(self._reasons)
 
     @cached_property
-    def blockers(self) -> Blockers:
+    def blockers(self) -> Blockers[Self]:
         """What makes the row infeasible, and what lifting it would allow. Empty for any other status."""
         if self.status != "infeasible":
             return Blockers()
         return self._findings.details.blockers(self._row, self._record)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The whole answer as plain JSON."""
-        return plain(
-            {
-                "format": FORMAT,
-                **{name: getattr(self, name) for name in STORED},
-                "original": self._record,
-                "state": self._new_record if self.found else None,
-                "steps": self.steps,
-                "charges": self.charges,
-                "exceptions": self.exceptions,
-                "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
-                "changes": self._changes,
-                "region": None if self.black_box else self.region,
-                "reasons": None if self.black_box else self.reasons,
-                "blockers": self.blockers if self.status == "infeasible" else None,
-                "text": str(self),
-            }
-        )
-
-    def plot(self, ax: Any = None) -> Any:
-        from c3g.results.plots import plot_answer
-
-        return plot_answer(self, ax)
-
-    def _repr_html_(self) -> str:
-        from c3g.results.tables import answer_html
-
-        return answer_html(self)
-
-    def __str__(self) -> str:
-        return self._text
-
-    __repr__ = __str__
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the whole answer, and neither the model nor the other rows."""
-        for name, member in vars(Explanation).items():
-            if isinstance(member, cached_property):
-                getattr(self, name)
-        return {name: value for name, value in vars(self).items() if name != "_findings"}
 
     @cached_property
     def _record(self) -> dict[str, Any]:
@@ -149,20 +103,12 @@ class Explanation:
         return self._findings.details.changes(self._row) if self.found else []
 
     @cached_property
-    def _features(self) -> dict[str, Feature]:
-        return {change.feature: self._findings.causal[change.feature] for change in self._changes}
-
-    @cached_property
     def _region(self) -> Region | C3GError:
         return self._attempt(self._findings.details.region)
 
     @cached_property
     def _reasons(self) -> Reasons | C3GError:
         return self._attempt(self._findings.details.reasons)
-
-    @cached_property
-    def _text(self) -> str:
-        return tell(self, self._findings.causal)
 
     def _attempt(self, prove: Callable[[int], Proved]) -> Proved | C3GError:
         """A refusal is kept too, so that an answer says the same once it is pickled."""

@@ -12,18 +12,18 @@ from importlib.resources import files
 from numbers import Real
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.files import replacing
-from c3g.results import canvas, cohort, report_rows, tables
+from c3g.render import canvas, cohort_plots, report_rows, tables
+from c3g.render.summary import percent, summary_lines
+from c3g.results import cohort
 from c3g.results.findings import Findings
-from c3g.results.plain import rounded
-
-if TYPE_CHECKING:
-    from c3g.results.explanations import Explanations
+from c3g.results.reference import compare, concordance
+from c3g.results.wording import rounded
 
 KEYWORDS = ("immutable=", "ranges=", "weights=")
 MOST_GROUPS = 500
@@ -32,9 +32,9 @@ CSS_DPI = 100
 
 
 def page(
-    answers: Explanations, title: str | None, by: Any, reference: Any, columns: Any, time_limit: float
+    findings: Findings, title: str | None, by: Any, reference: Any, columns: Any, time_limit: float
 ) -> str:
-    findings, rows = answers._findings, answers._rows
+    rows = findings.frame
     if not (isinstance(time_limit, Real) and float(time_limit) >= 0):
         raise C3GError(f"`time_limit` must be a number of seconds, 0 or more, not {time_limit!r}.")
     if reference is not None and not (isinstance(reference, tuple | list) and len(reference) == 3):
@@ -42,14 +42,14 @@ def page(
     shown = cohort.named_columns(rows, rows.columns if columns is None else columns, "columns")
     keys = [] if by is None else cohort.read_groups(rows, by, "by")
     shown += [key for key in keys if key.name not in rows.columns]
-    overview = "\n".join(_overview(answers, by, keys, reference))
+    overview = "\n".join(_overview(findings, keys, reference))
     texts = report_rows.worked_out(findings, time_limit)
-    data = json.dumps(report_rows.listing(answers, shown, texts), separators=(",", ":"))
-    heading, *summary = cohort.sentences(findings)
+    data = json.dumps(report_rows.listing(findings, shown, texts), separators=(",", ":"))
+    heading, *summary = summary_lines(findings)
     script = _resource("report.js")
     return Template(_resource("report.html")).substitute(
         title=escape(heading if title is None else str(title)),
-        tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(answers)),
+        tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(findings)),
         summary=escape("\n".join(summary)),
         cohort=overview,
         left_out=_left_out(texts),
@@ -72,8 +72,8 @@ def save(text: str, path: str | os.PathLike[str]) -> None:
         raise C3GError(f"Cannot write {os.fspath(path)!r}: {error.strerror}.") from None
 
 
-def _tiles(answers: Explanations) -> Iterator[tuple[str, str]]:
-    figures = answers.summary()
+def _tiles(findings: Findings) -> Iterator[tuple[str, str]]:
+    figures = cohort.summary(findings)
     asked = figures["rows"] - figures["already"]
     yield f"{asked:,}", "need an answer" if figures["already"] else "rows"
     if asked:
@@ -83,31 +83,36 @@ def _tiles(answers: Explanations) -> Iterator[tuple[str, str]]:
         yield rounded(round(figures["mean_actions"], 2)), "actions on average"
 
 
-def _overview(answers: Explanations, by: Any, keys: list[pd.Series], reference: Any) -> Iterator[str]:
+def _overview(findings: Findings, keys: list[pd.Series], reference: Any) -> Iterator[str]:
     pictures = canvas.available()
     if not pictures:
         yield _note("The pictures are left out, as they need matplotlib: pip install 'c3g[plot]'.")
-    importance = answers.importance()
+    moves = cohort.moves_of(findings)
+    importance = cohort.importance(findings, moves)
     if importance.empty:
         yield _note("No answer changes anything.")
     elif pictures:
-        yield _image(answers.plot_importance(), "How often each feature changes")
+        bars = cohort_plots.plot_importance(findings, importance, cohort_plots.BARS, None)
+        yield _image(bars, "How often each feature changes")
     yield f'<div class="scroll">{tables.importance_html(importance)}</div>'
     if keys:
-        groups = cohort.by(answers._findings, keys)
-        yield _image(answers.plot_by(by), "Answers and costs by group") if pictures else "<h3>By group</h3>"
+        groups = cohort.by(findings, keys)
+        if pictures:
+            yield _image(cohort_plots.plot_by(findings, keys, None), "Answers and costs by group")
+        else:
+            yield "<h3>By group</h3>"
         if len(groups) > MOST_GROUPS:
             yield _note(f"The largest {MOST_GROUPS} of {len(groups):,} groups.")
             groups = groups.nlargest(MOST_GROUPS, "rows")
         yield f'<div class="scroll">{tables.groups_html(groups)}</div>'
     if reference is not None:
-        share = answers.concordance(*reference)
+        X, y, label = reference
+        share = concordance(findings.causal, moves, X, y, label)
         if pictures:
-            yield _image(answers.plot_heatmap(*reference), "Changed features before and after")
+            seen = compare(findings, moves, X, y, label, cohort_plots.HEATMAP_LINES)
+            yield _image(cohort_plots.plot_heatmap(seen, label, None), "Changed features before and after")
         if not pd.isna(share):
-            words = (
-                f"{cohort.percent(share)} of the changes up or down head for the median of {reference[2]}."
-            )
+            words = f"{percent(share)} of the changes up or down head for the median of {label}."
             yield f"<p>{escape(words)}</p>"
 
 
@@ -144,4 +149,4 @@ def _note(text: str) -> str:
 
 
 def _resource(name: str) -> str:
-    return files("c3g.results").joinpath(name).read_text(encoding="utf-8")
+    return files("c3g.render").joinpath(name).read_text(encoding="utf-8")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,17 +10,15 @@ import numpy as np
 from c3g.causal.feature import Feature
 from c3g.causal.rows import encode_value
 from c3g.errors import check_count
-from c3g.results import canvas
-from c3g.results.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
+from c3g.render import canvas
+from c3g.render.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
 from c3g.results.changes import Change
-from c3g.results.plain import rounded, spoken
+from c3g.results.leeway import FeatureLeeway
+from c3g.results.wording import rounded, spoken
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from c3g.results.explanation import Explanation
-    from c3g.results.leeway import FeatureLeeway, Leeway
 
 LINE = 0.46  # inches
 LONGEST_VALUE = 24
@@ -31,32 +29,32 @@ DOT: dict[str, Any] = {"markerfacecolor": "white", "markeredgecolor": INK, "mark
 BEYOND = {"model": canvas.REFUSAL, "rule": "#8a929e", "range": TRACK}
 
 
-def plot_answer(answer: Explanation, ax: Axes | None = None) -> Figure:
+def plot_answer(
+    headline: str, found: bool, changes: list[Change], features: Mapping[str, Feature], ax: Axes | None
+) -> Figure:
     """An arrow for each change: the actions, and below them their effects."""
     lines: list[Change | tuple[str, str]] = []
     for kind, heading in (("direct", ("Actions", ACTION)), ("induced", ("Effects, at no cost", EFFECT))):
-        if changes := [change for change in answer._changes if change.kind == kind]:
-            lines += [heading, *changes]
-    ax = canvas.axes(ax, short(str(answer).splitlines()[0], 80), 0.45 + LINE * max(len(lines), 1))
+        if of_kind := [change for change in changes if change.kind == kind]:
+            lines += [heading, *of_kind]
+    ax = canvas.axes(ax, short(headline, 80), 0.45 + LINE * max(len(lines), 1))
     if not lines:
-        return canvas.nothing(
-            ax, "Nothing needs to change." if answer.found else "There is no answer to draw."
-        )
+        return canvas.nothing(ax, "Nothing needs to change." if found else "There is no answer to draw.")
     _tracks(ax, [line.feature if isinstance(line, Change) else "" for line in lines])
     for at, line in enumerate(lines):
         if isinstance(line, Change):
-            _draw_change(ax, at, line, answer._features[line.feature])
+            _draw_change(ax, at, line, features[line.feature])
         else:
             canvas.heading(ax, at, *line)
     return canvas.figure_of(ax)
 
 
-def plot_leeway(leeway: Leeway, ax: Axes | None = None, top: int = 20) -> Figure:
+def plot_leeway(leeway: list[FeatureLeeway], kept: str, ax: Axes | None, top: int) -> Figure:
     """The values that keep the outcome, for `top` features: first those that the model limits."""
     check_count(top, "top", least=1)
-    lines = sorted(leeway.values(), key=_interest)[:top]
+    lines = sorted(leeway, key=_interest)[:top]
     some = f" ({len(lines)} of {len(leeway)})" if len(lines) < len(leeway) else ""
-    title = f"Values that keep the outcome {short(leeway.kept, 30)}, one by one{some}"
+    title = f"Values that keep the outcome {short(kept, 30)}, one by one{some}"
     ax = canvas.axes(ax, title, 1.0 + LINE * len(lines))
     _tracks(ax, [line.feature for line in lines])
     for at, line in enumerate(lines):

@@ -9,11 +9,13 @@ import pandas as pd
 
 from c3g.language.ground import Source
 from c3g.models.targets import Between
+from c3g.render.sentences import movement, notes
+from c3g.render.steps import numbered
 from c3g.results.blockers import breach
 from c3g.results.changes import Change, Charge, change_table
-from c3g.results.plain import FORMAT, indented, plain, rounded
-from c3g.results.sentences import movement, notes
-from c3g.results.steps import Step, numbered
+from c3g.results.plain import FORMAT, plain
+from c3g.results.steps import Step
+from c3g.results.wording import indented, rounded
 
 
 @dataclass(frozen=True, eq=False, repr=False)

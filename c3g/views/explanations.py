@@ -12,10 +12,11 @@ import pandas as pd
 
 from c3g.causal.rows import changed_frame
 from c3g.errors import check_count
-from c3g.results import cohort, cohort_plots, reference, report, tables
-from c3g.results.changes import all_changes
-from c3g.results.explanation import Explanation
+from c3g.render import cohort_plots, report, tables
+from c3g.render.summary import summary_lines
+from c3g.results import cohort, reference
 from c3g.results.findings import Findings
+from c3g.views.explanation import Explanation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,8 +27,7 @@ class Explanations(Sequence[Explanation]):
     """A sequence of Explanation, by position. Its Series and DataFrames keep the input's index."""
 
     def __init__(self, findings: Findings) -> None:
-        assert isinstance(findings.rows, pd.DataFrame)
-        self._findings, self._rows = findings, findings.rows
+        self._findings, self._rows = findings, findings.frame
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -92,7 +92,7 @@ class Explanations(Sequence[Explanation]):
         """The share of changes that head for the median of the rows of `X` whose `y` is `label`."""
         return reference.concordance(self._findings.causal, self._moves, X, y, label)
 
-    def plot_importance(self, top: int = 15, ax: Axes | None = None) -> Figure:
+    def plot_importance(self, top: int = cohort_plots.BARS, ax: Axes | None = None) -> Figure:
         """The `top` commonest actions, and the `top` commonest effects."""
         return cohort_plots.plot_importance(self._findings, self.importance(), top, ax)
 
@@ -101,7 +101,12 @@ class Explanations(Sequence[Explanation]):
         return cohort_plots.plot_by(self._findings, cohort.read_groups(self._rows, groups, "groups"), figure)
 
     def plot_heatmap(
-        self, X: pd.DataFrame, y: Any, label: Any, top: int = 20, figure: Figure | None = None
+        self,
+        X: pd.DataFrame,
+        y: Any,
+        label: Any,
+        top: int = cohort_plots.HEATMAP_LINES,
+        figure: Figure | None = None,
     ) -> Figure:
         """The changed features before and after, beside the class medians, on the scale of class `label`."""
         check_count(top, "top", least=1)
@@ -126,16 +131,16 @@ class Explanations(Sequence[Explanation]):
         It is also saved to `path`. `by` adds groups, and `reference=(X, y, label)` the heatmap. `columns`
         limits the values listed for each row. `time_limit` is for working out all reasons and plans.
         """
-        page = report.page(self, title, by, reference, columns, time_limit)
+        page = report.page(self._findings, title, by, reference, columns, time_limit)
         if path is not None:
             report.save(page, path)
         return page
 
     def __repr__(self) -> str:
-        return "\n".join(cohort.sentences(self._findings))
+        return "\n".join(summary_lines(self._findings))
 
     def _repr_html_(self) -> str:
-        return tables.cohort_html(self)
+        return tables.cohort_html(repr(self), self.importance())
 
     @cached_property
     def _moves(self) -> pd.DataFrame:
@@ -143,12 +148,7 @@ class Explanations(Sequence[Explanation]):
 
     @cached_property
     def _changes(self) -> tuple[np.ndarray, pd.DataFrame]:
-        owners, tables = [], []
-        for part, done in cohort.interventions(self._findings):
-            rows, table = all_changes(done)
-            owners.append(part[rows])
-            tables.append(table)
-        return np.concatenate(owners), pd.concat(tables, ignore_index=True)
+        return cohort.changes_by_row(self._findings)
 
     def _column(self, name: str) -> pd.Series:
         return pd.Series(getattr(self._findings, name), self._rows.index, name=name, copy=True)

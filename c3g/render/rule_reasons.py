@@ -19,8 +19,8 @@ from c3g.language.formulas import (
 )
 from c3g.language.ground import Decision
 from c3g.models.forms import DecisionList
-from c3g.results.plain import listed, said, spoken
 from c3g.results.reasons import Reason, Reasons
+from c3g.results.wording import listed, said, spoken
 
 # How a value stands to a bound: where the test holds, and where it fails.
 STANDING = {

@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
-from c3g.results.changes import Charge
-from c3g.results.plain import indented, listed, rounded, sentence, spoken
-from c3g.results.steps import numbered, what_follows
-
-if TYPE_CHECKING:
-    from c3g.results.explanation import Explanation
+from c3g.render.steps import numbered, what_follows
+from c3g.results.answer import Answer
+from c3g.results.changes import Change, Charge
+from c3g.results.wording import indented, listed, rounded, sentence, spoken
 
 
-def tell(answer: Explanation, causal: CausalModel) -> str:
+def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
     if answer.status == "already":
         first, rest = f"{standing(answer.outcome, answer.target)}: the target is met already.", []
     elif not answer.found:
         first, *rest = _without_answer(answer)
     elif answer.semifactual:
-        first, *rest = _even_if(answer, causal)
+        first, *rest = _even_if(answer, changes, causal)
     else:
         move = movement(answer.outcome, answer.new_outcome, answer.target)
         first = f"{move}, cost {rounded(answer.cost)} ({_how_cheap(answer)})"
@@ -71,14 +69,14 @@ def notes(charges: Iterable[Charge], exceptions: list[Source]) -> list[str]:
     return lines
 
 
-def _how_cheap(answer: Explanation) -> str:
+def _how_cheap(answer: Answer) -> str:
     if answer.status == "optimal":
-        return "proved cheapest" if answer._rank == 1 else "proved cheapest of the other routes"
+        return "proved cheapest" if answer.rank == 1 else "proved cheapest of the other routes"
     floor = f"; none costs less than {rounded(answer.lower_bound)}" if answer.lower_bound > 0 else ""
     return f"not proved cheapest{floor}"
 
 
-def _without_answer(answer: Explanation) -> list[str]:
+def _without_answer(answer: Answer) -> list[str]:
     target, start = answer.target, standing(answer.outcome, answer.target)
     aim = f"makes {subject_of(target)} {wanted(target)}"
     if answer.semifactual and target.accepts([answer.outcome])[0]:
@@ -96,7 +94,7 @@ def _without_answer(answer: Explanation) -> list[str]:
     return [*lines, advice]
 
 
-def _even_if(answer: Explanation, causal: CausalModel) -> list[str]:
+def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list[str]:
     target = answer.target
     suppositions = [
         f"your {action.feature.replace('_', ' ')} were {_as_given(causal, action.feature, action.after)}"
@@ -113,7 +111,7 @@ def _even_if(answer: Explanation, causal: CausalModel) -> list[str]:
     opening, still = ("even if", "still ") if kept else ("if", "")
     lines = [sentence(f"{opening} {listed(suppositions)}, {subject_of(target)} would {still}be {outcome}")]
     effects = [effect for step in answer.steps for effect in step.effects]
-    for change in answer._changes:
+    for change in changes:
         if change.kind == "induced":
             rules = (
                 rule for e in effects if e.feature == change.feature for rule in (e.rule or "").split(", ")
@@ -122,10 +120,10 @@ def _even_if(answer: Explanation, causal: CausalModel) -> list[str]:
     cost, proved = rounded(answer.cost), answer.status == "optimal"
     if answer.subject is None:
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
-    (reached,) = (change.after for change in answer._changes if change.feature == answer.subject)
+    (reached,) = (change.after for change in changes if change.feature == answer.subject)
     value = _as_given(causal, answer.subject, reached)
     proof = "proved" if proved else "not proved"
-    if [change.feature for change in answer._changes] == [answer.subject]:
+    if [change.feature for change in changes] == [answer.subject]:
         return [*lines, f"That is the {answer.aim} value ({proof}), at a cost of {cost}."]
     return [*lines, f"That takes {answer.subject} to {value} ({proof} {answer.aim}), at a cost of {cost}."]
 

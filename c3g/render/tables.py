@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from c3g.render.summary import group_name, percent
 from c3g.results import cohort
-from c3g.results.cohort import percent
-from c3g.results.plain import rounded, spoken
-
-if TYPE_CHECKING:
-    from c3g.results.explanation import Explanation
-    from c3g.results.explanations import Explanations
+from c3g.results.changes import Change
+from c3g.results.wording import rounded, spoken
 
 LINES_IN_A_NOTEBOOK = 10
 PADDING = "padding:.35em .65em"
@@ -23,25 +20,24 @@ KINDS = {"direct": "action", "induced": "effect"}
 FRAME = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
 
 
-def answer_html(answer: Explanation) -> str:
-    headline, _, rest = str(answer).partition("\n")
+def answer_html(text: str, changes: list[Change]) -> str:
+    headline, _, rest = text.partition("\n")
     lines = [
         (
             *(KINDS[change.kind], change.feature, spoken(change.before), spoken(change.after)),
             *(rounded(change.cost) if change.kind == "direct" else "", change.rule or ""),
         )
-        for change in sorted(answer._changes, key=lambda change: change.kind)
+        for change in sorted(changes, key=lambda change: change.kind)
     ]
-    changes = table(("", "Feature", "From", "To", "Cost", "Rule"), lines, numbers=(4,))
+    listing = table(("", "Feature", "From", "To", "Cost", "Rule"), lines, numbers=(4,))
     words = f'<pre style="white-space:pre-wrap">{escape(rest)}</pre>' if rest else ""
-    return FRAME.format(f"<p><b>{escape(headline)}</b></p>{changes}{words}")
+    return FRAME.format(f"<p><b>{escape(headline)}</b></p>{listing}{words}")
 
 
-def cohort_html(answers: Explanations) -> str:
-    importance = answers.importance()
+def cohort_html(summary: str, importance: pd.DataFrame) -> str:
     shown = importance.groupby("kind").head(LINES_IN_A_NOTEBOOK)
     more = f"<p>importance() has {len(importance) - len(shown):,} more.</p>" * (len(shown) < len(importance))
-    return FRAME.format(f"<pre>{escape(repr(answers))}</pre>{importance_html(shown)}{more}")
+    return FRAME.format(f"<pre>{escape(summary)}</pre>{importance_html(shown)}{more}")
 
 
 def importance_html(importance: pd.DataFrame) -> str:
@@ -66,14 +62,12 @@ def groups_html(groups: pd.DataFrame) -> str:
     heads = [name.replace("_", " ").capitalize() for name in (*counts, "has an answer", *costs)]
     lines = [
         (
-            *(cohort.group_name(key), *(f"{line[name]:,}" for name in counts), share(line)),
+            *(group_name(key), *(f"{line[name]:,}" for name in counts), share(line)),
             *(_figure(line[name]) for name in costs),
         )
         for key, line in zip(groups.index, groups.to_dict("records"), strict=True)
     ]
-    return table(
-        [cohort.group_name(tuple(groups.index.names)), *heads], lines, numbers=range(1, len(heads) + 1)
-    )
+    return table([group_name(tuple(groups.index.names)), *heads], lines, numbers=range(1, len(heads) + 1))
 
 
 def table(heads: Sequence[str], lines: Sequence[Sequence[str]], numbers: Container[int] = ()) -> str:

@@ -1,0 +1,1 @@
+"""Text, plots and HTML, made from the data in `results`."""

@@ -1,0 +1,69 @@
+"""The answer for one row."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from c3g.causal.feature import Feature
+from c3g.render.plots import plot_answer
+from c3g.render.sentences import tell
+from c3g.render.tables import answer_html
+from c3g.results.answer import Answer
+from c3g.results.plain import FORMAT, plain
+
+STORED = ("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject")
+
+
+class Explanation(Answer):
+    """A counterfactual or a semifactual, or the reason why there is none. It prints as sentences.
+
+    `steps`, `region`, `reasons` and `blockers` are worked out when they are first read.
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole answer as plain JSON."""
+        return plain(
+            {
+                "format": FORMAT,
+                **{name: getattr(self, name) for name in STORED},
+                "original": self._record,
+                "state": self._new_record if self.found else None,
+                "steps": self.steps,
+                "charges": self.charges,
+                "exceptions": self.exceptions,
+                "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
+                "changes": self._changes,
+                "region": None if self.black_box else self.region,
+                "reasons": None if self.black_box else self.reasons,
+                "blockers": self.blockers if self.status == "infeasible" else None,
+                "text": str(self),
+            }
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        headline = str(self).splitlines()[0]
+        return plot_answer(headline, self.found, self._changes, self._features, ax)
+
+    def _repr_html_(self) -> str:
+        return answer_html(str(self), self._changes)
+
+    def __str__(self) -> str:
+        return self._text
+
+    __repr__ = __str__
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the whole answer, and neither the model nor the other rows."""
+        for name, member in {**vars(Answer), **vars(Explanation)}.items():
+            if isinstance(member, cached_property):
+                getattr(self, name)
+        return {name: value for name, value in vars(self).items() if name != "_findings"}
+
+    @cached_property
+    def _features(self) -> dict[str, Feature]:
+        return {change.feature: self._findings.causal[change.feature] for change in self._changes}
+
+    @cached_property
+    def _text(self) -> str:
+        return tell(self, self._changes, self._findings.causal)
