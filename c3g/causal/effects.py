@@ -9,7 +9,7 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel, StateTruth
-from c3g.language.evaluate import NOISE, OPERATORS
+from c3g.language.evaluate import NOISE, OPERATORS, decimal_sum
 from c3g.language.formulas import Sum
 from c3g.language.ground import Effect, Shift, Source
 
@@ -52,37 +52,72 @@ def bound_of(effect: Effect, truth: StateTruth, near: np.ndarray) -> np.ndarray:
     return np.full(truth.size, float(truth.causal[effect.feature].codes[effect.bound]))
 
 
+def shares_gap(effect: Effect) -> bool:
+    """Whether the effect is a piece of an equation: `=`, with a right side that reads other features only."""
+    terms = effect.bound.terms if isinstance(effect.bound, Sum) else ()
+    return effect.op == "=" and bool(terms) and all(term.feature != effect.feature for term in terms)
+
+
+def baseline(effect: Effect, untouched: StateTruth) -> np.ndarray:
+    """For an effect on a number: the value from which each row's gap is measured; NaN where it has no gap.
+
+    With a gap, the effect's bound is `old value + (right side - baseline)`, and `<` and `>` allow equality.
+    A row that breaks the effect has its gap from that. A piece of an equation that does not hold on the
+    untouched row takes the gap of the first piece that does.
+    """
+    old = untouched.column(effect.feature)
+    pieces = [effect]
+    if shares_gap(effect):
+        pieces += filter(shares_gap, untouched.causal.effects[untouched.causal.index[effect.feature]])
+    found, undecided = np.full(untouched.size, np.nan), ~np.isnan(old)
+    for piece in dict.fromkeys(pieces):
+        held = undecided & untouched(piece.body)
+        if np.count_nonzero(held):
+            bound = bound_of(piece, untouched, old)
+            held &= ~np.isnan(bound)
+            found = np.where(held & ~OPERATORS[piece.op](old, bound), bound, found)
+            undecided &= ~held
+    return found
+
+
+def keeping_gap(bound: np.ndarray, base: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """The bound for rows with the baseline `base`: it starts at their own value, and moves with `bound`."""
+    drift = grid.tidy(bound - base, (np.abs(bound) + np.abs(base)) * NOISE)
+    return np.where(np.isnan(base), bound, np.where(drift == 0, old, decimal_sum(old, drift)))
+
+
 def shifted(
     feature: Feature, shifts: list[Shift], now: StateTruth, untouched: StateTruth
 ) -> tuple[np.ndarray, list[tuple[np.ndarray, Source]]]:
     """The old value plus the shifts that apply, and the rows that each of them moved."""
     old = untouched.column(feature.name)
-    total, moved = np.zeros(now.size), []
+    total, noise, moved = np.zeros(now.size), np.zeros(now.size), []
     for shift in shifts:
-        if now(shift.body).any():
-            applies = now(shift.body) & ~is_exception(shift, untouched)
-            amount = np.where(applies, np.nan_to_num(now.total(shift.amount)[0]), 0.0)
-            total += amount
-            moved.append((amount != 0, shift.source))
-    if not moved:
+        if np.count_nonzero(now(shift.body)):
+            amount, error = now.total(shift.amount)
+            applies = now(shift.body) & ~is_exception(shift, untouched) & (np.abs(amount) > 0)
+            total += np.where(applies, amount, 0.0)
+            noise += np.where(applies, error, 0.0)
+            moved.append((applies, shift.source))
+    if not np.count_nonzero(total):
         return old, moved
-    total = grid.round_half_away(total, feature.step)
-    return np.where(total == 0, old, _plus(old, total)), moved
+    total = grid.round_half_away(total, feature.step, magnitude=noise / NOISE)
+    return np.where(total == 0, old, decimal_sum(old, total)), moved
 
 
 def demand(
     feature: Feature, effect: Effect, start: np.ndarray, now: StateTruth, untouched: StateTruth
 ) -> Demand:
-    old = untouched.column(feature.name)
     bound = bound_of(effect, now, start)
     active = now(effect.body) & ~np.isnan(bound)
-    excepted = is_exception(effect, untouched)
     if feature.categories is not None:
+        excepted = is_exception(effect, untouched)
         active &= ~excepted
-    elif np.count_nonzero(excepted):
-        # The row keeps its gap: the bound starts at the row's own value, and moves as the expression does.
-        drift = _plus(bound, -bound_of(effect, untouched, old))
-        bound = np.where(excepted, np.where(drift == 0, old, _plus(old, drift)), bound)
+    else:
+        base = baseline(effect, untouched)
+        excepted = ~np.isnan(base)
+        if np.count_nonzero(excepted):
+            bound = keeping_gap(bound, base, untouched.column(feature.name))
     low, high, landing = bound, bound, bound
     if effect.op == ">":
         low = np.where(excepted, bound, np.nextafter(bound, np.inf))
@@ -98,7 +133,3 @@ def demand(
         landing,
         effect.source,
     )
-
-
-def _plus(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return grid.tidy(first + second, (np.abs(first) + np.abs(second)) * NOISE)

@@ -45,8 +45,10 @@ def round_down(value: Any, step: float) -> Any:
     return 0.0 - round_up(-value, step)
 
 
-def round_half_away(value: Any, step: float) -> Any:
-    return multiple(np.sign(value) * np.floor(np.round(np.abs(value) / step, 9) + 0.5), step)
+def round_half_away(value: Any, step: float, magnitude: Any) -> Any:
+    """Rounds a sum whose terms have this total `magnitude`. A half that noise has shortened is a half."""
+    slack = np.minimum(magnitude * PRECISION / step + 5e-10, 0.25)
+    return multiple(np.sign(value) * np.floor(np.abs(value) / step + slack + 0.5), step)
 
 
 def tidy(value: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from c3g.causal import grid
 from c3g.causal.feature import Cost, Feature
-from c3g.language.evaluate import Truth, passes
+from c3g.language.evaluate import Truth, decimal_sum, passes, readings
 from c3g.language.formulas import Compare, Formula, Sum, reads
 from c3g.language.ground import Effect, GroundRules, Shift
 from c3g.language.order import causes_first
@@ -75,6 +75,14 @@ class StateTruth(Truth):
         """The expression without its rounding noise; exactly `near`, where only noise parts the two."""
         if not expression.terms:
             return np.full(self.size, float(expression.constant))
+        # In "the old value plus a little", the old value is exact and brings no noise, however large.
+        for coefficient, name, reading in readings(expression):
+            if coefficient == 1 and reading == "was":
+                rest = tuple(term for term in expression.terms if term != (1, name, True))
+                old = self.column(name, was=True)
+                distance = decimal_sum(near, -old)
+                offset = self.value(Sum(rest, expression.constant), distance)
+                return np.where(offset == distance, near, np.where(offset, decimal_sum(old, offset), old))
         value, noise = self.total(expression)
         return np.where(np.abs(value - near) <= noise, near, grid.tidy(value, noise))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
-from typing import Any
+from functools import lru_cache, reduce
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from c3g.language.formulas import (
     Not,
     Relation,
     Sum,
+    Term,
     Test,
 )
 
@@ -34,6 +35,30 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 # Sums are equal when they differ by less than this share of their terms' size: 0.1 + 0.2 is 0.3.
 NOISE = 1e-13
+
+
+def decimal_sum(first: Any, second: Any) -> Any:
+    """Adds two numbers as the decimals that they are written as: 1000000.3 - 1000000.2 is exactly 0.1."""
+    total = first + second
+    error = 2 * np.spacing(np.abs(first) + np.abs(second))
+    scale = 10 ** np.maximum(np.floor(-np.log10(np.maximum(2 * error, 1e-22))), 0)
+    rounded = np.rint(total * scale) / scale
+    return np.where(np.abs(rounded - total) <= error, rounded, total) + 0.0
+
+
+@lru_cache(maxsize=4096)
+def readings(expression: Sum) -> tuple[tuple[float, str, Literal["now", "was", "change"]], ...]:
+    """The terms, with each `c * f - c * was(f)` joined into `c * change(f)`.
+
+    The change is taken first, so that its rounding noise does not grow with the size of the value.
+    """
+    found: list[tuple[float, str, Literal["now", "was", "change"]]] = []
+    for coefficient, feature, was in expression.terms:
+        if Term(-coefficient, feature, not was) not in expression.terms:
+            found.append((coefficient, feature, "was" if was else "now"))
+        elif not was:
+            found.append((coefficient, feature, "change"))
+    return tuple(found)
 
 
 def passes(value: Any, test: Compare) -> bool:
@@ -75,8 +100,11 @@ class Truth:
         """The expression's value, and the rounding noise that it may carry."""
         value = np.full(self.size, expression.constant)
         magnitude = np.abs(value)
-        for coefficient, feature, was in expression.terms:
-            term = coefficient * np.asarray(self.column(feature, was), dtype=float)
+        for coefficient, feature, reading in readings(expression):
+            amount = np.asarray(self.column(feature, was=reading == "was"), dtype=float)
+            if reading == "change":
+                amount = decimal_sum(amount, -np.asarray(self.column(feature, was=True), dtype=float))
+            term = coefficient * amount
             value = value + term
             magnitude = magnitude + np.abs(term)
         return value, magnitude * NOISE

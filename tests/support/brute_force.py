@@ -114,6 +114,20 @@ def _gap(feature, effect, row):
     return own - bound
 
 
+def _is_piece(effect):
+    terms = getattr(effect.value, "terms", ())
+    return effect.op == "=" and terms and all(name != effect.feature for *_, name in terms)
+
+
+def _kept_gap(problem, feature, effect, row):
+    """The effect's own gap; for a piece of an equation, that of the piece that holds, itself first."""
+    pieces = [e for e in problem.effects if e.feature == feature.name and _is_piece(e)]
+    for piece in [effect, *pieces] if _is_piece(effect) else [effect]:
+        if holds(piece.body, row, row) and _bound(feature, piece, row, row) is not None:
+            return _gap(feature, piece, row)
+    return None
+
+
 def _applies_unasked(shift, row):
     return holds(shift.body, row, row) and bool(total(shift.amount, row, row))
 
@@ -139,7 +153,7 @@ def _demands(problem, feature, row, state):
     for index, effect in enumerate(problem.effects):
         if effect.feature != feature.name or not holds(effect.body, row, state):
             continue
-        bound, gap = _bound(feature, effect, row, state), _gap(feature, effect, row)
+        bound, gap = _bound(feature, effect, row, state), _kept_gap(problem, feature, effect, row)
         if bound is None or (gap is not None and feature.categories):
             continue
         op = effect.op if gap is None else {"<": "<=", ">": ">="}.get(effect.op, effect.op)

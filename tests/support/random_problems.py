@@ -138,6 +138,14 @@ class _Generator:
             body = []
         return Effect(feature.name, self.pick("=", *ORDER), value, body)
 
+    def pieces(self, feature, causes):
+        """An equation in two pieces. Without arithmetic across features, they read old values."""
+        split, cause = self.test(causes, False, 2), self.pick(*[cause for cause in causes if cause.grid])
+        reading = "now" if self.linear else "was"
+        for body in [split], [split[1] if split[0] == "not" else ("not", split)]:
+            constant, ((factor, _, name),) = self.expression(feature, [cause])
+            yield Effect(feature.name, "=", Sum(constant, ((factor, reading, name),)), body)
+
     def shift(self, feature, causes):
         numbers = [cause for cause in causes if cause.grid]
         if numbers and self.chance(0.6):
@@ -153,6 +161,10 @@ class _Generator:
         for _ in range(self.pick(0, 1, 1, 2) if self.linear else 0):
             place = self.pick(*[place for place, feature in enumerate(features) if place and feature.grid])
             problem.shifts.append(self.shift(features[place], features[:place]))
+        numbers = [place for place, feature in enumerate(features) if feature.grid]
+        if len(numbers) > 1 and self.chance(0.15):
+            place = self.pick(*numbers[1:])
+            problem.effects += self.pieces(features[place], features[:place])
         for name in sorted({rule.feature for rule in problem.effects + problem.shifts}):
             problem.feature(name).indirect = self.chance(0.2)
         problem.constraints = [

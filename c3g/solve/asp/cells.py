@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from c3g.causal import grid
+from c3g.causal.effects import baseline, keeping_gap
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
 from c3g.errors import C3GError
 from c3g.language.formulas import Sum, Term
+from c3g.language.ground import Effect
 
 
 class Point(NamedTuple):
@@ -20,6 +22,7 @@ class Point(NamedTuple):
 
     at: Sum
     step: int = 0
+    gap_of: Effect | None = None  # adds the gap that the row keeps under this effect
 
 
 class Cut(NamedTuple):
@@ -86,6 +89,8 @@ class Axis:
     def reads(self) -> list[int]:
         """The features whose old values decide this axis's cells and where it starts."""
         others = {self.causal.index[term.feature] for cut in self.floating for term in cut.point.at.terms}
+        if any(cut.point.gap_of for cut in self.floating):
+            others |= self.causal.causes[self.position]
         return [self.position, *sorted(others - {self.position})]
 
     @cached_property
@@ -100,7 +105,11 @@ class Axis:
         own = row[self.position : self.position + 1]
         if point.at == own_value(self.feature).at:
             return self._stepped(own[0], point.step)
-        return self._stepped(self.causal.truth(row[None]).value(point.at, near=own)[0], point.step)
+        untouched = self.causal.truth(row[None])
+        value = untouched.value(point.at, near=own)
+        if point.gap_of is not None:
+            value = keeping_gap(value, baseline(point.gap_of, untouched), own)
+        return self._stepped(value[0], point.step)
 
     def cells(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct cut values in order, and each cut's position. Cell P is (edges[P - 1], edges[P]]."""

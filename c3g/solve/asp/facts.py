@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from c3g.causal.effects import shares_gap
 from c3g.causal.model import codes_passing
 from c3g.language.formulas import (
     MIRRORED,
@@ -174,7 +175,8 @@ class Facts:
             # The bound reads only old values, so a row that keeps its gap is bounded by its own value.
             twin = self.twins[number] = len(self.causal.rules.effects) + number
             kept: Operator = "=" if effect.op == "=" else ">=" if ">" in effect.op else "<="
-            self._bound(twin, axis, body, kept, own_value(axis.feature))
+            point = point._replace(gap_of=effect) if shares_gap(effect) else own_value(axis.feature)
+            self._bound(twin, axis, body, kept, point)
 
     def _bound(self, effect: int, axis: Axis, body: int, op: Operator, point: Point) -> Point:
         """Returns where the effect takes a value that fails it."""
@@ -184,7 +186,7 @@ class Facts:
             self.add("floor", effect, feature, axis.cut(point, under=op != ">"))
         if ">" not in op:
             self.add("ceiling", effect, feature, axis.cut(point, under=op == "<"))
-        landing = Point(point.at, {">": 1, "<": -1}.get(op, 0))
+        landing = point._replace(step={">": 1, "<": -1}.get(op, 0))
         if "<" in op:
             self.add("lands_under", effect, feature, axis.cut(landing))
         else:

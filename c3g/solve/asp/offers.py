@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from c3g.causal.effects import bound_of, is_exception
+from c3g.causal.effects import baseline, bound_of, is_exception
 from c3g.causal.feature import Feature
 from c3g.solve.asp import prices
 from c3g.solve.asp.cells import Axis, cell_of
@@ -63,13 +63,13 @@ class Offers:
             position = self.causal.index[effect.feature]
             if position not in self.facts.axes:
                 continue
-            broken = is_exception(effect, untouched)
-            idle = broken
-            if getattr(effect.bound, "terms", ()):
-                idle = idle | np.isnan(bound_of(effect, untouched, rows[:, position]))
-            inputs[dropped[(number,)]] = idle
-            if number in self.facts.twins:
-                inputs[dropped[(self.facts.twins[number],)]] = ~broken
+            if number not in self.facts.twins:
+                inputs[dropped[(number,)]] = is_exception(effect, untouched)
+                continue
+            has_gap = ~np.isnan(baseline(effect, untouched))
+            undefined = np.isnan(bound_of(effect, untouched, rows[:, position]))
+            inputs[dropped[(number,)]] = has_gap | undefined
+            inputs[dropped[(self.facts.twins[number],)]] = ~has_gap | undefined
         literals = np.array(list(inputs), dtype=int)
         for truths in np.array(list(inputs.values()), dtype=bool).reshape(len(inputs), len(rows)).T:
             key = "row", truths.tobytes()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from c3g.causal import grid
-from c3g.causal.effects import bound_of, is_exception
+from c3g.causal.effects import baseline, is_exception
 from c3g.causal.model import codes_passing
-from c3g.language.evaluate import NOISE
+from c3g.language.evaluate import NOISE, decimal_sum, readings
 from c3g.language.formulas import Compare, Formula, Missing, Operator, Relation, Sum
 from c3g.solve.asp.solver import Key
 from c3g.solve.bound_model import BoundModel
@@ -100,7 +100,8 @@ class State:
                 moves.append(program.when(program.all_of((self.holds(shift.body), present)), amount))
         exact, step = _exact(total(moves), 0.0), self.causal.features[position].step
         if not exact.terms:
-            return _exact(fixed(grid.round_half_away(exact.constant, step)) + old, old)
+            move = grid.round_half_away(exact.constant, step, exact.size)
+            return fixed(decimal_sum(old, move) if move else old)
         if program.is_multiple(exact, step):
             return exact + old
         rounded, upward = program.near(exact, step), program.compare(exact, ">=")
@@ -116,8 +117,9 @@ class State:
             feature, old = self.causal.features[position], float(self.row[position])
             if isinstance(effect.bound, Sum):
                 bound, present = self._sum(effect.bound)
-                if is_exception(effect, self.untouched)[0]:  # the row keeps its gap
-                    bound = bound - float(bound_of(effect, self.untouched, np.array([old]))[0]) + old
+                base = float(baseline(effect, self.untouched)[0])
+                if not np.isnan(base):  # the row keeps its gap
+                    bound = bound - base + old
                     op = CLOSED[op]
                 if effect.bound.terms or op != effect.op or bound.size != abs(bound.constant):
                     bound = _exact(bound, old)
@@ -140,14 +142,19 @@ class State:
     def _sum(self, expression: Sum) -> tuple[Linear, Linear]:
         """Its value, and whether none of its terms is missing."""
         parts, present = [fixed(expression.constant)], []
-        for coefficient, name, was in expression.terms:
-            if was:
-                old = self.row[self.causal.index[name]]
-                parts.append(fixed(coefficient * old if old == old else 0.0))
-                present.append(known(old == old))
-            else:
-                parts.append(self.value(name).amount * coefficient)
-                present.append(self.value(name).present)
+        for coefficient, name, reading in readings(expression):
+            old = self.row[self.causal.index[name]]
+            if reading != "now":
+                present.append(known(not np.isnan(old)))
+                old = np.nan_to_num(old)
+            if reading == "was":
+                parts.append(fixed(coefficient * old))
+                continue
+            amount = self.value(name).amount
+            if reading == "change":
+                amount = Linear(amount.terms, float(decimal_sum(amount.constant, -old)))
+            parts.append(amount * coefficient)
+            present.append(self.value(name).present)
         return total(parts), self.program.all_of(present)
 
     def _meaning(self, key: Key) -> Linear:
