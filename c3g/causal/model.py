@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from c3g.causal.feature import Cost, Feature
 from c3g.language.evaluate import Truth, decimal_sum, passes, readings
 from c3g.language.formulas import Compare, Formula, Sum, reads
 from c3g.language.ground import Effect, GroundRules, Shift
-from c3g.language.order import causes_first
+from c3g.language.order import causes_first, inputs, summed
 
 
 class CausalModel:
@@ -33,7 +33,11 @@ class CausalModel:
             self.shifts[self.index[shift.feature]].append(shift)
         self.one_hot_groups = [group for feature in features for group in feature.declared("one_hot")]
         self.labels = {feature.name: feature.label for feature in features if feature.label is not None}
-        self.causes = {position: self._causes(position) for position in self.affected}
+        # For each affected feature, those whose old or new values its effects and shifts read.
+        self.causes = {
+            position: {self.index[name] for rule in self.rules_on(position) for name, _ in inputs(rule)}
+            for position in self.affected
+        }
         # The features that some rule reads or moves.
         read = {self.index[name] for name, _ in reads(self.bodies)}
         self.ruled = read.union(self.affected, *self.causes.values())
@@ -49,17 +53,20 @@ class CausalModel:
     def truth(self, after: np.ndarray, before: np.ndarray | None = None) -> StateTruth:
         return StateTruth(self, after, before)
 
+    def rules_on(self, position: int) -> list[Effect | Shift]:
+        return [*self.effects.get(position, ()), *self.shifts.get(position, ())]
+
     def summed_into(self, position: int) -> set[int]:
         """The features in the amounts of this one's shifts, and in the bounds of its effects."""
-        sums = [effect.bound for effect in self.effects.get(position, ())]
-        sums += [shift.amount for shift in self.shifts.get(position, ())]
-        return {self.index[term.feature] for total in sums if isinstance(total, Sum) for term in total.terms}
+        return {self.index[name] for rule in self.rules_on(position) for name, _ in summed(rule)}
 
-    def _causes(self, position: int) -> set[int]:
-        """The features whose old or new values this one's effects and shifts read."""
-        bodies = [effect.body for effect in self.effects.get(position, ())]
-        bodies += [shift.body for shift in self.shifts.get(position, ())]
-        return self.summed_into(position).union(self.index[name] for name, _ in reads(bodies))
+    def downstream(self, positions: Iterable[int]) -> set[int]:
+        """These features, and all that a change in them can move through effects and shifts."""
+        reached = set(positions)
+        for position in self.affected:
+            if not reached.isdisjoint(self.causes[position]):
+                reached.add(position)
+        return reached
 
 
 class StateTruth(Truth):

@@ -1,4 +1,4 @@
-"""The order in which effects settle."""
+"""What each effect reads, and the order in which effects settle."""
 
 from __future__ import annotations
 
@@ -10,15 +10,24 @@ from c3g.language.text import excerpt
 from c3g.language.values import write_name
 
 
+def summed(rule: Effect | Shift) -> list[tuple[str, bool]]:
+    """The (feature, was) pairs in an effect's bound, or in a shift's amount."""
+    total = rule.bound if isinstance(rule, Effect) else rule.amount
+    return [(term.feature, term.was) for term in total.terms] if isinstance(total, Sum) else []
+
+
+def inputs(rule: Effect | Shift) -> list[tuple[str, bool]]:
+    """All the (feature, was) pairs that decide what the rule does to its feature."""
+    return [*reads([rule.body]), *summed(rule)]
+
+
 def causes_first(rules: GroundRules) -> list[str]:
-    """The features that effects and shifts change, each after its causes."""
+    """The features that effects and shifts change, each after those whose new values it reads."""
     causes: dict[str, dict[str, Source]] = {}
     changes: list[Effect | Shift] = [*rules.effects, *rules.shifts]
     for rule in changes:
-        amount = rule.bound if isinstance(rule, Effect) else rule.amount
-        terms = [(term.feature, term.was) for term in amount.terms] if isinstance(amount, Sum) else []
         found = causes.setdefault(rule.feature, {})
-        for feature, was in [*reads([rule.body]), *terms]:
+        for feature, was in inputs(rule):
             if not was:
                 found.setdefault(feature, rule.source)
     order = []

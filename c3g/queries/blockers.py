@@ -13,7 +13,6 @@ from c3g.queries import lifting
 from c3g.queries.case import findings
 from c3g.queries.obstacles import Obstacle, lift, obstacles
 from c3g.queries.semifactuals import semifactuals
-from c3g.queries.thresholds import Thresholds
 from c3g.results.blockers import Blockers, Cause
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
@@ -35,7 +34,7 @@ def blockers(problem: BoundModel, record: Mapping[str, Any], row: np.ndarray, qu
             break
     else:
         cause = trials.cause() if found.status == "infeasible" else "unknown"
-        bounded = cause != "unknown" and Thresholds.of(problem).tied
+        bounded = cause != "unknown" and problem.breakpoints().linked
         return Blockers(
             cause, widths=lifting.WIDTHS if bounded else None, semifactual=question.aim != "cheapest"
         )

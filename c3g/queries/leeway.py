@@ -1,4 +1,8 @@
-"""Leeway: walks outward from each of the row's values, until the model, a rule or the range says stop."""
+"""Leeway: a walk outward from each of the row's values, until the model, a rule or the range ends it.
+
+A walk tries a value on each side of every breakpoint. Under arithmetic it then subdivides each gap whose two
+ends lie in different linear pieces, down to single steps.
+"""
 
 from __future__ import annotations
 
@@ -8,18 +12,19 @@ from typing import Any
 import numpy as np
 
 from c3g.causal import grid
+from c3g.causal.breakpoints import steps_around
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import OUTSIDE_THE_DATA, Intervention
 from c3g.errors import C3GError
+from c3g.models.forms import Scores
 from c3g.models.targets import Labels, Probability
-from c3g.queries.stretches import Stretches
 from c3g.results.leeway import FeatureLeeway, Limit
 from c3g.results.wording import rounded
 from c3g.solve.batch import Batch
-from c3g.solve.milp.linked import needs_arithmetic
+from c3g.solve.query import Query
 from c3g.views.leeway import Leeway
 
-PIECES = 32  # that a stretch is cut into, when its ends differ
+PIECES = 32  # that a gap is cut into
 GAPS_AT_ONCE = 2000
 MOST_TRIALS = 20_000_000
 
@@ -34,126 +39,123 @@ class Walk:
     limits: dict[float, Limit] | None = None  # of the values that fail, once the walk is over
 
 
-def leeway(asking: Batch) -> Leeway:
-    problem, row, target = asking.model, asking.before[0], asking.first_query.target
-    problem.need_form("leeway")
-    (outcome,) = asking.outcome
-    if not target.accepts(asking.outcome)[0]:
+def leeway(batch: Batch) -> Leeway:
+    query, row, record = batch.first_query, batch.before[0], batch.rows
+    query.model.need_form("leeway")
+    (outcome,) = batch.outcome
+    if not query.target.accepts(batch.outcome)[0]:
         raise C3GError(
-            f"`target` is {target}, but the row's outcome is {rounded(outcome)}, so it has nothing to keep. "
-            "`counterfactual` tells how to get there."
+            f"`target` is {query.target}, but the row's outcome is {rounded(outcome)}, so it has nothing to "
+            "keep. `counterfactual` tells how to get there."
         )
-    walker = Walker(asking)
-    causal = problem.causal
-    groups = {group.feature for group in causal.one_hot_groups}
-    shown = [p for p, name in enumerate(causal.names) if name in asking.rows or name in groups]
-    walks = {position: walker.plan(position) for position in shown}
-    walker.finish([walk for planned in walks.values() for walk in planned])
+    groups = {group.feature for group in query.causal.one_hot_groups}
+    shown = [p for p, name in enumerate(query.causal.names) if name in record or name in groups]
+    walks = {position: _walks(query, row, position) for position in shown}
+    _finish(query, row, [walk for own in walks.values() for walk in own])
     features = []
-    for position, planned in walks.items():
-        feature = causal.features[position]
-        value = asking.rows[feature.name] if feature.name in asking.rows else feature.decode(row[position])
-        features.append(_described(feature, row[position], value, planned))
-    return Leeway(outcome, str(target), features)
+    for position, own in walks.items():
+        feature = query.features[position]
+        value = record[feature.name] if feature.name in record else feature.decode(row[position])
+        features.append(_described(feature, row[position], value, own))
+    return Leeway(outcome, str(query.target), features)
 
 
-class Walker:
-    def __init__(self, asking: Batch) -> None:
-        self.problem, self.row, self.question = asking.model, asking.before[0], asking.first_query
-        self.features = self.problem.causal.features
-        self.stretches = self.problem.kept("stretches", lambda: Stretches(self.problem))
-        self.linked = self.problem.kept("linked", lambda: needs_arithmetic(self.problem))
+def _walks(query: Query, row: np.ndarray, position: int) -> list[Walk]:
+    """One down and one up, each ending outside the range; or one over all the other categories."""
+    feature, old = query.features[position], row[position]
+    if feature.categories is not None and (feature.unordered or feature.blank(old)):
+        return [Walk(position, np.array([code for code in feature.choices if code != old], float), None)]
+    if feature.blank(old):
+        return []
+    if feature.levels:
+        values = np.arange(-1.0, feature.levels + 1)
+    else:
+        points = np.array([old])
+        if feature.actionable:
+            low, high = feature.reach(old)
+            starts = query.breakpoints.starts(feature, row)
+            points = np.append(starts[(starts > low) & (starts <= high)], [low, old, high])
+        values = np.unique(steps_around(points, feature.step))
+    return [Walk(position, values[values < old][::-1], old), Walk(position, values[values > old], old)]
 
-    def plan(self, position: int) -> list[Walk]:
-        """A walk down and a walk up, with a value on either side of each threshold."""
-        feature, old = self.features[position], self.row[position]
-        if feature.categories is not None and (feature.unordered or feature.blank(old)):
-            return [Walk(position, np.array([code for code in feature.choices if code != old], float), None)]
-        if feature.blank(old):
-            return []
-        if feature.levels:
-            values = np.arange(-1.0, feature.levels + 1)
-        else:
-            marks = np.array([old])
-            if feature.actionable:
-                low, high = feature.reach(old)
-                marks = self.stretches.thresholds(position, self.row)
-                marks = np.append(marks[(marks > low) & (marks < high)], [low, old, high])
-            counts = np.rint(marks / feature.step)[:, None]
-            values = grid.multiple(np.unique(counts + _stride(counts) * [-1, 0, 1]), feature.step)
-        return [Walk(position, values[values < old][::-1], old), Walk(position, values[values > old], old)]
 
-    def finish(self, walks: list[Walk]) -> None:
-        """Tries every walk's values in one batch, and again more finely where arithmetic calls for it."""
-        trials = 0
-        while walks:
-            ends = np.cumsum([len(walk.values) for walk in walks])
-            spans = [slice(end - len(walk.values), end) for walk, end in zip(walks, ends, strict=True)]
-            if (trials := trials + ends[-1]) > MOST_TRIALS:
-                name = self.features[max(walks, key=lambda walk: len(walk.values)).position].name
-                raise C3GError(f"{name!r} has too many steps to try. Declare a coarser step({name}, ...).")
-            actions = np.full((ends[-1], len(self.row)), np.nan, order="F")
-            for walk, span in zip(walks, spans, strict=True):
-                actions[span, walk.position] = walk.values
-            done = self.problem.apply(self.row, actions, self.question)
-            outcomes, keeps = np.full(len(actions), None, object), done.admissible.copy()
-            outcomes[done.admissible] = self.problem.outcomes(done.after[keeps], self.question.target)
-            keeps[done.admissible] = self.question.target.accepts(outcomes[done.admissible])
-            turns = self._turns(done, outcomes, keeps) if self.linked else np.zeros(len(keeps), bool)
-            for walk, span in zip(walks, spans, strict=True):
-                failing = self._advance(walk, keeps[span], turns[span], max(1, GAPS_AT_ONCE // len(walks)))
-                if failing is not None:
-                    walk.limits = {
-                        walk.values[i]: self._limit(walk.position, done, span.start + i, outcomes)
-                        for i in failing
-                    }
-            walks = [walk for walk in walks if walk.limits is None]
+def _finish(query: Query, row: np.ndarray, walks: list[Walk]) -> None:
+    """Each round tries the values of all the walks that are not over."""
+    trials = 0
+    while walks:
+        ends = np.cumsum([len(walk.values) for walk in walks])
+        spans = [slice(end - len(walk.values), end) for walk, end in zip(walks, ends, strict=True)]
+        trials += ends[-1]
+        if trials > MOST_TRIALS:
+            name = query.features[max(walks, key=lambda walk: len(walk.values)).position].name
+            raise C3GError(f"{name!r} has too many steps to try. Declare a coarser step({name}, ...).")
+        actions = np.full((ends[-1], len(row)), np.nan, order="F")
+        for walk, span in zip(walks, spans, strict=True):
+            actions[span, walk.position] = walk.values
 
-    def _turns(self, done: Intervention, outcomes: np.ndarray, keeps: np.ndarray) -> np.ndarray:
-        """Whether anything may turn between each action and the one before it."""
-        sides, target = self.stretches.sides(done), self.question.target
-        differ = (sides[1:] != sides[:-1]).any(axis=1) | (keeps[1:] != keeps[:-1])
-        # One label is won on an unbroken stretch, but the chance of one among many can rise and fall again.
-        many = len(self.problem.imported.classes or ()) > 2
-        peaks = isinstance(target, Probability) and many and target.at_most < 1 and self.stretches.slopes
-        if isinstance(target, Labels) or peaks:
-            differ |= outcomes[1:] != outcomes[:-1]
-        return np.append(False, differ)
+        done = query.apply(row, actions)
+        outcomes, keeps = np.full(len(actions), None, object), done.admissible.copy()
+        outcomes[done.admissible] = query.model.outcomes(done.after[keeps], query.target)
+        keeps[done.admissible] = query.target.accepts(outcomes[done.admissible])
+        turns = _turns(query, done, outcomes, keeps)
+        for walk, span in zip(walks, spans, strict=True):
+            failing = _advance(walk, query.features[walk.position], keeps[span], turns[span], len(walks))
+            if failing is not None:
+                walk.limits = {
+                    walk.values[i]: _limit(done, span.start + i, walk.position, outcomes) for i in failing
+                }
+        walks = [walk for walk in walks if walk.limits is None]
 
-    def _advance(self, walk: Walk, keeps: np.ndarray, turns: np.ndarray, most: int) -> list[int] | None:
-        """The places of the values that fail; or None, with finer values to try next."""
-        failing = np.flatnonzero(~keeps).tolist()
-        if walk.reached is None:
-            return failing
-        stop, step = failing[0], self.features[walk.position].step
-        counts = np.rint(walk.values[: stop + 1] / step)
-        gaps = np.flatnonzero(turns[1 : stop + 1] & (np.abs(np.diff(counts)) > _stride(counts[1:])))[:most]
-        if not len(gaps):
-            walk.reached = walk.values[stop - 1] if stop else walk.reached
-            return [stop]
-        finer = np.rint(np.linspace(counts[gaps], counts[gaps + 1], PIECES + 1))
-        merged = np.unique(np.append(counts[gaps[0] :], finer))
-        walk.values = grid.multiple(merged if counts[0] < counts[-1] else merged[::-1], step)
-        return None
 
-    def _limit(self, position: int, done: Intervention, trial: int, outcomes: np.ndarray) -> Limit:
-        if done.admissible[trial]:
-            return Limit("model", outcome=outcomes[trial])
-        feature = self.features[position]
-        if bans := feature.declared("immutable", "indirect"):
-            return Limit("rule", bans[0].source)
-        broken, value = done.broken(trial), done.after[trial, position]
-        for declared in () if feature.range[0] <= value <= feature.range[1] else feature.declarations:
-            if declared.kind in ("range", "ordered") and declared.source in broken:
+def _turns(query: Query, done: Intervention, outcomes: np.ndarray, keeps: np.ndarray) -> np.ndarray:
+    """Whether anything may change its verdict between each action and the one before it."""
+    if not query.breakpoints.linked:
+        return np.zeros(len(keeps), bool)
+    signs, target, form = query.breakpoints.signs(done), query.target, query.model.form
+    differ = (signs[1:] != signs[:-1]).any(axis=1) | (keeps[1:] != keeps[:-1])
+    # One label is won on an unbroken interval, but the chance of one among many can rise and fall again.
+    curved = isinstance(form, Scores) and bool(form.slopes) and len(form.intercept) > 2
+    if isinstance(target, Labels) or (isinstance(target, Probability) and target.at_most < 1 and curved):
+        differ |= outcomes[1:] != outcomes[:-1]
+    return np.append(False, differ)
+
+
+def _advance(
+    walk: Walk, feature: Feature, keeps: np.ndarray, turns: np.ndarray, walks: int
+) -> list[int] | None:
+    """The places of the values that fail. None where the walk goes on, with finer values to try."""
+    failing = np.flatnonzero(~keeps).tolist()
+    if walk.reached is None:
+        return failing
+    stop = failing[0]
+    values, step = walk.values[: stop + 1], feature.step
+    counts = np.rint(values / step)
+    middle = grid.multiple(np.rint((counts[:-1] + counts[1:]) / 2), step)
+    divisible = (middle != values[:-1]) & (middle != values[1:])
+    gaps = np.flatnonzero(turns[1 : stop + 1] & divisible)[: max(1, GAPS_AT_ONCE // walks)]
+    if not len(gaps):
+        walk.reached = values[stop - 1] if stop else walk.reached
+        return [stop]
+    finer = grid.multiple(np.rint(np.linspace(counts[gaps], counts[gaps + 1], PIECES + 1)), step)
+    merged = np.unique(np.concatenate([values[gaps[0] :], middle[gaps], finer.ravel()]))
+    walk.values = merged if values[0] < values[-1] else merged[::-1]
+    return None
+
+
+def _limit(done: Intervention, trial: int, position: int, outcomes: np.ndarray) -> Limit:
+    """What makes one of the trials fail."""
+    if done.admissible[trial]:
+        return Limit("model", outcome=outcomes[trial])
+    feature, broken = done.features[position], done.broken(trial)
+    if bans := feature.declared("immutable", "indirect"):
+        return Limit("rule", bans[0].source)
+    if not feature.range[0] <= done.after[trial, position] <= feature.range[1]:
+        for declared in feature.declared("range", "ordered"):
+            if declared.source in broken:
                 return Limit("range", declared.source)
-        if any(source.file == OUTSIDE_THE_DATA for source in broken):
-            return Limit("range")
-        return Limit("rule", broken[0])
-
-
-def _stride(counts: np.ndarray) -> np.ndarray:
-    """One step, or as many as it takes to reach another float."""
-    return np.maximum(1, np.spacing(np.abs(counts)))
+    if any(source.file == OUTSIDE_THE_DATA for source in broken):
+        return Limit("range")
+    return Limit("rule", broken[0])
 
 
 def _described(feature: Feature, old: float, value: Any, walks: list[Walk]) -> FeatureLeeway:

@@ -7,11 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from c3g.causal.feature import Feature, Interval
-from c3g.causal.model import CausalModel
 from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.language.unknown import means_unknown
 from c3g.queries.rowless.people import finest_step
-from c3g.queries.thresholds import Thresholds
 from c3g.solve.bound_model import BoundModel
 
 WIDTHS = 10  # a tied number has no last threshold, so it is tried this far beyond its range
@@ -24,12 +22,12 @@ def fillable(feature: Feature) -> Declaration:
 
 def widest_span(problem: BoundModel, feature: Feature, row: np.ndarray) -> Interval:
     """Past every threshold."""
-    thresholds = Thresholds.of(problem)
+    thresholds = problem.breakpoints()
     starts = thresholds.starts(feature, row)
     starts = starts[np.abs(starts) < ENDLESS]
     ends = [*(feature.known_span or ()), *(starts[:1] - feature.step), *starts[-1:]] or [0.0]
     low, high = float(min(ends)), float(max(ends))
-    margin = WIDTHS * (high - low or 1.0) if feature.name in thresholds.tied else feature.step
+    margin = WIDTHS * (high - low or 1.0) if feature.name in thresholds.linked else feature.step
     return low - margin, high + margin
 
 
@@ -63,7 +61,6 @@ def model_alone(problem: BoundModel) -> BoundModel:
         return replace(feature, declarations=declarations, span=span, step=finest_step(feature), weight=1.0)
 
     def build() -> BoundModel:
-        causal = CausalModel([freed(feature) for feature in problem.causal.features], GroundRules(), "l1")
-        return BoundModel(causal, problem.imported, problem.sample, problem.texts)
+        return problem.under([freed(feature) for feature in problem.causal.features], GroundRules(), "l1")
 
     return problem.kept("model alone", build)

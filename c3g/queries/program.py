@@ -22,7 +22,6 @@ from c3g.solve.asp.optimum import optimum
 from c3g.solve.asp.search import ENCODINGS
 from c3g.solve.asp.solver import AnswerSet, Key, Part, Solver, encoding
 from c3g.solve.bound_model import BoundModel
-from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.query import Query, as_matrix
 from c3g.solve.trees.tree_facts import tree_facts
 
@@ -43,7 +42,7 @@ UNTRIED = """\
 
 def program(problem: BoundModel, row: np.ndarray, question: Query) -> str:
     problem.need_form("program")
-    if needs_arithmetic(problem):
+    if problem.breakpoints().linked:
         raise C3GError(
             "`program` writes for plain clingo, which cannot take a linear model, shifts, or arithmetic "
             "across features. `counterfactual` answers this question."

@@ -14,7 +14,6 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.queries.boxes import works_throughout
-from c3g.queries.thresholds import Thresholds
 from c3g.results.regions import Choices, Interval, Region
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Query
@@ -120,13 +119,13 @@ class _Box:
         if feature.categories is not None:
             codes = np.array(feature.choices, dtype=float)
             return _Side(position, feature, codes, codes, feature.choices.index(value))
-        step, thresholds = feature.step, Thresholds.of(self.problem)
+        step, thresholds = feature.step, self.problem.breakpoints()
         low, high = feature.reach(self.row[position])
         low, high = grid.round_up(low, step), grid.round_down(high, step)
         # Nothing is known of a threshold beyond the data, though a person might well go there.
-        beyond, bounded = thresholds.compared(feature), bool(feature.declared("range"))
+        beyond, bounded = thresholds.fixed_starts(feature), bool(feature.declared("range"))
         open_ends = bounded or not (beyond <= low).any(), bounded or not (beyond > high).any()
-        if feature.name in thresholds.tied:
+        if feature.name in thresholds.linked:
             if (high - low) / step >= FEW_VALUES:
                 least, greatest = np.full((2, 1), value)
                 return _Side(position, feature, least, greatest, 0, (low, high), open_ends, stretches=True)

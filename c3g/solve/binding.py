@@ -8,13 +8,11 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from c3g.causal import groups
 from c3g.causal.feature import Cost, Feature
 from c3g.causal.model import CausalModel
-from c3g.causal.rows import encode_frame
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import Compare, walk
@@ -28,7 +26,6 @@ from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
-SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +85,7 @@ def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Fea
     if model.form is not None and inputs.trust.lost_because:
         columns = model.columns or tuple(model.form.features)
         model = replace(model, form=None, columns=columns, opaque_because=inputs.trust.lost_because)
-    sample = _sample(inputs, causal) if model.form is None else None
-    problem = BoundModel(causal, model, sample, texts, inputs.trust)
+    problem = BoundModel(causal, model, inputs.data, texts, inputs.trust)
     for position in problem.relevant:
         if causal.names[position] in faults:
             raise faults[causal.names[position]]
@@ -155,12 +151,6 @@ def _kind(feature: Feature, has_data: bool) -> Kind:
         return Kind()
     closed = has_data or bool(feature.declared("categories", "ordered", "one_hot"))
     return Kind(feature.categories, feature.categories[: feature.levels], closed)
-
-
-def _sample(inputs: Inputs, causal: CausalModel) -> np.ndarray | None:
-    if inputs.data is None:
-        return None
-    return encode_frame(causal, inputs.data.sample(min(len(inputs.data), SAMPLE_ROWS), random_state=0), ())
 
 
 def _check_named(inputs: Inputs, known: Mapping[str, Feature], faults: Mapping[str, C3GError]) -> None:

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from c3g.causal.feature import Feature
+from c3g.causal.breakpoints import Breakpoints
+from c3g.causal.feature import Cost, Feature
 from c3g.causal.model import CausalModel
-from c3g.causal.rows import decode_frame
+from c3g.causal.rows import decode_frame, encode_frame
 from c3g.errors import C3GError
 from c3g.language.formulas import Formula
 from c3g.language.ground import GroundRules
@@ -24,6 +25,7 @@ from c3g.solve.memo import Memo, memoized
 
 Kept = TypeVar("Kept")
 CHUNK = 50_000  # rows whose tests are all held in memory at once
+SAMPLE_ROWS = 20_000
 
 
 @dataclass(eq=False)
@@ -38,15 +40,14 @@ class BoundModel:
         self,
         causal: CausalModel,
         imported: Model,
-        sample: np.ndarray | None = None,
+        data: pd.DataFrame | None = None,
         texts: tuple[str, str] = ("", ""),
         trust: Trust | None = None,
     ) -> None:
         self.causal = causal
         self.imported = imported
         self.form, self.classes, self.regressor = imported.form, imported.classes, imported.regressor
-        # Some of the data's states, for a black box.
-        self.sample = np.empty((0, len(causal.features))) if sample is None else sample
+        self._data = data
         self.texts = texts  # the model and the rules, for people to read
         self.trust = trust or Trust()
         self.memo = Memo()
@@ -59,10 +60,36 @@ class BoundModel:
         # No other feature can matter to an answer.
         self.relevant = sorted(causal.ruled.union(self.read))
 
-    def under(self, features: Sequence[Feature], rules: GroundRules) -> BoundModel:
+    def under(self, features: Sequence[Feature], rules: GroundRules, cost: Cost | None = None) -> BoundModel:
         """The same model, with other declarations or rules."""
-        causal = CausalModel(features, rules, self.causal.cost)
-        return BoundModel(causal, self.imported, self.sample, self.texts, self.trust)
+        causal = CausalModel(features, rules, cost or self.causal.cost)
+        return BoundModel(causal, self.imported, self._data, self.texts, self.trust)
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Some of the data's rows as states, in a fixed random order."""
+        if self._data is None:
+            return np.empty((0, len(self.causal.features)))
+        rows = self._data.sample(min(len(self._data), SAMPLE_ROWS), random_state=0)
+        return encode_frame(self.causal, rows, ())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process gets the sample, and not all the data."""
+        return {**vars(self), "sample": self.sample, "_data": None}
+
+    @memoized
+    def breakpoints(self, *others: BoundModel) -> Breakpoints:
+        """Of the rules and this model, and of any other models that share its causal model."""
+        decisions: list[Formula] = []
+        splits: list[Formula] = []
+        slopes: list[str] = []
+        for form in (model.form for model in (self, *others)):
+            if isinstance(form, DecisionList):
+                decisions += [decision.body for decision in form.decisions]
+            elif form is not None:
+                splits += form.splits
+                slopes += form.slopes
+        return Breakpoints(self.causal, decisions, splits, slopes)
 
     @property
     def bodies(self) -> list[Formula]:

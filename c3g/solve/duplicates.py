@@ -1,4 +1,4 @@
-"""Which rows pose one and the same question, so that only one of them is searched."""
+"""Finds the rows that pose one and the same question, so that only one of them is searched."""
 
 from __future__ import annotations
 
@@ -15,70 +15,69 @@ from c3g.solve.query import Query
 
 
 def distinct_rows(query: Query, states: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Among `rows`: the first of each kind, sorted so that neighbours are alike; and each row's kind."""
-    relevant = query.relevant
-    if len(rows) == 1 or not relevant:
+    """Among `rows`: the first of each group, sorted so that neighbours are alike; and each row's group."""
+    if len(rows) == 1 or not query.relevant:
         return np.zeros(1, int), np.zeros(len(rows), int)
-    frame = pd.DataFrame(states[rows[:, None], relevant], copy=False)
+    frame = pd.DataFrame(states[rows[:, None], query.relevant], copy=False)
     by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
-    kinds = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
-    first = _firsts(kinds)
+    groups = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
+    firsts = _firsts(groups)
     if not all(isinstance(model.form, DecisionList) for model, _ in query.requirements):
-        return first, kinds
+        return firsts, groups
+
+    # Under rules alone, a feature that cannot move matters only by the conditions that it decides.
+    values, conditions = _partial_evaluation(query)
+    if values == query.relevant:
+        return firsts, groups
+    numbers: dict[bytes, int] = {}
+    keys = _keys(query.causal, states, rows[firsts], values, conditions)
+    merged = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    return firsts[_firsts(merged)], merged[groups]
+
+
+def _firsts(groups: np.ndarray) -> np.ndarray:
+    firsts = np.empty(groups.max() + 1, int)
+    firsts[groups[::-1]] = np.arange(len(groups))[::-1]
+    return firsts
+
+
+def _partial_evaluation(query: Query) -> tuple[list[int], list[Formula]]:
+    """The features whose exact values matter, and the largest conditions that no action can change."""
+    causal = query.causal
+    moving = causal.downstream(p for p in query.relevant if query.features[p].actionable)
+    values = moving.union(*map(causal.summed_into, moving))
+    if query.subject is not None:
+        values.add(query.subject)
+
     bodies = [body for model, _ in query.requirements for body in model.bodies]
-    values, conditions = _what_matters(query.causal, bodies, relevant, query)
-    if values == relevant:
-        return first, kinds
-    merged: dict[bytes, int] = {}
-    marks = _marks(query.causal, states, rows[first], values, conditions)
-    wider = np.array([merged.setdefault(mark, len(merged)) for mark in marks])
-    return first[_firsts(wider)], wider[kinds]
-
-
-def _firsts(kinds: np.ndarray) -> np.ndarray:
-    first = np.empty(kinds.max() + 1, int)
-    first[kinds[::-1]] = np.arange(len(kinds))[::-1]
-    return first
-
-
-def _what_matters(
-    causal: CausalModel, bodies: list[Formula], relevant: list[int], query: Query
-) -> tuple[list[int], list[Formula]]:
-    """The features whose values matter, and conditions that sum up all that the rules see of the others.
-
-    A feature that no action can move, even through effects, matters only by the rules that it leaves open.
-    """
-    moving = {position for position in relevant if query.features[position].actionable}
-    summed = set() if query.subject is None else {query.subject}
-    for position in causal.affected:
-        if position in moving or causal.causes[position] & moving:
-            moving.add(position)
-            summed |= causal.summed_into(position)
-
-    open_: set[Formula] = set()
-    conditions: list[Formula] = []
+    variable: set[Formula] = set()
+    constant: list[Formula] = []
     for formula in walk(bodies):
-        if not (parts := parts_of(formula)):
-            if (read := {causal.index[name] for name, _ in reads([formula])}) & moving:
-                open_.add(formula)
-                summed |= read if isinstance(formula, Relation) else set()
-        elif not open_.isdisjoint(parts):
-            open_.add(formula)
-            decided = tuple(part for part in parts if part not in open_)
+        parts = parts_of(formula)
+        if not parts:
+            read = {causal.index[name] for name, _ in reads([formula])}
+            if read & moving:
+                variable.add(formula)
+                if isinstance(formula, Relation):
+                    values |= read
+        elif not variable.isdisjoint(parts):
+            variable.add(formula)
+            decided = tuple(part for part in parts if part not in variable)
             if decided and isinstance(formula, AllOf | AnyOf | Helper):
-                conditions.append(AllOf(decided) if isinstance(formula, AllOf) else AnyOf(decided))
+                constant.append(AllOf(decided) if isinstance(formula, AllOf) else AnyOf(decided))
             else:
-                conditions += decided
-    conditions += [body for body in bodies if body not in open_]
-    return sorted(moving | summed), conditions
+                constant += decided
+    constant += [body for body in bodies if body not in variable]
+    return sorted(values), constant
 
 
-def _marks(
+def _keys(
     causal: CausalModel, states: np.ndarray, rows: np.ndarray, values: list[int], conditions: list[Formula]
 ) -> Iterator[bytes]:
+    """For each row, its `values` and the truth of the `conditions`."""
     for start in range(0, len(rows), CHUNK):
         part = np.asfortranarray(states[rows[start : start + CHUNK]])
         truth = causal.truth(part)
         held = np.array([truth(each) for each in conditions], bool).reshape(len(conditions), len(part))
-        marks = np.hstack([np.ascontiguousarray(part[:, values]).view(np.uint8), np.packbits(held.T, axis=1)])
-        yield from (mark.tobytes() for mark in marks)
+        keys = np.hstack([np.ascontiguousarray(part[:, values]).view(np.uint8), np.packbits(held.T, axis=1)])
+        yield from (key.tobytes() for key in keys)

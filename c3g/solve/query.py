@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from c3g.causal.breakpoints import Breakpoints
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
@@ -65,6 +66,10 @@ class Query:
     @property
     def causal(self) -> CausalModel:
         return self.model.causal
+
+    @property
+    def breakpoints(self) -> Breakpoints:
+        return self.model.breakpoints(*(model for model, _ in self.requirements[1:]))
 
     @cached_property
     def relevant(self) -> list[int]:

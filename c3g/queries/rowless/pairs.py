@@ -25,7 +25,6 @@ from c3g.queries.rowless.pair_search import PairSearch, Region
 from c3g.queries.rowless.transitions import Transition, gives, lawful, moves, plus, untouched, value_of
 from c3g.results.pairs import Pair, Pairs
 from c3g.solve.bound_model import BoundModel
-from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.query import Query
 
 NO_BOXES = (
@@ -51,7 +50,7 @@ def pairs(
     problem.need_form("pairs")
     causal = problem.causal
     form, target = _as_rules(problem.imported, question.target)
-    if needs_arithmetic(problem):
+    if problem.breakpoints().linked:
         raise C3GError(NO_BOXES.format("shifts, or arithmetic across features"))
     _check_moves(causal, {"fixed": fixed, "changed": changed, "up": up, "down": down})
     positions = sorted({*problem.relevant, *changed, *up, *down})

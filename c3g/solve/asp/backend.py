@@ -13,7 +13,6 @@ from c3g.solve.asp.facts import Shape
 from c3g.solve.asp.search import RuleSearch
 from c3g.solve.backend import Search, Structure
 from c3g.solve.budget import Budget
-from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.query import Query, Solution
 
 
@@ -26,7 +25,7 @@ class AspBackend:
         return (
             isinstance(query.model.form, DecisionList)
             and query.model.is_exact_for(query.target)
-            and not needs_arithmetic(query.model)
+            and not query.breakpoints.linked
         )
 
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:

@@ -15,7 +15,6 @@ from c3g.solve.asp.facts import Shape
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.descent import Descent
 from c3g.solve.milp.judging import answering, goal_values
-from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.milp.logic import Logic
 from c3g.solve.milp.scores import OutOfTime
 from c3g.solve.milp.shortlist import Shortlist
@@ -65,7 +64,7 @@ class ArithmeticSearch:
         free = [p for p in problem.read if p not in causal.ruled and question.features[p].actionable]
         if not isinstance(form, Scores) or form.slopes or question.aim != "cheapest" or not free:
             return []
-        if sum(len(tree.split) for tree in form.trees) < LARGE or not needs_arithmetic(problem):
+        if sum(len(tree.split) for tree in form.trees) < LARGE or not problem.breakpoints().linked:
             return []
         unruled = problem.kept(RULED, lambda: problem.under(causal.features, GroundRules()))
         features = [

@@ -11,7 +11,6 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
-from c3g.queries.thresholds import Thresholds
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.judging import TIED, answering, goal_values
 from c3g.solve.milp.values import category_choices, may_act, number_ends
@@ -90,8 +89,8 @@ class Shortlist:
             return None
         low, high = number_ends(feature, old, low, high)
         first, last = round(low / step), round(high / step)
-        thresholds = Thresholds.of(self.problem)
-        if moved or old != old or feature.name in thresholds.tied:
+        thresholds = self.problem.breakpoints()
+        if moved or old != old or feature.name in thresholds.linked:
             counts = np.arange(first, last + 1) if last - first < MOST_VALUES else None
         else:  # between two thresholds, one of the ends is best
             starts = np.rint(np.clip(thresholds.starts(feature, self.row), low, high) / step)

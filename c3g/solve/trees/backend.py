@@ -12,7 +12,6 @@ from c3g.models.forms import Scores
 from c3g.solve.asp.facts import Shape
 from c3g.solve.backend import Search, Structure
 from c3g.solve.budget import Budget
-from c3g.solve.milp.linked import needs_arithmetic
 from c3g.solve.query import Query, Solution
 from c3g.solve.trees.search import EnsembleSearch
 
@@ -26,7 +25,7 @@ class TreeBackend:
         return (
             isinstance(query.model.form, Scores)
             and query.model.is_exact_for(query.target)
-            and not needs_arithmetic(query.model)
+            and not query.breakpoints.linked
         )
 
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
