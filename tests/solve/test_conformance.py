@@ -1,0 +1,109 @@
+"""Every back end against brute force, on every seeded query that it supports. They must choose alike.
+
+`pytest --seed-factor 20` tries more problems, and `-k trees` picks one back end.
+"""
+
+from fractions import Fraction
+from functools import lru_cache
+
+import pytest
+from exact_problem import Sum
+from random_queries import MODELS, random_cases
+
+from c3g.solve import portfolio
+from c3g.solve.budget import Budget
+from c3g.solve.query import Solution
+
+SEVERAL = ["rules+rules", "rules+forest", "xgboost+lightgbm", "logistic+tree"]
+SAMPLE = ["rules", "forest", "xgboost", "logistic"]
+
+cases_of = lru_cache(maxsize=1)(lambda kind, seed: list(random_cases(kind, seed)))
+
+
+def supported(backend, kind, seed):
+    return [case for case in cases_of(kind, seed) if case.supported_by(backend)]
+
+
+def assert_true(case, solution):
+    """An answer is valid, and nothing is claimed that is not so."""
+    failure = f"{case}\n{solution}"
+    if solution.found:
+        assert case.actions(solution) in [answer.actions for answer in case.answers], failure
+    if solution.status == "infeasible":
+        assert not case.answers, failure
+    elif solution.status == "optimal":
+        assert case.actions(solution) == case.answers[0].actions, failure
+    elif case.answers and case.query.aim == "cheapest":
+        assert solution.lower_bound <= case.answers[0].cost + 1e-5, failure
+
+
+def assert_best(backend, case, solution):
+    assert_true(case, solution)
+    if backend == "heuristic":
+        assert solution.status == ("feasible" if case.answers else "unknown"), f"{case}\n{solution}"
+    else:
+        assert solution.proved, f"{case}\n{solution}"
+
+
+def assert_conforms(kind, seed, backend):
+    for case in supported(backend, kind, seed):
+        assert_best(backend, case, case.solve(backend))
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.seeds(40)
+def test_a_rule_model(seed, backend):
+    assert_conforms("rules", seed, backend)
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.seeds(4)
+def test_a_fitted_model(seed, kind, backend):
+    assert_conforms(kind, seed, backend)
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.parametrize("kind", SEVERAL)
+@pytest.mark.seeds(4)
+def test_two_requirements(seed, kind, backend):
+    assert_conforms(kind, seed, backend)
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(2)
+def test_an_incumbent_changes_no_proved_answer(seed, kind, backend):
+    for case in supported(backend, kind, seed):
+        for answer in [*case.answers[:2], *case.answers[-1:]]:
+            incumbent = Solution("feasible", case.encode(answer))
+            assert_best(backend, case, case.solve(backend, incumbent=incumbent))
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(2)
+def test_a_search_that_is_cut_short_claims_nothing_false(seed, kind, backend):
+    for case in supported(backend, kind, seed):
+        for budget in Budget(seconds=0), Budget(work=1e-9), Budget(work=1e-3):
+            solution = case.solve(backend, budget)
+            if solution.status == "optimal":  # a tie may still be open
+                solution = solution._replace(status="feasible")
+            assert_true(case, solution)
+
+
+def never_holds(problem):
+    """The body of a constraint on a sum of numbers that no state comes near."""
+    terms = tuple((1, "now", feature.name) for feature in problem.features if feature.grid)
+    return [("number", Sum(terms=terms), ">", Sum(Fraction(10**7)))]
+
+
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(4)
+def test_a_rule_that_changes_nothing_changes_no_proved_answer(seed, kind):
+    idle = random_cases(kind, seed, constraint=never_holds)
+    for plain, ruled in zip(cases_of(kind, seed), idle, strict=True):
+        # A semifactual may act on any feature that a rule reads.
+        if plain.query.aim == "cheapest":
+            first, second = (portfolio.solve(case.query, case.encoded) for case in (plain, ruled))
+            assert first.proved and first[:2] == second[:2], f"{ruled}\n{first}\n{second}"
