@@ -178,7 +178,7 @@ def _query(problem, judges):
     )
     query = arguments.read_query(first, judges[0].target, arguments.Limits(**problem.options))
     for (other, _), judge in zip(others, judges[1:], strict=True):
-        model = BoundModel(first.causal, other.imported, first.sample)
+        model = BoundModel(first.causal, other.imported, problem.data_frame)
         requirement = Requirement(model, read_target(judge.target, model.imported))
         query = replace(query, requirements=(*query.requirements, requirement))
     return query, rows
