@@ -93,7 +93,7 @@ def shifted(
     old = untouched.column(feature.name)
     total, noise, moved = np.zeros(now.size), np.zeros(now.size), []
     for shift in shifts:
-        if np.count_nonzero(now(shift.body)):
+        if now.somewhere(shift.body):
             amount, error = now.total(shift.amount)
             applies = now(shift.body) & ~is_exception(shift, untouched) & (np.abs(amount) > 0)
             total += np.where(applies, amount, 0.0)

@@ -18,7 +18,8 @@ def decimals(number: float) -> int:
 
 
 def multiple(count: Any, step: float) -> Any:
-    return np.round(count * step, decimals(step)) + 0.0  # adding 0 turns -0.0 into 0.0
+    scale = 10.0 ** decimals(step)
+    return np.rint(count * step * scale) / scale + 0.0  # adding 0 turns -0.0 into 0.0
 
 
 def step_above(value: Any, step: float) -> Any:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -31,26 +32,31 @@ class Intervention:
     ) -> None:
         self.causal = causal
         self.features = features or causal.features
-        self.before = before = np.broadcast_to(before, actions.shape)
-        self.settled = before.copy(order="F")
-        self.after = np.asfortranarray(np.where(np.isnan(actions), before, actions))
-        self.truth = causal.truth(self.after, before)
+        same_size = before.size == actions.size  # then reshaping is the quicker
+        self.before = before.reshape(actions.shape) if same_size else np.broadcast_to(before, actions.shape)
+        self.settled = self.before.copy(order="F")
+        acting = ~np.isnan(actions)
+        self.after = self.settled.copy(order="F")
+        np.copyto(self.after, actions, where=acting)
+        self.truth = causal.truth(self.after, self.before)
         self.admissible = np.ones(len(actions), bool)
         self._breaches: list[tuple[np.ndarray, Source]] = []
         self._causes: dict[int, list[tuple[np.ndarray, Source]]] = {}
 
         # Nothing comes free without a cause, so rules that no action reaches have nothing to do.
-        untouched, reached = causal.truth(before), set((actions == actions).any(axis=0).nonzero()[0].tolist())
+        reached = causal.downstream(acting.any(axis=0).nonzero()[0].tolist())
         for position in causal.affected:
-            if position in reached or not reached.isdisjoint(causal.causes[position]):
-                self._settle(position, actions[:, position], untouched)
-                reached.add(position)
-        self.direct = ~np.isnan(actions) & (self.after != self.settled)
-        self.changed = ~np.isnan(self.after) & (self.after != before)
+            if position in reached:
+                self._settle(position, actions[:, position])
+        self.direct = acting & (self.after != self.settled)
+        self.changed = (self.after != self.before) & ~np.isnan(self.after)
 
         self.prices = np.zeros(actions.shape)  # of each direct change
-        for position in np.flatnonzero((self.direct | self.changed).any(axis=0)).tolist():
-            self._price_and_check(position)
+        for position in sorted(reached):
+            self._check_declarations(position)
+            if np.count_nonzero(self.direct[:, position]):
+                self._check_action(position)
+                self._price(position)
         for constraint in causal.rules.constraints:
             if not lifted or constraint.source not in lifted:
                 self._forbid(self.truth(constraint.body), constraint.source)
@@ -71,19 +77,23 @@ class Intervention:
     def charges(self, row: int) -> list[tuple[float, Source]]:
         return [(c.amount, c.source) for c in self.causal.rules.charges if self.truth(c.body)[row]]
 
+    @cached_property
+    def _untouched(self) -> StateTruth:
+        return self.causal.truth(self.before)
+
     def _forbid(self, rows: np.ndarray, source: Source) -> None:
         if np.count_nonzero(rows):
             self._breaches.append((rows, source))
             self.admissible &= ~rows
 
-    def _settle(self, position: int, action: np.ndarray, untouched: StateTruth) -> None:
+    def _settle(self, position: int, action: np.ndarray) -> None:
         feature, now = self.features[position], self.truth
-        start, causes = effects.shifted(feature, self.causal.shifts.get(position, []), now, untouched)
-        demands = [
-            effects.demand(feature, effect, start, now, untouched)
-            for effect in self.causal.effects.get(position, ())
-            if np.count_nonzero(now(effect.body))
-        ]
+        shifts = [shift for shift in self.causal.shifts.get(position, ()) if now.somewhere(shift.body)]
+        active = [effect for effect in self.causal.effects.get(position, ()) if now.somewhere(effect.body)]
+        if not (shifts or active):
+            return
+        start, causes = effects.shifted(feature, shifts, now, self._untouched)
+        demands = [effects.demand(feature, effect, start, now, self._untouched) for effect in active]
         # Effects do nothing to a missing value, but bind one that an action fills in.
         settled, known = start, ~feature.blank(start)
         for demand in demands:
@@ -97,14 +107,7 @@ class Intervention:
             self._forbid(failed, demand.source)
         self.settled[:, position], self.after[:, position], self._causes[position] = settled, after, causes
 
-    def _price_and_check(self, position: int) -> None:
-        feature, direct = self.features[position], self.direct[:, position]
-        distance = feature.distance(self.settled[:, position], self.after[:, position], self.causal.cost)
-        self.prices[:, position] = np.where(direct, feature.weight * distance, 0.0)
-        for rows, source in self._against_declarations(position):
-            self._forbid(rows, source)
-
-    def _against_declarations(self, position: int) -> Iterator[tuple[np.ndarray, Source]]:
+    def _check_declarations(self, position: int) -> None:
         feature = self.features[position]
         old, settled, new = self.before[:, position], self.settled[:, position], self.after[:, position]
         direct, changed = self.direct[:, position], self.changed[:, position]
@@ -112,31 +115,41 @@ class Intervention:
             source, arguments = declaration.source, declaration.arguments
             match declaration.kind:
                 case "immutable":
-                    yield changed | direct, source
+                    self._forbid(changed | direct, source)
                 case "indirect":
-                    yield direct, source
+                    self._forbid(direct, source)
                 case "increasing":
-                    yield ((new < old) | (new < settled)) & ~feature.blank(old), source
+                    self._forbid(((new < old) | (new < settled)) & ~feature.blank(old), source)
                 case "decreasing":
-                    yield ((new > old) | (new > settled)) & ~feature.blank(old), source
+                    self._forbid(((new > old) | (new > settled)) & ~feature.blank(old), source)
                 case "range" if feature.categories is None:
-                    yield changed & ((new < arguments[0]) | (new > arguments[1])), source
+                    self._forbid(changed & ((new < arguments[0]) | (new > arguments[1])), source)
                 case "ordered":
-                    yield changed & ((new < 0) | (new >= feature.levels)), source
-        if not np.count_nonzero(direct):
+                    self._forbid(changed & ((new < 0) | (new >= feature.levels)), source)
+
+    def _check_action(self, position: int) -> None:
+        """Whether the new value is one that an action may set."""
+        feature, direct = self.features[position], self.direct[:, position]
+        old, new = self.before[:, position], self.after[:, position]
+        if not feature.fillable and np.count_nonzero(filled := direct & feature.blank(old)):
+            self._forbid(filled, Source(MISSING_STAYS, text=feature.name))
+        if feature.categories is not None:
+            self._forbid_values(direct & ~feature.is_choice(new), feature, "categories", "ordered")
             return
-        if not feature.fillable:
-            yield direct & feature.blank(old), Source(MISSING_STAYS, text=feature.name)
-        inferred = Source(OUTSIDE_THE_DATA, text=feature.name)
-        if feature.categories is None:
-            low, high = feature.reach(old)
-            yield direct & ((new < low) | (new > high)), _first(feature, "range") or inferred
-            off_step = grid.multiple(np.rint(new / feature.step), feature.step) != new
-            yield direct & off_step, _first(feature, "step") or inferred
-        else:
-            unlisted = ~feature.is_choice(new)
-            yield direct & unlisted, _first(feature, "categories", "ordered") or inferred
+        low, high = feature.reach(old)
+        self._forbid_values(direct & ((new < low) | (new > high)), feature, "range")
+        off_step = grid.multiple(np.rint(new / feature.step), feature.step) != new
+        self._forbid_values(direct & off_step, feature, "step")
 
+    def _forbid_values(self, rows: np.ndarray, feature: Feature, *kinds: str) -> None:
+        """Blames the feature's first declaration of these kinds, or else the data."""
+        if np.count_nonzero(rows):
+            declared = feature.declared(*kinds)
+            self._forbid(
+                rows, declared[0].source if declared else Source(OUTSIDE_THE_DATA, text=feature.name)
+            )
 
-def _first(feature: Feature, *kinds: str) -> Source | None:
-    return next((declaration.source for declaration in feature.declared(*kinds)), None)
+    def _price(self, position: int) -> None:
+        feature = self.features[position]
+        distance = feature.distance(self.settled[:, position], self.after[:, position], self.causal.cost)
+        np.copyto(self.prices[:, position], feature.weight * distance, where=self.direct[:, position])

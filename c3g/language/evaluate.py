@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
 from typing import Any, Literal
 
@@ -23,7 +23,6 @@ from c3g.language.formulas import (
     Relation,
     Sum,
     Term,
-    Test,
 )
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -40,6 +39,8 @@ NOISE = 1e-13
 def decimal_sum(first: Any, second: Any) -> Any:
     """Adds two numbers as the decimals that they are written as: 1000000.3 - 1000000.2 is exactly 0.1."""
     total = first + second
+    if not np.count_nonzero(total - np.rint(total)):  # whole numbers, which is the common case
+        return total + 0.0
     error = 2 * np.spacing(np.abs(first) + np.abs(second))
     scale = 10 ** np.maximum(np.floor(-np.log10(np.maximum(2 * error, 1e-22))), 0)
     rounded = np.rint(total * scale) / scale
@@ -70,6 +71,10 @@ def passes(value: Any, test: Compare) -> bool:
     return bool(OPERATORS[test.op](value, test.value))
 
 
+def _is_missing(column: np.ndarray) -> np.ndarray:
+    return np.isnan(column) if column.dtype.kind == "f" else pd.isna(column)
+
+
 class Truth:
     """Evaluates formulas on `size` rows, each shared part once.
 
@@ -93,12 +98,15 @@ class Truth:
             truth = self._known[formula] = self._evaluate(formula)
         return truth
 
+    def somewhere(self, formula: Formula) -> bool:
+        return np.count_nonzero(self(formula)) > 0
+
     def column(self, feature: str, was: bool = False) -> np.ndarray:
         return (self.before if was else self.after)[feature]
 
     def total(self, expression: Sum) -> tuple[np.ndarray, np.ndarray]:
         """The expression's value, and the rounding noise that it may carry."""
-        value = np.full(self.size, expression.constant)
+        value = np.zeros(self.size) + expression.constant
         magnitude = np.abs(value)
         for coefficient, feature, reading in readings(expression):
             amount = np.asarray(self.column(feature, was=reading == "was"), dtype=float)
@@ -111,33 +119,34 @@ class Truth:
 
     def _evaluate(self, formula: Formula) -> np.ndarray:
         match formula:
+            case Compare():
+                return self._compare(formula)
             case Not():
                 return ~self(formula.part)
             case AllOf():
-                return self._fold(operator.and_, formula.parts, True)
+                return self._all_of(formula.parts)
             case AnyOf() | Helper():
-                return self._fold(operator.or_, formula.parts, False)
+                truths = [self(part) for part in formula.parts]
+                return reduce(operator.or_, truths) if truths else np.zeros(self.size, bool)
+            case Changed():
+                after = self.after[formula.feature]
+                return (after != self.before[formula.feature]) & ~_is_missing(after)
+            case Missing():
+                return _is_missing(self.column(formula.feature, formula.was))
+            case Relation():
+                value, noise = self.total(formula.sum)
+                return OPERATORS[formula.op](np.where(np.abs(value) <= noise, 0.0, value), 0.0)
             case AtLeast():
                 weighed = (w * self(part) for w, part in zip(formula.weights, formula.parts, strict=True))
                 return sum(weighed, np.zeros(self.size, int)) >= formula.bound
-        return self._test(formula)
 
-    def _fold(self, combine: Callable[[Any, Any], Any], parts: Iterable[Formula], empty: bool) -> np.ndarray:
-        truths = [self(part) for part in parts]
-        return reduce(combine, truths) if truths else np.full(self.size, empty)
-
-    def _test(self, test: Test) -> np.ndarray:
-        match test:
-            case Compare():
-                return self._compare(test)
-            case Missing():
-                return pd.isna(self.column(test.feature, test.was))
-            case Changed():
-                after = self.after[test.feature]
-                return (after != self.before[test.feature]) & ~pd.isna(after)
-            case Relation():
-                value, noise = self.total(test.sum)
-                return OPERATORS[test.op](np.where(np.abs(value) <= noise, 0.0, value), 0.0)
+    def _all_of(self, parts: tuple[Formula, ...]) -> np.ndarray:
+        truth = self(parts[0]) if parts else np.ones(self.size, bool)
+        for part in parts[1:]:
+            if not np.count_nonzero(truth):
+                break
+            truth = truth & self(part)
+        return truth
 
     def _compare(self, test: Compare) -> np.ndarray:
         column = self.column(test.feature, test.was)
