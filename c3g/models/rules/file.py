@@ -35,13 +35,14 @@ class RuleFile:
             categories = kinds[name].categories if name in kinds else None
             if categories is None or name in self.kinds:
                 continue
-            if use.in_order and not any(isinstance(value, str) for value in categories):
-                kinds[name] = Kind()  # rules may limit a number to a few values
-            elif use.in_sums:
+            if use.in_sums:
                 raise C3GError(
                     f"{self.text.name} uses {write_name(name)} as a number, but it holds categories. "
+                    "To add it up, give it a dtype of numbers and declare no categories for it. "
                     f"To compare categories, declare categories({write_name(name)}, (...)) in the model."
                 )
+            if use.in_order and not any(isinstance(value, str) for value in categories):
+                kinds[name] = Kind()  # rules may limit a number to a few values
         with self.text.blamed():
             self._decisions(Grounder(self.program, self.declared, kinds))
 
