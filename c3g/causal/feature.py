@@ -5,6 +5,7 @@ Every value is held as a float. A category is its position in `categories`, and 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -29,6 +30,7 @@ class Feature:
     span: Interval = EVERYWHERE  # the data's least and greatest number
     step: float = 1.0
     grain: float = 1.0  # the step that the data shows, whatever step is declared
+    continuous: bool = False  # no step is declared, and the data has more decimals than the one inferred
     width: float = 1.0
     weight: float = 1.0
     typical: float = 0.0  # a missing number is filled in as near to this as it can be
@@ -142,7 +144,7 @@ class Feature:
 
     def decode(self, value: float) -> Any:
         """The user's own form of a value."""
-        if value != value:
+        if math.isnan(value):
             return np.nan
         if self.categories is not None:
             return self.categories[int(value)]

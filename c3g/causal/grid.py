@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-FINEST_SHARE = 1e-6  # of a column's range: no inferred step is finer
 PRECISION = 1e-15  # of a float, as a share of its size
 
 
@@ -56,14 +55,3 @@ def tidy(value: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Drops the digits that are only rounding noise, so that 0.1 + 0.2 is 0.3."""
     digits = np.clip(-np.floor(np.log10(np.maximum(noise, 1e-22))), 0, 22)
     return np.rint(value * 10**digits) / 10**digits + 0.0
-
-
-def step_shown_by(values: np.ndarray, precision: float) -> float:
-    """The step of the last decimal that `values` use. `precision` is their type's relative error."""
-    spread = float(values.max() - values.min()) or float(np.abs(values).max()) or 1.0
-    finest = max(0, int(np.rint(-np.log10(spread * FINEST_SHARE))))
-    for digits in range(finest):
-        values = values[np.abs(np.round(values, digits) - values) > np.abs(values) * precision]
-        if not values.size:
-            return float(f"1e-{digits}")
-    return float(f"1e-{finest}")

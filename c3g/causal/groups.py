@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from c3g.causal.feature import Feature
-from c3g.causal.grid import FINEST_SHARE
 from c3g.language.formulas import AllOf, AnyOf, Changed, Compare, Not, Relation, Sum, Term
 from c3g.language.ground import Constraint, Declaration, Effect
 
@@ -28,14 +27,9 @@ def constant_sum_constraint(group: Declaration, features: Mapping[str, Feature])
     """Rows hold values between steps, so the sum is kept to half of the finest step."""
     members = [str(member) for member in group.arguments]
     parts = [features[member] for member in members]
-    slack = (
-        max([min(part.step for part in parts), *(part.step for part in parts if _is_continuous(part))]) / 2
-    )
+    # The step inferred for continuous data is only a precision, which the sum need not beat.
+    precisions = [part.step for part in parts if part.continuous and part.step < 1]
+    slack = max([min(part.step for part in parts), *precisions]) / 2
     change = tuple(term for member in members for term in (Term(1.0, member), Term(-1.0, member, was=True)))
     drifts = Relation(Sum(change, -slack), ">"), Relation(Sum(change, slack), "<")
     return Constraint(AnyOf(drifts), group.source)
-
-
-def _is_continuous(feature: Feature) -> bool:
-    """Its data shows no step, so the one inferred is only a precision, which the sum need not beat."""
-    return not feature.declared("step") and feature.step < min(1, 4 * FINEST_SHARE * feature.width)

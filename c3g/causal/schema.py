@@ -12,11 +12,13 @@ import pandas as pd
 from c3g.causal import grid
 from c3g.causal.columns import as_numbers, distinct, holds_numbers, reads_as_numbers
 from c3g.causal.feature import Cost, Feature
+from c3g.causal.resolution import infer_resolution
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Declaration, Source
 from c3g.language.unknown import AMONG_NUMBERS, means_unknown
 
 NO_DOMAIN = Source("neither data nor a declared domain")
+ORDERED_DTYPE = Source("the column's ordered dtype")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,26 @@ def describe(evidence: Evidence, cost: Cost) -> Feature:
     feature = Feature(evidence.name, evidence.declarations)
     if weight := _agreed(feature.declared("weight")):
         feature = replace(feature, weight=float(weight[0]))
+    if order := _order_of_dtype(feature, evidence.column):
+        # A level that the model has never met keeps its rank, but no action chooses it.
+        known = set(order if evidence.known is None else evidence.known)
+        choices = tuple(level for level in order if level in known)
+        implied = Declaration("ordered", feature.name, choices, ORDERED_DTYPE)
+        return _category(replace(feature, declarations=(*feature.declarations, implied)), evidence, order)
     if _is_number(feature, evidence):
         return _number(feature, evidence, cost)
-    return _category(feature, evidence)
+    return _category(feature, evidence, _agreed(feature.declared("ordered")))
+
+
+def _order_of_dtype(feature: Feature, column: pd.Series | None) -> tuple[Any, ...]:
+    """The levels of an ordered Categorical, unless a declaration says that the column is something else."""
+    if column is None or not (isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered):
+        return ()
+    if feature.declared("ordered", "categorical", "range", "step"):
+        return ()
+    order = tuple(value for value in column.dtype.categories.tolist() if not means_unknown(value))
+    listed = {value for declared in feature.declared("categories") for value in declared.arguments}
+    return order if listed <= set(order) else ()
 
 
 def _agreed(declarations: Sequence[Declaration]) -> tuple[Any, ...]:
@@ -79,72 +98,94 @@ def _is_number(feature: Feature, evidence: Evidence) -> bool:
 
 
 def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
+    ranges = feature.declared("range")
+    if feature.range[0] > feature.range[1]:
+        places = " and ".join(str(declared.source) for declared in ranges)
+        raise C3GError(f"The ranges of {feature.name!r} at {places} have no value in common.")
+    ends = [float(end) for declared in ranges for end in declared.arguments]
     numbers = np.empty(0) if evidence.column is None else as_numbers(evidence.column)
     numbers = numbers[~np.isnan(numbers)]
-    ranges = [d.arguments for d in feature.declared("range")]
-    if feature.range[0] > feature.range[1]:
-        places = " and ".join(str(d.source) for d in feature.declared("range"))
-        raise C3GError(f"The ranges of {feature.name!r} at {places} have no value in common.")
+
     if evidence.column is not None and numbers.size:
-        single = evidence.column.dtype.kind == "f" and evidence.column.dtype.itemsize < 8
-        span = float(numbers.min()), float(numbers.max())
-        typical = float(np.median(numbers))
-        width = _deviation(numbers, typical) if cost == "mad" else span[1] - span[0]
-        step = grid.step_shown_by(numbers, 1.2e-7 if single else grid.PRECISION)
-        feature = replace(feature, span=span, typical=typical, width=width or 1.0, step=step)
+        feature = _measured(feature, numbers, evidence.column.dtype, cost)
+        if ends and feature.span[0] == feature.span[1]:  # one value shows no scale, so the range's counts
+            step = min(feature.step, _step_written(ends))
+            feature = replace(feature, width=max(ends) - min(ends) or 1.0, step=step)
     else:
-        written = [*(end for ends in ranges for end in ends), *evidence.constants]
-        digits = max(
-            (grid.decimals(n) for n in written if not isinstance(n, str) and np.isfinite(n)), default=0
-        )
-        feature = replace(feature, step=float(f"1e-{digits + 1}") if digits else 1.0)
-        if ranges:
-            low, high = float(min(ends[0] for ends in ranges)), float(max(ends[1] for ends in ranges))
+        feature = replace(feature, step=_step_written([*ends, *evidence.constants]))
+        if ends:
+            low, high = min(ends), max(ends)
             feature = replace(feature, typical=(low + high) / 2, width=high - low or 1.0)
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)
-    declared_step = _agreed(feature.declared("step"))
-    largest = max(map(abs, feature.known_span or (0.0,)))
-    if declared_step and declared_step[0] < min(1, largest * grid.PRECISION):
-        source = feature.declared("step")[0].source
-        raise C3GError(
-            f"The step of {feature.name!r} ({source}) is finer than its numbers can be told apart."
-        )
+    return _with_declared_step(replace(feature, grain=feature.step))
+
+
+def _measured(feature: Feature, numbers: np.ndarray, dtype: Any, cost: Cost) -> Feature:
+    low, high, median = float(numbers.min()), float(numbers.max()), float(np.median(numbers))
+    width = high - low
+    if cost == "mad" and width:
+        width = float(np.median(np.abs(numbers - median)) or np.mean(np.abs(numbers - numbers.mean())))
+    step, continuous = infer_resolution(numbers, dtype)
     return replace(
-        feature, grain=feature.step, step=float(declared_step[0]) if declared_step else feature.step
+        feature, span=(low, high), typical=median, width=width or 1.0, step=step, continuous=continuous
     )
 
 
-def _deviation(numbers: np.ndarray, median: float) -> float:
-    return float(np.median(np.abs(numbers - median)) or np.mean(np.abs(numbers - numbers.mean())))
+def _step_written(constants: Sequence[Any]) -> float:
+    """1 where the numbers are all whole, else a tenth of their finest decimal."""
+    numbers = [each for each in constants if not isinstance(each, str) and np.isfinite(each)]
+    digits = max(map(grid.decimals, numbers), default=0)
+    return float(f"1e-{digits + 1}") if digits else 1.0
 
 
-def _category(feature: Feature, evidence: Evidence) -> Feature:
-    found = list(evidence.known or ()) if evidence.column is None else _commonest_first(evidence.column)
-    order = _agreed(feature.declared("ordered"))
-    listed = [v for d in feature.declared("categories", "one_hot") for v in d.arguments]
-    unplaced = [v for v in [*found, *listed, *evidence.met] if v not in order] if order else []
-    if strays := [value for value in unplaced if not means_unknown(value)]:
+def _with_declared_step(feature: Feature) -> Feature:
+    declared = feature.declared("step")
+    if not declared:
+        return feature
+    (step,) = _agreed(declared)
+    largest = max(map(abs, feature.known_span or (0.0,)))
+    if step < min(1, largest * grid.PRECISION):
         raise C3GError(
-            f"Column {feature.name!r} has the value {strays[0]!r}, which its order at "
-            f"{feature.declared('ordered')[0].source} leaves out.{did_you_mean(strays[0], order)}"
+            f"The step of {feature.name!r} ({declared[0].source}) is finer than its numbers can hold, as "
+            f"they go up to {largest:g}. Declare a coarser one."
         )
-    named = () if order or found or listed else evidence.constants
-    values = [*order, *found, *listed, *(evidence.known or ()), *named]
+    return replace(feature, step=float(step), continuous=False)
+
+
+def _category(feature: Feature, evidence: Evidence, order: tuple[Any, ...]) -> Feature:
+    found = list(evidence.known or ()) if evidence.column is None else _commonest_first(evidence.column)
+    listed = [value for declared in feature.declared("categories", "one_hot") for value in declared.arguments]
+    if order:
+        _check_order(feature, order, [*found, *listed, *evidence.met])
+
+    has_domain = bool(order or found or listed)
+    values = [*order, *found, *listed, *(evidence.known or ()), *(() if has_domain else evidence.constants)]
     if evidence.column is not None:
         as_the_data_has_it = dict(zip(found, found, strict=True))
         values = [as_the_data_has_it.get(value, value) for value in values]
-    categories = tuple(dict.fromkeys(value for value in values if not pd.isna(value)))
+    categories = dict.fromkeys(value for value in values if not pd.isna(value))
     newcomers = tuple(value for value in evidence.met if value not in categories)
     usable = set(found or listed) & set(evidence.known or categories)
-    seen = tuple(code for code, v in enumerate(categories) if v in usable and not means_unknown(v))
     feature = replace(
-        feature, categories=categories + newcomers, newcomers=len(newcomers), levels=len(order), seen=seen
+        feature,
+        categories=(*categories, *newcomers),
+        newcomers=len(newcomers),
+        levels=len(order),
+        seen=tuple(code for code, v in enumerate(categories) if v in usable and not means_unknown(v)),
+        width=max(len(order) - 1, 1),
     )
-    feature = replace(feature, width=max(len(order) - 1, 1))
-    return (
-        feature if found or listed or order or not feature.actionable else feature.without_actions(NO_DOMAIN)
-    )
+    return feature if has_domain or not feature.actionable else feature.without_actions(NO_DOMAIN)
+
+
+def _check_order(feature: Feature, order: Sequence[Any], values: Sequence[Any]) -> None:
+    levels = set(order)
+    for value in values:
+        if value not in levels and not means_unknown(value):
+            raise C3GError(
+                f"Column {feature.name!r} has the value {value!r}, which its order "
+                f"({feature.declared('ordered')[0].source}) leaves out.{did_you_mean(value, order)}"
+            )
 
 
 def _commonest_first(column: pd.Series) -> list[Any]:

@@ -12,6 +12,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from c3g.causal.resolution import needing_more_decimals, sample_of
 from c3g.language.unknown import AMONG_NUMBERS, IN_ANY_COLUMN
 
 MOST_VALUES = 50_000  # distinct values that are counted
@@ -157,10 +158,9 @@ def _gist(text: str) -> str:
 
 
 def _landmarks(numbers: np.ndarray) -> np.ndarray:
-    """The least, the greatest, and for each count of decimals a number that needs more."""
-    kept = [numbers.min(), numbers.max()] if numbers.size else []
-    numbers = numbers[np.abs(numbers) < 2**53]  # larger ones have no decimals
+    """A few of `numbers` that give the same ends and the same step as all of them."""
+    kept = [numbers.min(), numbers.max(), *sample_of(numbers)] if numbers.size else []
     for digits in range(30):
-        numbers = numbers[np.abs(np.round(numbers, digits) - numbers) > np.abs(numbers) * 1e-15]
+        numbers = needing_more_decimals(numbers, digits)
         kept.extend(numbers[:1])
     return np.unique(kept)

@@ -10,6 +10,7 @@ import pytest
 from command_line import FILES, MODEL, PEOPLE, RULES, output, refusal, write, write_loan
 
 import c3g
+from c3g.causal import resolution
 from c3g.cli import column, sheet
 from c3g.cli.options import parser
 from c3g.cli.table import Table
@@ -177,6 +178,7 @@ def drifting(size=300):
 def small_chunks(monkeypatch):
     monkeypatch.setattr(sheet, "CHUNK_CELLS", 9 * 64)
     monkeypatch.setattr(column, "MOST_VALUES", 50)
+    monkeypatch.setattr(resolution, "SAMPLE_SIZE", 50)
 
 
 @pytest.mark.parametrize("cost", ["l1", "mad"])
@@ -205,6 +207,12 @@ def test_a_short_frame_stands_in_for_a_long_file(small_chunks):
     for name in frame.columns.drop("id"):
         for field in ("span", "width", "step", "categories", "seen"):
             assert getattr(short[name], field) == getattr(whole[name], field), (name, field)
+
+
+def test_a_typo_in_a_long_file_leaves_the_step_as_it_is(small_chunks):
+    write("people.csv", "\n".join(["ratio", *(str(n / 1000) for n in range(1000)), "1e9"]))
+    write("model.lp", "label(1) :- ratio >= 0.2, ratio <= 0.4.  otherwise(0).")
+    assert "from 0.45 to 0.4 " in output("explain", "model.lp", "people.csv", "--row", 451)
 
 
 def test_too_many_categories_are_named(small_chunks):
