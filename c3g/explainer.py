@@ -13,12 +13,13 @@ from c3g.arguments import Limits, Names, RulesArgument
 from c3g.causal.feature import Cost
 from c3g.causal.rows import Row, Rows, as_frame, as_record
 from c3g.errors import check_count
+from c3g.models.targets import read_target
 from c3g.queries.alternatives import alternatives
-from c3g.queries.audit import audit_everybody, audit_rows
-from c3g.queries.case import findings
+from c3g.queries.audit.rows import audit_everybody, audit_rows
+from c3g.queries.details import findings
 from c3g.queries.leeway import leeway
+from c3g.queries.pairs.listing import pairs
 from c3g.queries.program import program
-from c3g.queries.rowless.pairs import pairs
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why
@@ -170,9 +171,15 @@ class Explainer:
         return Explanations(findings(batch.solve(semifactuals, n_jobs)))
 
     @_question
-    def what_if(self, row: Row, actions: Mapping[str, Any]) -> WhatIf:
-        """The state, outcome and cost that `actions` lead to, or the rules that they break."""
-        return what_if(self._binder, as_record(row), actions)
+    def what_if(self, row: Row, actions: Mapping[str, Any], target: Any = None) -> WhatIf:
+        """The state, outcome and cost that `actions` lead to, or the rules that they break.
+
+        With a `target`, outcomes are in its terms, and the result says whether it is met.
+        """
+        record = as_record(row)
+        model, before = self._binder.bind(record)
+        wanted = None if target is None else read_target(target, model.imported)
+        return what_if(model, record, before, actions, wanted)
 
     @_question
     def why(self, row: Row, target: Any = None) -> Reasons:
@@ -210,7 +217,7 @@ class Explainer:
         query = arguments.read_query(self._binder.bound_model, target, Limits())
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
         moves = {move: arguments.positions_of(names, query.causal, move) for move, names in named.items()}
-        return pairs(query.model, query, **moves)
+        return pairs(query, **moves)
 
     @_question
     def program(

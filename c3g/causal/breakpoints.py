@@ -13,12 +13,15 @@ from functools import cached_property
 import numpy as np
 
 from c3g.causal import grid
+from c3g.causal.effects import baseline, keeping_gap, shares_gap
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.language.formulas import Compare, Formula, Relation, Sum, Term, walk
 
 NEIGHBOURS = np.array([-1, 0, 1, 2])  # steps around a point: enough for a strict bound and for rounding noise
+ENDLESS = 1e30  # a constant past this stands for infinity
+MOST_STEPS = 1e12  # from 0 to the furthest constant: finer steps would be lost in rounding
 
 
 class Breakpoints:
@@ -64,13 +67,19 @@ class Breakpoints:
         points = [row[index[name]]]
         for root in self._roots.get(name, ()):
             points.append(sum((t.coefficient * row[index[t.feature]] for t in root.terms), root.constant))
+        for effect in self.causal.effects.get(index[name], ()):
+            if name not in self.linked and isinstance(effect.bound, Sum) and shares_gap(effect):
+                untouched = self.causal.truth(row[None])
+                bound = untouched.total(effect.bound)[0]
+                points.append(keeping_gap(bound, baseline(effect, untouched), untouched.column(name))[0])
         return np.array(points)
 
     def fixed_starts(self, feature: Feature) -> np.ndarray:
         """In order, the first step of each cell that the constants make."""
         key = feature.name, feature.step
         if key not in self._starts:
-            self._starts[key] = cell_starts(self._tests.get(feature.name, ()), feature.step)
+            firsts = self._firsts.get(feature.name, np.empty(0))
+            self._starts[key] = np.unique(grid.round_up(firsts, feature.step))
         return self._starts[key]
 
     def starts(self, feature: Feature, row: np.ndarray) -> np.ndarray:
@@ -78,6 +87,18 @@ class Breakpoints:
         near = steps_around(self.points(feature.name, row), feature.step)
         starts = np.union1d(near, self.fixed_starts(feature))
         return starts[np.isfinite(starts)]
+
+    def separating_step(self, name: str, step: float) -> float | None:
+        """`step`, divided by 10 until it has a multiple in every cell of the constants; else None."""
+        if name in self.linked:
+            return None
+        firsts = self._firsts.get(name, np.empty(0))
+        firsts = firsts[np.abs(firsts) < ENDLESS]
+        while not np.diff(grid.round_up(firsts, step)).all():
+            step = float(f"{step / 10:.12g}")
+            if step * MOST_STEPS < max(np.abs(firsts).max(), 1e-9):
+                return None
+        return step
 
     def signs(self, done: Intervention) -> np.ndarray:
         """(interventions, tests): the side of every breakpoint that each of one row's new states is on.
@@ -115,6 +136,10 @@ class Breakpoints:
         return {name: np.unique([float(t.value) for t in tests]) for name, tests in self._tests.items()}
 
     @cached_property
+    def _firsts(self) -> dict[str, np.ndarray]:
+        return {name: first_values(tests) for name, tests in self._tests.items()}
+
+    @cached_property
     def _rounded(self) -> list[int]:
         """Numbers that are rounded to a step and then added to others: each step is a piece of its own."""
         rules = self.causal.rules
@@ -129,12 +154,12 @@ class Breakpoints:
         return [self.causal.index[name] for name in sorted(rounded & summed)]
 
 
-def cell_starts(tests: Iterable[Compare], step: float) -> np.ndarray:
-    """In order, the multiples of `step` on which one of the tests differs from the multiple before."""
+def first_values(tests: Iterable[Compare]) -> np.ndarray:
+    """In order, the floats on which one of the tests differs from the float before."""
     tests = [test for test in tests if not isinstance(test.value, str)]
     above = np.array([test.value for test in tests if test.op in ("=", ">", "<=")], dtype=float)
     at = np.array([test.value for test in tests if test.op in ("=", "<", ">=")], dtype=float)
-    return np.union1d(grid.step_above(above, step), grid.round_up(at, step))
+    return np.union1d(np.nextafter(above, np.inf), at)
 
 
 def steps_around(points: np.ndarray, step: float) -> np.ndarray:

@@ -40,10 +40,15 @@ def is_exception(rule: Effect | Shift, untouched: StateTruth) -> np.ndarray:
     return applies & ~np.isnan(bound) & ~OPERATORS[rule.op](old, bound)
 
 
-def exceptions(causal: CausalModel, row: np.ndarray) -> list[Source]:
-    untouched = causal.truth(row[None])
+def exceptions(causal: CausalModel, rows: np.ndarray) -> list[list[Source]]:
+    """For each row, the effects and shifts to which it is an exception."""
+    untouched = causal.truth(rows)
     rules: list[Effect | Shift] = [*causal.rules.effects, *causal.rules.shifts]
-    return list(dict.fromkeys(rule.source for rule in rules if is_exception(rule, untouched)[0]))
+    found: list[dict[Source, None]] = [{} for _ in rows]
+    for rule in rules:
+        for row in np.flatnonzero(is_exception(rule, untouched)):
+            found[row][rule.source] = None
+    return [list(sources) for sources in found]
 
 
 def bound_of(effect: Effect, truth: StateTruth, near: np.ndarray) -> np.ndarray:

@@ -1,52 +1,51 @@
-"""Really different routes, in cost order."""
+"""Answers that differ in the features that they act on, in order of cost."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from c3g.solve.batch import Answers, Batch
-from c3g.solve.bound_model import BoundModel
 from c3g.solve.portfolio import solve
-from c3g.solve.query import Query, Solution, as_matrix
+from c3g.solve.query import Query, Solution
+
+SHARE = 2 / 3  # of what is left of the budget, for the answer in hand: each later one is worth less
 
 
 def alternatives(batch: Batch, k: int) -> list[Answers]:
-    query = batch.first_query
+    """Up to `k` answers, none of which acts on all the features of an earlier one. They share one budget."""
+    query, row = batch.first_query, batch.before[0]
     if batch.is_done(np.zeros(1, int), query)[0]:
         return [batch.solve()]
-    solved = []
-    for solution in _ordered(query.model, batch.before[0], query, k):
-        solved.append((query, solution))
-        query = replace(query, avoid=(*query.avoid, frozenset(solution.actions)))
-    return batch.check(solved)
+    budget, solved = query.budget(), list[tuple[Query, Solution]]()
+    for number in range(1, k + 1):
+        solution = solve(query, row, budget if number == k else budget.share(SHARE))
+        if solution.found or not solved:
+            solved.append((query, solution))
+        if not solution.found or budget.exhausted:
+            break
+        query = _avoiding(query, solution)
+    first, *rest = batch.check(_by_cost(solved, row))
+    return [first, *(answers for answers in rest if not np.isnan(answers.cost[0]))]
 
 
-def _ordered(problem: BoundModel, row: np.ndarray, question: Query, k: int) -> list[Solution]:
-    """Up to `k` answers, none of which acts on all the features of an earlier one. They share the time."""
-    first, *rest = _routes(problem, row, question, k)
-    if all(found.status == "optimal" for found in rest):
-        return [first, *rest]
-    # Without proofs, a later search can find a cheaper answer than an earlier one did.
-    costs = problem.apply(row, as_matrix([found.actions for found in rest], len(row)), question).cost
-    kept = [first]
-    for found in (rest[place] for place in np.argsort(costs, kind="stable")):
-        if not any(earlier.actions.keys() <= found.actions.keys() for earlier in kept):
-            kept.append(found)
-    return kept
+def _by_cost(solved: list[tuple[Query, Solution]], row: np.ndarray) -> list[tuple[Query, Solution]]:
+    """Without proofs, a later search can find a cheaper answer than an earlier one did. The first stays."""
+    first, *rest = solved
+    if all(solution.proved for _, solution in rest):
+        return solved
+    costs = first[0].apply(row, [solution.actions for _, solution in rest]).cost
+    ordered = [first]
+    for place in np.argsort(costs, kind="stable"):
+        asked, solution = rest[place]
+        query = _avoiding(*ordered[-1])
+        if not set(asked.avoid) <= set(query.avoid):  # what was proved left out more answers than this does
+            solution = Solution("feasible", solution.actions)
+        if not any(earlier <= solution.actions.keys() for earlier in query.avoid):
+            ordered.append((query, solution))
+    return ordered
 
 
-def _routes(problem: BoundModel, row: np.ndarray, question: Query, k: int) -> Iterator[Solution]:
-    deadline = time.monotonic() + question.time_limit
-    for left in range(k, 0, -1):
-        # Most of the time goes to the answer in hand, since each later one is worth less.
-        seconds = (deadline - time.monotonic()) * (1 if left == 1 else 2 / 3)
-        found = solve(replace(question, time_limit=seconds), row)
-        if found.actions or not question.avoid:
-            yield found
-        if not found.actions:
-            return
-        question = replace(question, avoid=(*question.avoid, frozenset(found.actions)))
+def _avoiding(query: Query, solution: Solution) -> Query:
+    return replace(query, avoid=(*query.avoid, frozenset(solution.actions)))

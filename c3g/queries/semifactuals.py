@@ -1,8 +1,7 @@
-"""The semifactual that reads "even if": the most that can change, on the way to a counterfactual."""
+"""Semifactuals. The default, "even if", is the most that can change on the way to a counterfactual."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,40 +9,60 @@ import numpy as np
 
 from c3g.language.ground import Source
 from c3g.models.targets import opposites
+from c3g.solve.budget import Budget
 from c3g.solve.portfolio import solve, solve_rows
-from c3g.solve.query import Query, Solution, as_matrix
+from c3g.solve.query import INFEASIBLE, UNKNOWN, Query, Solution
 
 OFF_THE_WAY = Source("not on the way to the cheapest counterfactual")
 UNREAD = Source("not read by the model")
 
 
 def semifactuals(query: Query, rows: np.ndarray) -> Iterator[Solution]:
-    return even_if(query, rows) if query.aim == "costliest" else solve_rows(query, rows)
-
-
-def even_if(question: Query, rows: np.ndarray) -> Iterator[Solution]:
-    """`question` aims for the costliest. The counterfactual may take half of its time."""
-    problem, features = question.model, question.features
-    read = {*problem.read, *(problem.causal.index[group.feature] for group in problem.causal.one_hot_groups)}
-    anywhere = tuple(f if p in read else f.without_actions(UNREAD) for p, f in enumerate(features))
-    idle = tuple(feature.without_actions(OFF_THE_WAY) for feature in features)
-    flip = replace(question, aim="cheapest", max_changes=None, time_limit=question.time_limit / 2)
-    flips = [solve_rows(flip.with_target(target), rows) for target in opposites(question.target)]
+    """`solve_rows` for any aim. The counterfactuals of an "even if" may take half of each row's budget."""
+    if query.aim != "costliest":
+        yield from solve_rows(query, rows)
+        return
+    searches = [solve_rows(flipped, rows) for flipped in _flipped(query)]
     for row in rows:
-        deadline = time.monotonic() + question.time_limit
-        ways = [next(found) for found in flips]
-        answers = [way.actions for way in ways if way.actions]
-        found = Solution("infeasible")
-        if answers:
-            way = problem.apply(row, as_matrix(answers, len(row)), flip)
-            best = int(way.cost.argmin())
-            narrowed = list(idle)
-            for position, value in answers[best].items():
-                narrowed[position] = features[position].between(row[position], value)
-            left = deadline - time.monotonic()
-            found = solve(replace(question, features=tuple(narrowed), time_limit=left), row)
-        proved = all(way.proved for way in ways) and found.status != "unknown"
-        if not found.actions:
-            left = deadline - time.monotonic()
-            found = solve(replace(question, features=anywhere, time_limit=left), row)
-        yield found._replace(status="feasible") if found.status == "optimal" and not proved else found
+        budget = Budget(query.time_limit, query.work_limit / 2)
+        yield _even_if(query, row, [next(search) for search in searches], budget)
+
+
+def solve_any(query: Query, row: np.ndarray, budget: Budget) -> Solution:
+    """`solve` for any aim."""
+    if query.aim != "costliest":
+        return solve(query, row, budget)
+    counterfactuals = [solve(flipped, row, budget.share(1 / 2)) for flipped in _flipped(query)]
+    return _even_if(query, row, counterfactuals, budget)
+
+
+def _flipped(query: Query) -> list[Query]:
+    """The counterfactual queries: one for each way in which the first model can miss its target."""
+    targets = opposites(query.target)
+    shares = 2 * max(1, len(targets))
+    seconds, work = query.time_limit / shares, query.work_limit / shares
+    cheapest = replace(query, aim="cheapest", max_changes=None, time_limit=seconds, work_limit=work)
+    return [cheapest.with_target(target) for target in targets]
+
+
+def _even_if(query: Query, row: np.ndarray, counterfactuals: list[Solution], budget: Budget) -> Solution:
+    found = INFEASIBLE
+    if ways := [each.actions for each in counterfactuals if each.found]:
+        cheapest = ways[int(query.apply(row, ways).cost.argmin())]
+        on_the_way = tuple(
+            feature.between(row[p], cheapest[p]) if p in cheapest else feature.without_actions(OFF_THE_WAY)
+            for p, feature in enumerate(query.features)
+        )
+        found = solve(replace(query, features=on_the_way), row, budget)
+    proved = all(each.proved for each in counterfactuals) and found.status != "unknown"
+
+    if not found.found:
+        read = {*query.model.read, *(query.causal.index[g.feature] for g in query.causal.one_hot_groups)}
+        anywhere = tuple(f if p in read else f.without_actions(UNREAD) for p, f in enumerate(query.features))
+        found = solve(replace(query, features=anywhere), row, budget)
+        # The way to a counterfactual that was missed might have led through a feature that is left out here.
+        if not (found.found or proved) and any(
+            query.features[p].actionable for p in {*query.relevant} - read
+        ):
+            return UNKNOWN
+    return found._replace(status="feasible") if found.status == "optimal" and not proved else found

@@ -9,48 +9,52 @@ from typing import Any
 import numpy as np
 
 from c3g.causal.effects import exceptions
-from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import as_series, changed_record, encode_value
 from c3g.errors import C3GError, did_you_mean
+from c3g.models.targets import OWN_LABEL, Target
 from c3g.queries.steps import steps
 from c3g.results.changes import changes_of, charges_of
 from c3g.solve import verify
-from c3g.solve.binder import Binder
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.query import Query
 from c3g.views.what_if import WhatIf
 
 
-def what_if(binder: Binder, record: Mapping[str, Any], actions: Mapping[str, Any]) -> WhatIf:
-    problem, before = binder.bind(record)
-    causal = problem.causal
+def what_if(
+    model: BoundModel, record: Mapping[str, Any], before: np.ndarray, actions: Any, target: Target | None
+) -> WhatIf:
+    """Outcomes are given in the terms of the target, if there is one."""
+    causal, query = model.causal, Query.of(model, target or OWN_LABEL)
     taken = _encoded(causal, actions)
-    done = Intervention(causal, before, taken[None])
+    done = query.apply(before, taken)
+    # The model need not be able to judge a state that the rules forbid.
+    states = [before, done.after] if done.admissible[0] else [before]
+    outcomes = np.concatenate(verify.predict(model, target, record, before, states)).tolist()
 
-    def outcome(state: np.ndarray) -> Any:
-        return verify.predict(problem, None, record, before, [state])[0].tolist()[0]
-
-    original = as_series(causal, record)
-    result = WhatIf(original, outcome(before), done.broken(0), exceptions(causal, before[0]))
-    if result.broken:
+    result = WhatIf(
+        as_series(causal, record), outcomes[0], done.broken(0), exceptions(causal, before)[0], target
+    )
+    if not done.admissible[0]:
         return result
     return replace(
         result,
         state=as_series(causal, changed_record(causal, record, before[0], done.after[0])),
-        new_outcome=outcome(done.after),
+        new_outcome=outcomes[1],
         cost=float(done.cost[0]),
-        steps=steps(problem, before[0], np.where(done.direct[0], taken, np.nan), None),
+        steps=steps(query, before, np.where(done.direct, taken, np.nan), outcomes[1:])[0],
         charges=charges_of(done),
         _changes=changes_of(done),
-        _regressor=problem.imported.regressor,
+        _regressor=model.regressor,
     )
 
 
-def _encoded(causal: CausalModel, actions: Mapping[str, Any]) -> np.ndarray:
+def _encoded(causal: CausalModel, actions: Any) -> np.ndarray:
     if not hasattr(actions, "items"):
         raise C3GError(
             f"`actions` must be a dict of new values by column name, not {type(actions).__name__}."
         )
-    taken = np.full(len(causal.features), np.nan)
+    taken = np.full((1, len(causal.features)), np.nan)
     for key, value in actions.items():
         name = str(key)
         if name not in causal.index:
@@ -63,5 +67,5 @@ def _encoded(causal: CausalModel, actions: Mapping[str, Any]) -> np.ndarray:
                 f"`actions` sets {name!r} to {value!r}, which is none of its categories."
                 f"{did_you_mean(value, categories)}"
             )
-        taken[causal.index[name]] = code
+        taken[0, causal.index[name]] = code
     return taken

@@ -12,7 +12,7 @@ from c3g.language.ground import Source
 from c3g.models.forms import DecisionList, Scores
 from c3g.models.targets import Labels, Target, opposites
 from c3g.queries.forcing import Forcing
-from c3g.queries.lifting import model_alone
+from c3g.queries.relaxation import model_alone
 from c3g.render.rule_reasons import rule_reasons
 from c3g.render.sentences import subject_of, wanted
 from c3g.results.reasons import Reason, Reasons

@@ -24,7 +24,7 @@ def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
     else:
         move = movement(answer.outcome, answer.new_outcome, answer.target)
         first = f"{move}, cost {rounded(answer.cost)} ({_how_cheap(answer)})"
-        rest = numbered(answer.steps, None if answer.black_box else answer.region)
+        rest = numbered(answer.steps, answer.known_region)
     remarks = [] if answer.status == "already" else notes(answer.charges, answer.exceptions)
     return "\n".join([first, *indented([*rest, *remarks])])
 
@@ -85,9 +85,13 @@ def _without_answer(answer: Answer) -> list[str]:
         aim = "gives another outcome"
     if answer.subject is not None:
         aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {answer.subject} and {aim}"
-    if answer.status == "infeasible":
+    if answer.status == "infeasible" and not answer.blockers.misread:
         return [f"{start}: no allowed change {aim} (proved)", *str(answer.blockers).splitlines()]
     lines = [f"{start}: no change was found that {aim} (there may be one)"]
+    if answer.blockers.misread:
+        return [*lines, str(answer.blockers)]
+    if answer.blockers.closest:
+        lines.append(str(answer.blockers.closest))
     if answer.lower_bound > 0 and not answer.semifactual:
         lines.append(f"None costs less than {rounded(answer.lower_bound)}.")
     advice = "A black box allows no proof." if answer.black_box else "A longer time_limit may settle it."

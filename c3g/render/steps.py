@@ -81,12 +81,14 @@ def what_follows(causal: CausalModel, change: Change) -> list[str]:
 
 def _moved_by(done: Intervention, position: int, last: int | None, now: int) -> list[Source]:
     """The effect that holds the value now; else the shifts that differ from the last step, or what let go."""
+    if position not in done.causal.causes:
+        return []
     causal, causes = done.causal, done.causes(position)
     effects = {effect.source for effect in causal.effects.get(position, ())}
     if causes[now] in effects:
         return [causes[now]]
     moved: dict[Source, float] = defaultdict(float)
-    untouched = causal.truth(done.before[:1])
+    untouched = causal.truth(done.before[now : now + 1])
     for shift in causal.shifts.get(position, ()):
         if not is_exception(shift, untouched)[0]:
             amounts = done.truth(shift.body) * np.nan_to_num(done.truth.total(shift.amount)[0])

@@ -78,14 +78,22 @@ class Answer:
         return _raised(self._region)
 
     @property
+    def known_region(self) -> Region | None:
+        """`region`; None for a black box, which a model also becomes by contradicting c3g's reading of it."""
+        return None if isinstance(self._region, C3GError) else self._region
+
+    @property
     def reasons(self) -> Reasons:
         """Why `state` has its outcome; without an answer, why the row has. A black box has none."""
         return _raised(self._reasons)
 
     @cached_property
     def blockers(self) -> Blockers[Self]:
-        """What makes the row infeasible, and what lifting it would allow. Empty for any other status."""
-        if self.status != "infeasible":
+        """What makes the row infeasible, and what lifting it would allow. Empty for any other status.
+
+        For a `Between` or a `Probability` without an answer, `closest` tells how near the row can come.
+        """
+        if self.found:
             return Blockers()
         return self._findings.details.blockers(self._row, self._record)
 

@@ -9,8 +9,9 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
 from c3g.language.ground import Source
+from c3g.results.changes import Change
 from c3g.results.plain import plain
-from c3g.results.wording import indented, listed, spoken
+from c3g.results.wording import indented, listed, rounded, spoken
 
 Lifted = TypeVar("Lifted")  # the class of the answer, which itself has Blockers
 Cause: TypeAlias = Literal["rules", "effects", "model", "unknown"]
@@ -20,6 +21,11 @@ WITHOUT_BLOCKERS = {
     "model": "The model alone rules it out: no number or known category would do, even without any limit",
     "unknown": "What stands in the way was not found within the time limit",
 }
+NONE_FOUND = {
+    "effects": "Lifting every declaration, constraint and limit did not help, but lifting the effects would",
+    "model": "No values that were tried would do, even without any rule or limit",
+}
+MISREAD = "The model's own `predict` has since contradicted c3g's reading of it, so ask again"
 NO_SUCH_CHANGE = "There is no such change, even without any rule or limit"
 DECLARED = {
     "immutable": "never changes",
@@ -47,6 +53,28 @@ class Blocker:
         return f"{self.text} ({self.source})" if self.source else self.text
 
 
+@dataclass(frozen=True)
+class Closest:
+    """The prediction or probability nearest to the target that allowed changes were found to give."""
+
+    outcome: float
+    changes: tuple[Change, ...]  # that give it; none where the row is best as it stands
+    proved: bool  # that no allowed change comes closer, to 1e-5
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(vars(self))
+
+    def __str__(self) -> str:
+        if not self.changes and self.proved:
+            return "No allowed change comes closer (proved)."
+        if not self.changes:
+            return "No change was found that comes closer."
+        moves = [f"{each.feature} at {spoken(each.after)}" for each in self.changes if each.kind == "direct"]
+        best = "that can be reached" if self.proved else "that was found"
+        proof = "proved" if self.proved else "there may be a closer one"
+        return f"The closest {best} is {rounded(self.outcome)} ({proof}), with {listed(moves)}."
+
+
 @dataclass(frozen=True, repr=False)
 class Blockers(Generic[Lifted]):
     """A sequence of Blocker. Lifting them all gives `answer`.
@@ -59,8 +87,10 @@ class Blockers(Generic[Lifted]):
     items: tuple[Blocker, ...] = ()
     answer: Lifted | None = None
     minimal: bool = True  # whether it is proved that none of them can be left out
-    widths: int | None = None  # under arithmetic, how many widths beyond their ranges numbers were tried
+    widths: int | None = None  # where not every number could be tried: how far beyond their ranges some were
     semifactual: bool = False
+    closest: Closest | None = None  # for a Between or a Probability, with nothing lifted
+    misread: bool = False  # whether the model has contradicted the reading on which the status rests
 
     def __len__(self) -> int:
         return len(self.items)
@@ -73,22 +103,30 @@ class Blockers(Generic[Lifted]):
 
     def to_dict(self) -> dict[str, Any]:
         return plain(
-            {name: getattr(self, name) for name in ("cause", "items", "minimal", "widths", "answer")}
+            {
+                name: getattr(self, name)
+                for name in ("cause", "items", "minimal", "widths", "closest", "answer")
+            }
         )
 
     def __str__(self) -> str:
+        if self.misread:
+            return f"{MISREAD}."
+        lines = [str(self.closest)] if self.closest else []
         if self.cause is None:
-            return "Nothing is known to stand in the way."
+            return "\n".join(lines) or "Nothing is known to stand in the way."
         if self.cause != "rules":
-            tried = f" (numbers were tried up to {self.widths} widths beyond their ranges)"
-            # A semifactual can also fail because a value is at the top of its order.
-            blameless = self.semifactual and self.cause == "model"
-            verdict = NO_SUCH_CHANGE if blameless else WITHOUT_BLOCKERS[self.cause]
-            return f"{verdict}{tried if self.widths else ''}."
+            return "\n".join([*lines, f"{self._verdict(self.cause)}."])
         doubt = "" if self.minimal else " (time ran out, so lifting fewer may be enough)"
-        lines = [f"In the way{doubt}:", *indented(f"- {blocker}." for blocker in self)]
+        lines += [f"In the way{doubt}:", *indented(f"- {blocker}." for blocker in self)]
         lines.append(f"With {'that' if len(self) == 1 else 'those'} lifted:")
         return "\n".join([*lines, *indented(str(self.answer).splitlines())])
+
+    def _verdict(self, cause: str) -> str:
+        if self.widths:
+            return f"{NONE_FOUND[cause]} (numbers were tried in fine steps, far beyond their ranges)"
+        # A semifactual can also fail because a value is at the top of its order.
+        return NO_SUCH_CHANGE if self.semifactual and cause == "model" else WITHOUT_BLOCKERS[cause]
 
     __repr__ = __str__
 

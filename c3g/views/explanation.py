@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from c3g.causal.feature import Feature
+from c3g.errors import C3GError
 from c3g.render.plots import plot_answer
 from c3g.render.sentences import tell
 from c3g.render.tables import answer_html
@@ -34,9 +35,9 @@ class Explanation(Answer):
                 "exceptions": self.exceptions,
                 "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
                 "changes": self._changes,
-                "region": None if self.black_box else self.region,
-                "reasons": None if self.black_box else self.reasons,
-                "blockers": self.blockers if self.status == "infeasible" else None,
+                "region": self.known_region,
+                "reasons": None if isinstance(self._reasons, C3GError) else self._reasons,
+                "blockers": self.blockers if self.blockers.cause or self.blockers.closest else None,
                 "text": str(self),
             }
         )

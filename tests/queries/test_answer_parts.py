@@ -9,7 +9,7 @@ import pytest
 from answer_cases import KINDS, random_case
 from random_problems import shown
 
-from c3g.queries import region, steps
+from c3g.queries import regions, steps
 from c3g.results.regions import Choices
 
 RULES, FITTED = KINDS[:2], KINDS[2:]
@@ -71,10 +71,10 @@ def check_plans(case, monkeypatch):
         check_region(case, row, answer, widest=True)
     # These problems are small, so the ways for large ones must be forced.
     monkeypatch.setattr(steps, "MOST_ORDERED", 0)
-    monkeypatch.setattr(region, "FEW_VALUES", 0)
-    monkeypatch.setattr(region, "PROBES", 2)
-    monkeypatch.setattr(region, "FEW_CELLS", 3)
-    monkeypatch.setattr(region, "MOST_CELLS", 4)
+    monkeypatch.setattr(regions, "FEW_VALUES", 0)
+    monkeypatch.setattr(regions, "PROBES", 2)
+    monkeypatch.setattr(regions, "FEW_CELLS", 3)
+    monkeypatch.setattr(regions, "MOST_CELLS", 4)
     for row, answer in case.answers():
         check_steps(case, row, answer, best_order=False)
         check_region(case, row, answer, widest=False)

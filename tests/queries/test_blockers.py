@@ -153,6 +153,6 @@ def test_an_even_if_is_blocked_by_what_blocks_its_counterfactual():
 
 
 def test_nothing_is_claimed_once_the_time_is_up(monkeypatch):
-    monkeypatch.setattr("c3g.queries.blockers.SHARE", 0)
+    monkeypatch.setattr("c3g.queries.details.WORK_FOR_BLOCKERS", 0)
     blockers = blockers_of('label("yes") :- x > 5.', "range(x, 0, 9). immutable(x).", {"x": 0})
     assert (blockers.cause, list(blockers)) == ("unknown", [])

@@ -105,7 +105,7 @@ def test_long_walks_under_arithmetic_end_where_trying_every_step_does(rules):
     row = {"a": 1000, "b": 800, "c": 500}
     found = explainer.leeway(row)["a"]
     causal = explainer._binder.bound_model.causal
-    done = Intervention(causal, [1000.0, 800, 500], as_matrix([{0: a} for a in range(-1, 3002)], 3))
+    done = Intervention(causal, np.array([1000.0, 800, 500]), as_matrix([{0: a} for a in range(-1, 3002)], 3))
     labels = model.predict(pd.DataFrame(done.after, columns=causal.names))
     failing = done.after[~done.admissible | (labels != "yes"), 0]
     assert (found.low, found.high) == (failing[failing < 1000].max() + 1, failing[failing > 1000].min() - 1)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import c3g
 from c3g.arguments import Limits
-from c3g.queries.case import findings
+from c3g.queries.details import findings
 from c3g.solve.trees import bounding, few, listing, outward
 from c3g.solve.trees.descent import Descent
 

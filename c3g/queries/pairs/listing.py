@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
@@ -13,18 +13,17 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
+from c3g.causal.transition import Transition, beforehand, moves, plus, starts_consistent, value_of
 from c3g.errors import C3GError
-from c3g.language.formulas import TRUE, Changed, Compare, Formula, Operator, Relation, Sum, Term, walk
+from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Operator, Relation, Sum, Term, walk
 from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models import scoring
 from c3g.models.forms import DecisionList, Model
 from c3g.models.targets import OWN_LABEL, Between, Labels, Probability, Target
-from c3g.queries.rowless.pair_cells import PairCells
-from c3g.queries.rowless.pair_search import PairSearch, Region
-from c3g.queries.rowless.transitions import Transition, gives, lawful, moves, plus, untouched, value_of
+from c3g.queries.pairs.cells import PairCells
+from c3g.queries.pairs.search import CellRegion, PairSearch
 from c3g.results.pairs import Pair, Pairs
-from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Query
 
 NO_BOXES = (
@@ -32,36 +31,35 @@ NO_BOXES = (
 )
 
 
-class Case(NamedTuple):
+class OutcomePair(NamedTuple):
     outcome: Any
     new_outcome: Any
     formula: Formula  # that two states make such a pair
 
 
 def pairs(
-    problem: BoundModel,
-    question: Query,
+    query: Query,
     fixed: Sequence[int] = (),
     changed: Sequence[int] = (),
     up: Sequence[int] = (),
     down: Sequence[int] = (),
 ) -> Pairs:
     """Without a target, a pair is any two outcomes that differ."""
-    problem.need_form("pairs")
-    causal = problem.causal
-    form, target = _as_rules(problem.imported, question.target)
-    if problem.breakpoints().linked:
+    query.model.need_form("pairs")
+    causal = query.causal
+    form, target = _as_rules(query.model.imported, query.target)
+    if query.breakpoints.linked:
         raise C3GError(NO_BOXES.format("shifts, or arithmetic across features"))
     _check_moves(causal, {"fixed": fixed, "changed": changed, "up": up, "down": down})
-    positions = sorted({*problem.relevant, *changed, *up, *down})
+    positions = sorted({*query.relevant, *changed, *up, *down})
     features = causal.features
 
-    transition, landings = OnSteps(causal), {p: _landings(causal, p) for p in positions}
-    rules = [lawful(causal), transition.constraints()]
+    transition, landings = GridTransition(causal), {p: _landings(causal, p) for p in positions}
+    rules = [starts_consistent(causal), transition.constraints()]
     for p in positions:
         off_step = [v for v in landings[p] if grid.round_down(v, features[p].step) != v]
         rules.append(
-            transition.course(p, negated(any_of(Compare(features[p].name, "=", v) for v in off_step)))
+            transition.of_feature(p, negated(any_of(Compare(features[p].name, "=", v) for v in off_step)))
         )
     rules += [negated(Changed(features[p].name)) for p in fixed if p in positions]
     rules += [Changed(features[p].name) for p in changed]
@@ -70,7 +68,7 @@ def pairs(
     having = {label: gives(form, [label == each for each in form.labels]) for label in form.labels}
     wanted = dict(zip(form.labels, target.accepts(form.labels), strict=True))
     cases = [
-        Case(old, new, all_of([*rules, untouched(having[old]), having[new]]))
+        OutcomePair(old, new, all_of([*rules, beforehand(having[old]), having[new]]))
         for old, new in permutations(form.labels, 2)
         if target is OWN_LABEL or (wanted[new] and not wanted[old])
     ]
@@ -81,14 +79,24 @@ def pairs(
     return Pairs(partial(_listing, cells, cases))
 
 
-class OnSteps(Transition):
-    """For people who stand on the steps, so that nothing needs rounding."""
+class GridTransition(Transition):
+    """For states that lie on the steps, so that nothing needs rounding."""
 
     def landing(self, feature: Feature, op: Operator, bound: Sum, parts: list[Formula]) -> Sum:
         return plus(Sum(bound.terms), super().landing(feature, op, Sum((), bound.constant), parts))
 
 
-def _listing(cells: dict[str, PairCells], cases: list[Case]) -> Iterator[Pair]:
+def gives(form: DecisionList, wanted: Iterable[bool]) -> Formula:
+    """That the label of the state after is wanted. There is a flag for each of `form.labels`."""
+    flags = dict(zip(form.labels, wanted, strict=True))
+    found: Formula = TRUE if flags[form.otherwise] else FALSE
+    for decision in reversed(form.decisions):
+        body = decision.body
+        found = any_of([body, found]) if flags[decision.label] else all_of([negated(body), found])
+    return found
+
+
+def _listing(cells: dict[str, PairCells], cases: list[OutcomePair]) -> Iterator[Pair]:
     search = PairSearch(cells, [case.formula for case in cases])
     for changes in range(1, len(cells) + 1):
         for case in cases:
@@ -96,7 +104,7 @@ def _listing(cells: dict[str, PairCells], cases: list[Case]) -> Iterator[Pair]:
                 yield _pair(cells, region, case)
 
 
-def _pair(cells: dict[str, PairCells], region: Region, case: Case) -> Pair:
+def _pair(cells: dict[str, PairCells], region: CellRegion, case: OutcomePair) -> Pair:
     refused, accepted, changed, by = {}, {}, [], {}
     for name, chosen in region.items():
         moved = cells[name].still not in chosen["move"]
@@ -114,7 +122,9 @@ def _landings(causal: CausalModel, position: int) -> list[float]:
     for effect in causal.effects.get(position, ()) if feature.categories is None else ():
         assert isinstance(effect.bound, Sum)
         strict = effect.op in ("<", ">")
-        bound = OnSteps(causal).landing(feature, effect.op, effect.bound, []) if strict else effect.bound
+        bound = (
+            GridTransition(causal).landing(feature, effect.op, effect.bound, []) if strict else effect.bound
+        )
         if not bound.terms:
             found.append(bound.constant)
         elif bound.terms != value_of(feature.name, was=True).terms:

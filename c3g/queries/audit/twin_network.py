@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from c3g.causal import grid
+from c3g.causal.domains import common_step, extent, finest_step
 from c3g.causal.feature import Feature, Interval
 from c3g.causal.model import CausalModel
+from c3g.causal.transition import Transition, compared, moves, rewritten, starts_consistent, value_of
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Relation, Sum, Test, reads
 from c3g.language.logic import all_of, negated
-from c3g.queries.rowless.people import common_step, extent, finest_step
-from c3g.queries.rowless.transitions import Transition, compared, lawful, moves, rewritten, value_of
 
 MOST_STEPS = 1e10  # on one axis: a finer grid is beyond the solvers' precision
 
@@ -32,12 +32,12 @@ class Doubling(Transition):
             name = self._add(feature, extent(feature), step)
             self.names[feature.name, True] = self.names[feature.name, False] = name
 
-        parts = [lawful(home), self.constraints()]
+        parts = [starts_consistent(home), self.constraints()]
         for position in [*(p for p in positions if p not in causal.affected), *causal.affected]:
             feature = causal.features[position]
             if feature.actionable or any(map(self.differs, self._causes(position))):
                 self.names[feature.name, False] = self._second(position)
-                parts.append(self.course(position, self._on_step(feature)))
+                parts.append(self.of_feature(position, self._on_step(feature)))
         (self.lawful,) = self.restated([all_of(parts)])
 
     def differs(self, name: str) -> bool:

@@ -17,14 +17,14 @@ from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import encode_frame
+from c3g.causal.transition import rewritten, starts_consistent
 from c3g.language.formulas import Compare, Formula, Relation, Test, walk
 from c3g.language.ground import Constraint, GroundRules
 from c3g.language.logic import all_of, negated
 from c3g.models.forms import Model, Scores
 from c3g.models.targets import OWN_LABEL, Labels, Target, ask
-from c3g.queries.rowless.doubling import Doubling
-from c3g.queries.rowless.transitions import lawful, rewritten
-from c3g.queries.rowless.twin_forms import DIFFER, TWINS, parting, twin_forms
+from c3g.queries.audit.twin_models import DIFFER, TWINS, parting, twin_forms
+from c3g.queries.audit.twin_network import Doubling
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
 from c3g.solve.portfolio import solve
@@ -141,5 +141,9 @@ def _verified(judge: TwinJudge, home: CausalModel, people: np.ndarray) -> Twins 
     done = Intervention(judge.problem.causal, people[:1], actions)
     states = np.vstack([people[:1], done.after])
     outcomes = judge.outcomes(states)
-    valid = home.truth(people[:1])(lawful(home))[0] and done.admissible[0] and judge.differ(outcomes)[0]
+    valid = (
+        home.truth(people[:1])(starts_consistent(home))[0]
+        and done.admissible[0]
+        and judge.differ(outcomes)[0]
+    )
     return Twins(states, actions, outcomes) if valid else None

@@ -1,4 +1,8 @@
-"""Finds one pair of states at a time, and widens it into a region that holds nothing but such pairs."""
+"""Enumerates regions with clingo: finds one pair of states, generalises it, and blocks the result.
+
+Generalising is guided by counterexamples: a region is tried wide, and loses each cell in which clingo finds
+two states that are no such pair.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +23,10 @@ from c3g.language.formulas import (
     Relation,
     walk,
 )
-from c3g.queries.rowless.pair_cells import PairCells, Side
+from c3g.queries.pairs.cells import PairCells, Side
 from c3g.solve.asp.solver import encoding, key_of
 
-Region: TypeAlias = dict[str, dict[Side, set[int]]]  # the cells of each feature
+CellRegion: TypeAlias = dict[str, dict[Side, set[int]]]  # the cells of each feature
 
 
 class PairSearch:
@@ -43,7 +47,7 @@ class PairSearch:
             self.new = backend.add_atom()  # assumed to keep out of the regions that are listed already
             backend.add_rule([self.new], choice=True)
 
-    def regions(self, formula: Formula, changes: int) -> Iterator[Region]:
+    def regions(self, formula: Formula, changes: int) -> Iterator[CellRegion]:
         """Until every pair that meets the formula with so many changes is in one of them."""
         holds = self.literals.get(("holds", self.numbers[formula]))
         counted = self.literals.get(("changes", changes))
@@ -53,7 +57,7 @@ class PairSearch:
                 backend.add_rule([], [self.new, holds, *self._inside(region)])
             yield region
 
-    def _widen(self, region: Region, holds: int) -> None:
+    def _widen(self, region: CellRegion, holds: int) -> None:
         """Frees whole axes first, since a feature that need not be named reads best; then single cells."""
         moved = [name for name in self.names if self.cells[name].still not in region[name]["move"]]
         axes: list[tuple[str, Side]] = [(name, "was") for name in self.names if name not in moved]
@@ -73,7 +77,7 @@ class PairSearch:
             self._grow(region, holds, name, "move", self._every(name, "move") - {self.cells[name].still})
 
     def _grow(
-        self, region: Region, holds: int, name: str, side: Side, tried: set[int], wholly: bool = False
+        self, region: CellRegion, holds: int, name: str, side: Side, tried: set[int], wholly: bool = False
     ) -> None:
         """Takes all of `tried`, less each cell that lets in a state which fails. Intervals stay unbroken."""
         known, region[name][side] = region[name][side], tried
@@ -90,7 +94,7 @@ class PairSearch:
     def _every(self, name: str, side: Side) -> set[int]:
         return set(range(len(self.cells[name].cells[side])))
 
-    def _inside(self, region: Region) -> list[int]:
+    def _inside(self, region: CellRegion) -> list[int]:
         return [
             -self.literals["at", side, feature, cell]
             for feature, name in enumerate(self.names)
@@ -98,10 +102,10 @@ class PairSearch:
             for cell in self._every(name, side) - chosen
         ]
 
-    def _solve(self, assumptions: list[int]) -> Region | None:
+    def _solve(self, assumptions: list[int]) -> CellRegion | None:
         with self.control.solve(assumptions, yield_=True) as models:
             for model in models:
-                region: Region = {name: {} for name in self.names}
+                region: CellRegion = {name: {} for name in self.names}
                 for _, side, feature, cell in map(key_of, model.symbols(shown=True)):
                     region[self.names[feature]][side] = {cell}
                 return region
@@ -116,7 +120,7 @@ class PairSearch:
             if cells.feature.unordered:
                 yield "unordered", places[name]
             else:
-                yield from (("leads", places[name], *three) for three, _ in cells.ways(every))
+                yield from (("leads", places[name], *three) for three, _ in cells.consistent(every))
         for formula, number in self.numbers.items():
             match formula:  # nobody here has a missing value, so such a test needs no fact
                 case Not():

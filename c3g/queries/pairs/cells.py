@@ -9,11 +9,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from c3g.causal import grid
+from c3g.causal.breakpoints import first_values
+from c3g.causal.domains import common_step, extent
 from c3g.causal.feature import Feature
 from c3g.causal.model import codes_passing
 from c3g.language.evaluate import OPERATORS, passes
 from c3g.language.formulas import MIRRORED, Compare, Relation
-from c3g.queries.rowless.people import common_step, extent
 from c3g.results.pairs import OneOf, Span
 
 Side: TypeAlias = Literal["was", "now", "move"]
@@ -38,25 +39,21 @@ class PairCells:
             margin = max(map(abs, moves))
             firsts = [grid.round_up(end, step) for end in (low - margin, low)]
             firsts += [grid.step_above(end, step) for end in (high, high + margin)]
-            for test in tests:
-                if isinstance(test, Compare) and not isinstance(test.value, str):
-                    sides = [grid.round_up] * (test.op in ("=", "<", ">=")) + [grid.step_above] * (
-                        test.op in ("=", "<=", ">")
-                    )
-                    firsts += [np.clip(side(test.value, step), firsts[0], firsts[3]) for side in sides]
+            compared = first_values(test for test in tests if isinstance(test, Compare))
+            firsts += np.clip(grid.round_up(compared, step), firsts[0], firsts[3]).tolist()
         else:
             firsts = list(range(int(high) + 2))
         cells = [(a, b - self.step) for a, b in pairwise(sorted(set(map(self._units, firsts))))]
         points = {u for u in map(self._units, landings) if not any(self._holds(cell, u) for cell in cells)}
         after = sorted([*cells, *((point, point) for point in points)])
         widest = after[-1][1] - after[0][0] + 1 if after else 1
-        marks = {-widest, widest + 1, *(self._units(move) + way for move in moves for way in (0, 1))}
+        move_starts = {-widest, widest + 1, *(self._units(move) + way for move in moves for way in (0, 1))}
         self.cells: dict[Side, list[Ends]] = {
             "was": [cell for cell in cells if low <= self._value(cell[0]) <= high],
             "now": after,
             "move": [(0, 0), (1, 1)]
             if feature.unordered
-            else [(a, b - 1) for a, b in pairwise(sorted(marks))],
+            else [(a, b - 1) for a, b in pairwise(sorted(move_starts))],
         }
         self.still = self.cells["move"].index((0, 0))
 
@@ -73,10 +70,10 @@ class PairCells:
             cell for cell, ends in enumerate(self.cells[side]) if passes(self._value(ends[0]), test)
         ]
 
-    def ways(
+    def consistent(
         self, chosen: Mapping[Side, Collection[int]]
     ) -> Iterator[tuple[tuple[int, int, int], list[Ends]]]:
-        """Each three cells that agree, with the ends of the values in them that do."""
+        """Each (was, now, move) of cells that some two values satisfy, with the ends of those that do."""
         for was, now, move in product(chosen["was"], chosen["now"], chosen["move"]):
             (a, b), (c, d), (low, high) = (
                 self.cells["was"][was],
@@ -103,7 +100,7 @@ class PairCells:
                 self._one_of(new - old if len(old) == 1 else new),
                 None,
             )
-        cells, ends = zip(*self.ways(chosen), strict=True)
+        cells, ends = zip(*self.consistent(chosen), strict=True)
         was, now, move = (
             (min(e[0] for e in side), max(e[1] for e in side)) for side in zip(*ends, strict=True)
         )

@@ -1,4 +1,4 @@
-"""Bounds vouch only for boxes in which every point works."""
+"""Interval arithmetic vouches only for boxes in which every point works."""
 
 import random
 from itertools import product
@@ -13,20 +13,18 @@ from sklearn.linear_model import LogisticRegression
 import c3g
 from c3g.arguments import Limits
 from c3g.causal import grid
-from c3g.queries.boxes import works_throughout
+from c3g.queries.regions import works_throughout
 
 
 def verdicts(explainer, record, target, rng, boxes=12):
     """For random boxes: whether bounds vouch for it, and whether each of its points works."""
-    asking = explainer._batch(record, target, Limits())
-    problem, row, question = asking.model, asking.before[0], asking.first_query
-    free = [
-        p for p, f in enumerate(question.features) if f.actionable and (f.fillable or not f.blank(row[p]))
-    ]
+    batch = explainer._batch(record, target, Limits())
+    row, query = batch.before[0], batch.first_query
+    free = [p for p, f in enumerate(query.features) if f.actionable and (f.fillable or not f.blank(row[p]))]
     for _ in range(boxes if free else 0):
         sides = [[np.nan] for _ in row]
         for position in rng.sample(free, min(len(free), rng.choice([1, 2]))):
-            feature = question.features[position]
+            feature = query.features[position]
             if feature.categories is None:
                 low, high = (
                     round(end / feature.step + half) for end, half in _inward(feature, row[position])
@@ -37,9 +35,9 @@ def verdicts(explainer, record, target, rng, boxes=12):
             else:
                 sides[position] = [rng.choice(feature.choices)]
         actions = np.array(list(product(*sides)), dtype=float)
-        done = problem.apply(row, actions, question)
-        works = done.admissible.all() and problem.reaches(done.after, question.target).all()
-        yield works_throughout(problem, row, actions[:1], actions[-1:], question)[0], works
+        done = query.apply(row, actions)
+        works = done.admissible.all() and query.model.reaches(done.after, query.target).all()
+        yield works_throughout(query, row, actions[:1], actions[-1:])[0], works
 
 
 def _inward(feature, own):

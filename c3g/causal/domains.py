@@ -1,4 +1,4 @@
-"""The values that anybody might hold, for the questions that have no row."""
+"""The values that anybody might hold, which can be more than those that an action may set."""
 
 from __future__ import annotations
 
@@ -32,3 +32,10 @@ def common_step(*numbers: float) -> float:
 def finest_step(feature: Feature) -> float:
     """A declared step limits actions, but people stand between its multiples too."""
     return common_step(feature.step, feature.grain)
+
+
+def known_choices(feature: Feature) -> tuple[int, ...]:
+    """The categories that the data has or a declaration lists."""
+    declared = feature.declared("categories", "ordered")
+    listed = (feature.codes[value] for declaration in declared for value in declaration.arguments)
+    return tuple(sorted({*feature.seen, *listed}))

@@ -1,6 +1,7 @@
-"""The rules as conditions on two whole states, for the questions that have no row.
+"""The causal model as a transition relation: one formula over a state before and a state after.
 
-`was(f)` is the first person's value and `f` the second's. Neither has a missing value.
+It serves the questions that have no row. `was(f)` is the value before and `f` the value after. No value is
+missing, and the state before breaks no effect, so there is no gap to keep (see `effects.baseline`).
 """
 
 from __future__ import annotations
@@ -35,7 +36,6 @@ from c3g.language.formulas import (
 )
 from c3g.language.ground import Effect, Shift
 from c3g.language.logic import all_of, any_of, negated
-from c3g.models.forms import DecisionList
 
 MOST_SHIFTS = 8  # on one feature: each combination of them is a case of its own
 
@@ -59,6 +59,7 @@ def rewritten(formulas: Iterable[Formula], rewrite: Callable[[Test], Formula]) -
 
 
 def compared(left: Sum, op: Operator, right: Sum) -> Formula:
+    """`left op right`, as the simplest test that says so."""
     factors: dict[tuple[str, bool], float] = {}
     for sign, side in ((1, left), (-1, right)):
         for term in side.terms:
@@ -88,8 +89,8 @@ def implies(condition: Formula, consequence: Formula) -> Formula:
     return any_of([negated(condition), consequence])
 
 
-def untouched(formula: Formula) -> Formula:
-    """The formula as it reads on the first person alone."""
+def beforehand(formula: Formula) -> Formula:
+    """The formula as it reads on the state before, with nothing changed."""
 
     def earlier(test: Test) -> Formula:
         if isinstance(test, Relation):
@@ -100,22 +101,12 @@ def untouched(formula: Formula) -> Formula:
     return rewritten([formula], earlier)[0]
 
 
-def gives(form: DecisionList, wanted: Iterable[bool]) -> Formula:
-    """That the second person's label is wanted. There is a flag for each of `form.labels`."""
-    flags = dict(zip(form.labels, wanted, strict=True))
-    found: Formula = TRUE if flags[form.otherwise] else FALSE
-    for decision in reversed(form.decisions):
-        body = decision.body
-        found = any_of([body, found]) if flags[decision.label] else all_of([negated(body), found])
-    return found
-
-
 def among(feature: Feature, codes: Iterable[int], was: bool = False) -> Formula:
     return any_of(Compare(feature.name, "=", feature.decode(code), was) for code in codes)
 
 
 def meets(feature: Feature, op: Operator, bound: Sum, was: bool = False) -> Formula:
-    """A category's bound is its code."""
+    """`feature op bound`. A category's bound is its code."""
     if feature.categories is None:
         return compared(value_of(feature.name, was), op, bound)
     codes = range(len(feature.categories))
@@ -134,8 +125,8 @@ def bound_of(effect: Effect, feature: Feature) -> Sum:
     return effect.bound if isinstance(effect.bound, Sum) else Sum((), feature.codes[effect.bound])
 
 
-def lawful(causal: CausalModel) -> Formula:
-    """The first person breaks no constraint and no effect."""
+def starts_consistent(causal: CausalModel) -> Formula:
+    """That the state before breaks no constraint and no effect."""
     parts = [negated(constraint.body) for constraint in causal.rules.constraints]
     for effect in causal.rules.effects:
         feature = causal[effect.feature]
@@ -145,11 +136,11 @@ def lawful(causal: CausalModel) -> Formula:
             chosen = Compare(group.feature, "=", member)
             parts.append(implies(chosen, Compare(member, "=", 1)))
             parts.append(implies(Not(chosen), Compare(member, "=", 0)))
-    return untouched(all_of(parts))
+    return beforehand(all_of(parts))
 
 
 class Transition:
-    """What an admissible intervention makes of a lawful first person. Actions are not held to their steps."""
+    """That the state after is what some admissible intervention makes of the state before."""
 
     def __init__(self, causal: CausalModel) -> None:
         self.causal = causal
@@ -161,42 +152,48 @@ class Transition:
     def constraints(self) -> Formula:
         return all_of(negated(constraint.body) for constraint in self.causal.rules.constraints)
 
-    def course(self, position: int, allowed: Formula = TRUE) -> Formula:
-        """One feature's way from its old value to its new one. An action must also be `allowed`."""
-        feature, parts = self.causal.features[position], list[Formula]()
-        number, same = feature.categories is None, negated(Changed(feature.name))
-        start = value_of(feature.name, was=True)
-        rests = [same]
+    def of_feature(self, position: int, on_step: Formula = TRUE) -> Formula:
+        """The new value is where shifts and effects leave it, or one that an action may set.
+
+        Only `on_step` holds an action to the feature's steps.
+        """
+        feature, required = self.causal.features[position], list[Formula]()
+        unchanged = negated(Changed(feature.name))
+        start, settled = value_of(feature.name, was=True), [unchanged]  # each way to end without an action
         if shifts := self.causal.shifts.get(position):
             shift = self.rounded(feature, [each.amount for each in shifts])
-            parts += self._shifted(feature, shifts, shift)
+            required += self._shifted(feature, shifts, shift)
             start = plus(start, shift)
-            rests = [meets(feature, "=", start)]
+            settled = [meets(feature, "=", start)]
         for effect in self.causal.effects.get(position, ()):
-            op, bound = effect.op, bound_of(effect, feature)
-            met = compared(start, op, bound) if number else meets(feature, op, bound, was=True)
-            pushes = all_of([effect.body, negated(met)])
-            parts.append(implies(effect.body, meets(feature, op, bound)))
-            if op in ("<", ">"):
-                bound = self.landing(feature, op, bound, parts)
-                parts.append(implies(pushes, meets(feature, "<=" if op == "<" else ">=", bound)))
-            rests.append(all_of([pushes, meets(feature, "=", bound)]))
+            settled.append(self._pushed(feature, effect, start, required))
 
-        action = [allowed if feature.actionable else FALSE]
-        action.append(_within(feature, *_reach(feature)) if number else among(feature, feature.choices))
+        acted = [on_step if feature.actionable else FALSE, _choosable(feature)]
         directions: tuple[tuple[bool, Operator], ...] = (feature.increasing, ">="), (feature.decreasing, "<=")
         for declared, op in directions:
             if declared:
-                parts.append(moves(feature, op))
-                action.append(meets(feature, op, start) if shifts else TRUE)
+                required.append(moves(feature, op))
+                acted.append(meets(feature, op, start) if shifts else TRUE)
         if feature.immutable:
-            parts.append(same)
+            required.append(unchanged)
         if feature.declared("range", "ordered"):
-            parts.append(any_of([same, _within(feature, *feature.range)]))
-        return all_of([*parts, any_of([*rests, all_of(action)])])
+            required.append(any_of([unchanged, _within(feature, *feature.range)]))
+        return all_of([*required, any_of([*settled, all_of(acted)])])
+
+    def _pushed(self, feature: Feature, effect: Effect, start: Sum, required: list[Formula]) -> Formula:
+        """That the effect moves the value from `start`, and has the last word. Adds what it requires."""
+        op, bound = effect.op, bound_of(effect, feature)
+        number = feature.categories is None
+        met = compared(start, op, bound) if number else meets(feature, op, bound, was=True)
+        pushes = all_of([effect.body, negated(met)])
+        required.append(implies(effect.body, meets(feature, op, bound)))
+        if op in ("<", ">"):
+            bound = self.landing(feature, op, bound, required)
+            required.append(implies(pushes, meets(feature, "<=" if op == "<" else ">=", bound)))
+        return all_of([pushes, meets(feature, "=", bound)])
 
     def landing(self, feature: Feature, op: Operator, bound: Sum, parts: list[Formula]) -> Sum:
-        """The first step beyond the bound."""
+        """The first step beyond a strict bound. What defines it is added to `parts`."""
         if not bound.terms:
             beyond = grid.step_above if op == ">" else grid.step_below
             return Sum((), float(beyond(bound.constant, feature.step)))
@@ -212,7 +209,7 @@ class Transition:
                 f"{feature.name!r} has {len(shifts)} shifts, and the limit without a row is {MOST_SHIFTS}. "
                 "Pass `frame` to audit rows."
             )
-        unasked = [untouched(all_of([s.body, negated(compared(s.amount, "=", Sum()))])) for s in shifts]
+        unasked = [beforehand(all_of([s.body, negated(compared(s.amount, "=", Sum()))])) for s in shifts]
         applies = [all_of([s.body, negated(dropped)]) for s, dropped in zip(shifts, unasked, strict=True)]
         for case in product((False, True), repeat=len(shifts)):
             total = plus(*(shift.amount for shift, on in zip(shifts, case, strict=True) if on))
@@ -224,8 +221,10 @@ class Transition:
             yield implies(holds, any_of([upward, downward]))
 
 
-def _reach(feature: Feature) -> tuple[float, float]:
-    return feature.range if feature.declared("range") else feature.span
+def _choosable(feature: Feature) -> Formula:
+    if feature.categories is not None:
+        return among(feature, feature.choices)
+    return _within(feature, *(feature.range if feature.declared("range") else feature.span))
 
 
 def _within(feature: Feature, low: float, high: float) -> Formula:

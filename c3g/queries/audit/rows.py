@@ -13,14 +13,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from c3g.causal.domains import extent, finest_step
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.errors import C3GError
 from c3g.language.ground import Declaration, GroundRules, Source
 from c3g.models.targets import opposites
-from c3g.queries.rowless.people import extent, finest_step
-from c3g.queries.rowless.twins import find_twins
+from c3g.queries.audit.everybody import find_twins
 from c3g.results.audit import ModelAudit, RowAudit, Witness
 from c3g.results.changes import changes_of
 from c3g.solve.batch import Batch

@@ -1,0 +1,1 @@
+"""Pairs of a refused and an accepted region, found without a row."""

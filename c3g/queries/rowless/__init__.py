@@ -1,1 +1,0 @@
-"""The questions that have no row: pairs of regions, and audits of everybody."""
