@@ -8,7 +8,7 @@ from typing import Any
 from c3g.language.bodies import Bodies
 from c3g.language.declarations import Declared, check_declarations
 from c3g.language.formulas import FALSE, Compare, Formula, Sum, Value, parts_of
-from c3g.language.ground import Charge, Constraint, Decision, Effect, GroundRules, Kind, Shift
+from c3g.language.ground import Charge, Constraint, Decision, Declaration, Effect, GroundRules, Kind, Shift
 from c3g.language.helpers import ground_helpers
 from c3g.language.logic import MAX_DEPTH, all_of, any_of
 from c3g.language.plan import variables
@@ -32,7 +32,8 @@ class Grounder:
         self.comparisons = self.bodies.comparisons
         self._depths: dict[Formula, int] = {}
         if complete:
-            check_declarations(declared, self.comparisons)
+            absent = program.optional.difference(vocabulary)
+            check_declarations([each for each in declared if not _is_void(each[0], absent)], self.comparisons)
             self._check_names()
         ground_helpers(program, program.helpers, self.bodies)
 
@@ -161,3 +162,8 @@ class Grounder:
                     f"Unknown predicate {name}/{arity}: it is no declaration, and no rule uses it. "
                     "Remove it, or use a declaration such as immutable, increasing or range.",
                 )
+
+
+def _is_void(declaration: Declaration, absent: set[str]) -> bool:
+    """Whether it speaks only of an optional column that the data lacks. A group needs all its columns."""
+    return declaration.feature in absent and declaration.kind not in ("one_hot", "constant_sum")

@@ -69,6 +69,8 @@ class Program:
             simplifier = Simplifier(self.symbols)
             for rule, role in zip(map(simplifier.rule, self.written), roles, strict=True):
                 self._add(Clause(role, rule, plan_rule(rule)))
+            # `#defined f/0.` lets the data lack the column f.
+            self.optional = {name for name, arity in parsed.defined if not arity}
             self._check_predicates(parsed.defined)
             self._check_strata()
 

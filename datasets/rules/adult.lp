@@ -3,6 +3,10 @@
 immutable(sex; race; native_country).
 increasing(age; education_num).
 
+% fnlwgt is the census's sampling weight, and no trait of a person. With #defined, the data may lack it.
+#defined fnlwgt/0.
+immutable(fnlwgt).
+
 % Advice that nobody should be given: lose money, or work more than 60 hours a week.
 decreasing(capital_loss).
 range(hours_per_week, 1, 60).

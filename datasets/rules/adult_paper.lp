@@ -1,5 +1,9 @@
 % The causal rules that the C3G paper gives for Adult. For advice to real people, adult.lp is the better start.
 
+% fnlwgt is the census's sampling weight, and no trait of a person. With #defined, the data may lack it.
+#defined fnlwgt/0.
+immutable(fnlwgt).
+
 range(age, 17, 90).
 range(education_num, 1, 16).
 range(capital_gain, 0, 99999).

@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from c3g import Rules, datasets
+from c3g import C3GError, Explainer, RuleModel, Rules, datasets
 from c3g.language.evaluate import Truth
 from c3g.language.ground import Kind
 
@@ -34,7 +34,7 @@ def load(name):
 def ground(name, X):
     rules, numbers = Rules.read(datasets.rules(name)), X.select_dtypes("number")
     orders = {each.feature: each.arguments for each in rules.declarations if each.kind == "ordered"}
-    assert {each.feature for each in rules.declarations} <= set(X)
+    assert {each.feature for each in rules.declarations} <= {*X, "fnlwgt"}
     kinds = {f: Kind(None if f in numbers else tuple(X[f].dropna().unique()), orders.get(f, ())) for f in X}
     return rules.ground(kinds), Truth(len(X), {feature: X[feature].to_numpy() for feature in X})
 
@@ -70,6 +70,25 @@ def test_adults_education_levels_are_those_of_the_data():
     levels = [effect for effect in rules.effects if effect.feature == "education"]
     assert len(levels) == 16
     assert all((truth(effect.body) == (X["education"] == effect.bound)).all() for effect in levels)
+
+
+@pytest.mark.parametrize("name", ["adult", "adult_paper"])
+def test_adults_sampling_weight_is_never_acted_on_and_need_not_be_there(name):
+    X, rules = load("adult")[0], datasets.rules(name)
+    by_hours = "label(1) :- hours_per_week > 55.  otherwise(0)."
+    by_weight = RuleModel.parse(f"label(1) :- fnlwgt > 77600.  {by_hours}")
+    row = X.iloc[11].copy()
+    row["fnlwgt"] = 77599
+    for model, data in ((by_weight, X), (RuleModel.parse(by_hours), X.drop(columns="fnlwgt"))):
+        answer = Explainer(model, data, rules=rules).counterfactual(row[data.columns])
+        assert answer.changes["feature"].tolist() == ["hours_per_week"]
+
+
+@pytest.mark.parametrize("rule", ["immutable(fnlwgtt).", ":- fnlwgt > 5.", "constant_sum((fnlwgt, age))."])
+def test_an_optional_column_excuses_only_its_own_declarations(rule):
+    rules = Rules.parse(f"#defined fnlwgt/0.  {rule}")
+    with pytest.raises(C3GError, match="Unknown feature fnlwgt"):
+        Explainer(RuleModel.parse("otherwise(0)."), load("adult")[0][["age"]], rules=rules)
 
 
 def test_telcos_prices_explain_the_difference_between_two_customers_bills():
