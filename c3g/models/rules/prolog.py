@@ -14,15 +14,37 @@ from c3g.models.forms import DecisionList
 from c3g.models.rules.text import Names, flattened, helpers_of, literals
 
 _OPERATORS = {"=": "#=", "<": "#<", "<=": "#=<", ">": "#>", ">=": "#>="}
+# s(CASP) gives these its own meaning: with two arguments, as a column has, and with one, as a helper has.
+_RESERVED = {
+    *("is", "mod", "rem", "not", "forall", "writef", "goal_origin"),
+    *("=", "\\=", "<", ">", "=<", ">=", "=:=", "=\\=", "@<", "@>", "@=<", "@>="),
+    *("#=", "#<>", "#<", "#>", "#=<", "#>="),
+    *("+", "*", "/", "//", "**", "^", "<<", ">>", ",", ";", "|", ".", ":", ":-", "::"),
+}
+_RESERVED_FOR_HELPERS = (
+    "is",
+    "mod",
+    "rem",
+    "call",
+    "write",
+    "builtin",
+    "abducible",
+    "assume",
+    "chs",
+    "proved",
+)
 
 
 def write_prolog(form: DecisionList) -> str:
     """Rules over facts `feature(X, Value)`. A missing value has no fact."""
     names = Names()
+    for word in _RESERVED_FOR_HELPERS:
+        names.new(word)  # so that no helper gets it
     form = flattened(form, names)
-    writer = _Writer(names)
+    predicates = _predicates(form.features)
+    writer = _Writer(names, predicates)
     head = "label"
-    while head in form.features:
+    while head in predicates.values():
         head += "_"
     # Prolog has no "first rule wins", so each run of rules for one label excludes the runs before it.
     labels: list[str] = []
@@ -37,12 +59,32 @@ def write_prolog(form: DecisionList) -> str:
     for helper in helpers_of(form):
         for body in helper.parts:
             writer.define(f"{_atom(helper.name)}(X)", body)
-    return "\n".join([*labels, *writer.clauses, *writer.extras]) + "\n"
+    notes = [
+        f"% s(CASP) reserves the name {_quoted(column)}. Give that column as {_atom(predicate)}(X,Value)."
+        for column, predicate in predicates.items()
+        if predicate != column
+    ]
+    return "\n".join([*labels, *writer.clauses, *writer.extras, *notes]) + "\n"
+
+
+def _predicates(columns: list[str]) -> dict[str, str]:
+    """Each column's predicate: its own name, unless that is reserved or starts with a negating minus."""
+    predicates, taken = {}, {*columns, *_RESERVED}
+    for column in columns:
+        predicate = column
+        if column in _RESERVED or column.startswith("-"):
+            predicate = re.sub("^-", "_", column)
+            while predicate in taken:
+                predicate += "_"
+            taken.add(predicate)
+        predicates[column] = predicate
+    return predicates
 
 
 class _Writer:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, predicates: dict[str, str]) -> None:
         self.names = names
+        self.atoms = {column: _atom(predicate) for column, predicate in predicates.items()}
         self.clauses: list[str] = []
         self.extras: list[str] = []
         self._tests: dict[Formula, str] = {}
@@ -62,18 +104,18 @@ class _Writer:
         def variable(feature: str) -> str:
             if feature not in variables:
                 variables[feature] = f"N{len(variables) + 1}"
-                goals.append(f"{_atom(feature)}(X,{variables[feature]})")
+                goals.append(f"{self.atoms[feature]}(X,{variables[feature]})")
             return variables[feature]
 
         match literal:
             case Compare(feature, "=", str() | bool() as value):
-                return f"{_atom(feature)}(X,{_value(value)})"
+                return f"{self.atoms[feature]}(X,{_value(value)})"
             case Compare(feature, op, float() | int() as number):
                 return f"{variable(feature)} {_OPERATORS[op]} {_number(number)}"
             case Helper(name):
                 return f"{_atom(name)}(X)"
             case Not(Missing(feature)):
-                return f"{_atom(feature)}(X,_)"
+                return f"{self.atoms[feature]}(X,_)"
             case Not(Helper() | Compare(_, "=", str() | bool()) as part):
                 return f"not {self._goal(part, goals, variables)}"
             case Not() | Missing():
