@@ -37,23 +37,26 @@ def solve_all(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> li
 
 def _check_jobs(n_jobs: Any) -> None:
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise C3GError(f"`n_jobs` must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
+        raise C3GError(f"`n_jobs` must be a number of processes, or -1 for one on each core, not {n_jobs!r}.")
 
 
 def _spread(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> Iterator[Solution]:
     """Tasks hold only bytes. Dask would leave an array on one worker, and lose it if that worker died."""
     from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
 
     packed = _packed((solver, query))
     key = hashlib.sha256(packed).digest()
     each = min(CHUNKS_PER_WORKER, BYTES_PER_WORKER // len(packed) + 2)
     chunks = np.array_split(rows, min(len(rows), each * effective_n_jobs(n_jobs)))
     tasks = (delayed(_work)(key, packed, pickle.dumps(chunk)) for chunk in chunks)
+    # The multiprocessing back end gives its results only all at once, so the bar cannot follow it.
+    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
     try:
-        for found in Parallel(n_jobs, return_as="generator", batch_size=1)(tasks):
+        for found in Parallel(n_jobs, return_as=return_as, batch_size=1)(tasks):
             yield from found
     except BrokenExecutor as error:
-        raise C3GError("A worker process died, perhaps for want of memory. Lower `n_jobs`.") from error
+        raise C3GError("A worker process died, perhaps because memory ran out. Lower `n_jobs`.") from error
 
 
 def _packed(value: Any) -> bytes:

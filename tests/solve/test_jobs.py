@@ -57,7 +57,7 @@ def spread(explainer, finder, size=40, n_jobs=2):
 
 
 @pytest.mark.parametrize("call", ["counterfactuals", "semifactuals"])
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing", "sequential"])
 def test_two_jobs_give_the_answers_of_one(explainer, people, call, backend):
     ask = getattr(explainer, call)
     with joblib.parallel_config(backend):
