@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from c3g.cli.flags import in_error
+from c3g.cli.flags import FLAGS
 from c3g.cli.options import parser
 from c3g.errors import C3GError
 
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         resolve_name(options.run)(options)
         sys.stdout.flush()
     except C3GError as error:
-        return _fail(in_error(str(error)))
+        return _fail(error.renaming(FLAGS))
     except KeyboardInterrupt:
         print("c3g: interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -10,6 +10,7 @@ import numpy as np
 
 from c3g.causal.effects import is_exception
 from c3g.causal.model import CausalModel
+from c3g.cli.mentions import mentioned
 from c3g.cli.output import opened
 from c3g.cli.table import Table
 from c3g.language.ground import Effect, Shift, Source
@@ -31,7 +32,7 @@ def check(options: Namespace) -> None:
             return
         table = Table(options.data, options)
         table.require(options.text, "--text")
-        with table.blamed():
+        with table.blamed(lambda: mentioned(table.names, models, rules)):
             data = table.as_data()
             for model in models or [RuleModel.parse("", otherwise=0)]:
                 binder = Binder(model, data, rules, [], "l1")

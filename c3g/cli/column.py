@@ -47,7 +47,7 @@ class Column:
         self._landmarks = np.empty(0)
         self._cells = self._number_like = 0
         self._stray: tuple[int, str] | None = None  # the first row and cell that is no number
-        self._points: set[bool] = set()  # for the numbers with a point, whether it may part thousands
+        self._points: set[bool] = set()  # for the numbers with a point, whether it may separate thousands
 
     def add(self, cells: pd.Series) -> None:
         codes, texts = self._distinct(cells)
@@ -108,7 +108,7 @@ class Column:
             return None
         if self._numbers and self._points == {True}:
             return (
-                f"In the column {self.name!r}, a point may stand before decimals or between thousands. "
+                f"In the column {self.name!r}, a point could mark either decimals or thousands. "
                 "Pass --decimal . for the first, or --decimal , --thousands . for the second."
             )
         if self._stray and 2 * self._number_like >= self._cells:

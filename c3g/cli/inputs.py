@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from c3g.cli.mentions import mentioned
 from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.explainer import Explainer
@@ -17,6 +18,7 @@ from c3g.language.rules import Rules
 from c3g.models.files.reading import read_model
 from c3g.models.forms import Model
 from c3g.models.targets import Between, Probability
+from c3g.results.wording import counted
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class Inputs:
                 yield cells, self.rows.typed(cells)
 
 
-@contextmanager
-def read_inputs(options: Namespace) -> Iterator[Inputs]:
+def read_inputs(options: Namespace) -> Inputs:
     """The model and the rules come first, so that a slip in them does not wait for a long file."""
     model = read_model(options.model, options.otherwise)
     rules = [Rules.read(path) for path in options.rules]
@@ -57,9 +58,14 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
         data.require(options.text, "--text")
     if rows and data and rows is not data:
         rows.follow(data)
+
+    def named() -> set[str]:
+        columns = [name for table in tables for name in table.names]
+        return {*mentioned(columns, [model], rules), *options.immutable, *ranges, *weights}
+
     with ExitStack() as stack:
         for table in tables:
-            stack.enter_context(table.blamed())
+            stack.enter_context(table.blamed(named))
         # A median needs every value.
         medians = options.cost == "mad" or any(d.kind == "fillable" for r in rules for d in r.declarations)
         explainer = Explainer(
@@ -71,10 +77,10 @@ def read_inputs(options: Namespace) -> Iterator[Inputs]:
             ranges=ranges,
             weights=weights,
         )
-        problem = explainer._binder.bound_model
-        for table in tables:
-            table.refuse_doubts(problem.causal.names[position] for position in problem.relevant)
-        yield Inputs(explainer, _target(options, problem.imported), rows, options.row)
+        bound = explainer._binder.bound_model
+    for table in tables:
+        table.refuse_doubts(bound.causal.names[position] for position in bound.relevant)
+    return Inputs(explainer, _target(options, bound.imported), rows, options.row)
 
 
 def _check_rows(rows: Table | None, options: Namespace) -> None:
@@ -84,7 +90,7 @@ def _check_rows(rows: Table | None, options: Namespace) -> None:
         return
     rows.require([options.id] if options.id else [], "--id")
     if options.row and max(options.row) > rows.size:
-        raise C3GError(f"--row is {max(options.row)}, but {rows.path} has {rows.size:,} row(s).")
+        raise C3GError(f"--row is {max(options.row)}, but {rows.path} has {counted(rows.size, 'row')}.")
 
 
 def _target(options: Namespace, model: Model) -> Any:

@@ -47,7 +47,7 @@ def parser() -> ArgumentParser:
     audit = command("audit", "questions", "whether some columns alone can change the outcome")
     _question(audit, ("text", "json"), rows_needed=False)
     _columns(audit, "--features", "the columns to change, immutable or not", required=True)
-    _time_limit(audit)
+    _limits(audit)
     return top
 
 
@@ -55,6 +55,7 @@ def _learn(command: ArgumentParser) -> None:
     command.add_argument("data", type=Path, metavar="DATA.csv")
     command.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
     _columns(command, "--ignore", "columns not to learn from, such as identifiers")
+    _columns(command, "--keep", "columns to learn from although they look like row numbers")
     command.add_argument(
         "--ratio", type=float, default=0.5, help="wrong rows a rule may cover per right one (default: 0.5)"
     )
@@ -125,9 +126,9 @@ def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any
         metavar="N",
         help=f"the most actions in an answer (default: {max_changes or 'any number'})",
     )
-    _time_limit(group)
+    _limits(group)
     if jobs:
-        group.add_argument("--jobs", type=int, default=1, metavar="N", help="processes; -1 for one a core")
+        group.add_argument("--jobs", type=int, default=1, metavar="N", help="processes; -1 uses every core")
     return group
 
 
@@ -153,8 +154,19 @@ def _output(command: ArgumentParser) -> None:
     command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
 
-def _time_limit(group: Any) -> None:
-    group.add_argument("--time-limit", type=float, default=10, metavar="SECONDS", help="a row (default: 10)")
+def _limits(group: Any) -> None:
+    group.add_argument(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="for each row (default: 10, or none with --work-limit)",
+    )
+    group.add_argument(
+        "--work-limit",
+        type=float,
+        metavar="UNITS",
+        help="for each row; a unit takes about a second, but is counted, so that a run can be repeated",
+    )
 
 
 def _columns(group: Any, flag: str, summary: str, **more: Any) -> None:

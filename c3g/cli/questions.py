@@ -51,7 +51,8 @@ def why(options: Namespace) -> None:
 def audit(options: Namespace) -> None:
     with _session(options) as (inputs, out):
         frame = None if inputs.rows is None else pd.concat(frame for _, frame in inputs.batches())
-        found = inputs.explainer.audit(options.features, frame, inputs.target, time_limit=options.time_limit)
+        limits = {"time_limit": options.time_limit, "work_limit": options.work_limit}
+        found = inputs.explainer.audit(options.features, frame, inputs.target, **limits)
         print(_json(found) if options.format == "json" else in_answer(str(found)), file=out)
 
 
@@ -62,12 +63,12 @@ def _session(options: Namespace) -> Iterator[tuple[Inputs, TextIO]]:
     if options.format not in options.formats:
         raise C3GError(f"This command writes {' or '.join(options.formats)}, not {options.output.suffix}.")
     read = [options.model, options.rows, options.data, *options.rules]
-    with opened(options.output, read) as out, read_inputs(options) as inputs:
-        yield inputs, out
+    with opened(options.output, read) as out:
+        yield read_inputs(options), out
 
 
 def _limits(options: Namespace, *more: str) -> dict[str, Any]:
-    names = "actionable", "max_changes", "time_limit", *more
+    names = "actionable", "max_changes", "time_limit", "work_limit", *more
     return {"n_jobs" if name == "jobs" else name: getattr(options, name) for name in names}
 
 

@@ -15,11 +15,12 @@ from unicodedata import normalize
 import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
+from c3g.results.wording import counted
 
 CHUNK_CELLS = 2_000_000
 OTHER_LAYOUT = (
-    "If another mark parts the cells, pass it, as in --sep ';' or --sep tab. "
-    "If N lines stand above the column names, pass --skip N."
+    "If another mark separates the cells, pass it, as in --sep ';' or --sep tab. "
+    "If there are N lines above the column names, pass --skip N."
 )
 
 
@@ -67,7 +68,7 @@ class Sheet:
         for name in names:
             if name not in self.names:
                 raise C3GError(
-                    f"{option} names {name!r}, which is no column of {self.path}."
+                    f"{option} names {name!r}, which is not a column of {self.path}."
                     f"{did_you_mean(name, self.names)}"
                 )
 
@@ -107,8 +108,8 @@ class Sheet:
             if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
                 advice = "Correct or remove it." if size and width > 2 else OTHER_LAYOUT
                 raise C3GError(
-                    f"{self.path}:{line}: This row has {len(row)} cell(s), but line {self._header_line} "
-                    f"names {width} column(s). {advice}"
+                    f"{self.path}:{line}: This row has {counted(len(row), 'cell')}, but line "
+                    f"{self._header_line} names {counted(width, 'column')}. {advice}"
                 )
             if row == self._header:
                 raise C3GError(f"{self.path}:{line}: This row repeats the column names. Remove it.")
@@ -132,7 +133,7 @@ class Sheet:
         if len(names) == 1 and set(name) & set(",;\t|"):
             raise C3GError(f"{place}: This line names a single column, {name[:40]!r}. {OTHER_LAYOUT}")
         if times > 1:
-            raise C3GError(f"{place}: The column {name!r} stands {times} times. Rename or drop the others.")
+            raise C3GError(f"{place}: {times} columns are named {name!r}. Rename or drop all but one.")
 
     def _other_encoding(self) -> C3GError:
         return C3GError(

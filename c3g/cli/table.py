@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,15 +68,15 @@ class Table(Sheet):
                 raise C3GError(f"{self.path}: {doubt}")
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """An error about a column that may be misread gives way to the reason for that."""
+    def blamed(self, mentioned: Callable[[], Collection[str]]) -> Iterator[None]:
+        """An error gives way to its likely cause: a column that is `mentioned`, and that may be misread."""
         try:
             yield
         except C3GError as error:
-            sentence = re.split(r"\.\s", str(error))[0]  # later ones may list every column
-            named = [n for n in self.names if n and re.search(rf"(?<!\w){re.escape(n)}(?!\w)", sentence)]
-            self.refuse_doubts(named)
-            for name in named if self.size > self.chunk_rows else ():
+            columns = mentioned()
+            suspects = [name for name in self.names if name in columns]
+            self.refuse_doubts(suspects)
+            for name in suspects if self.size > self.chunk_rows else ():
                 if self.columns[name].stand_in() is None:
                     raise C3GError(
                         f"{self.path}: The column {name!r} has over {MOST_VALUES:,} categories, "

@@ -89,7 +89,7 @@ class Text:
             start = self._starts[number - 1]
             line = self.content[start:].partition("\n")[0]
             shown = excerpt(line, mistake.at - start)
-            raise C3GError(f"{self.name}:{number}: {mistake.message}\n{shown}") from None
+            raise C3GError(f"{self.name}:{number}: {mistake.message}", shown) from None
 
 
 def excerpt(line: str, column: int) -> str:

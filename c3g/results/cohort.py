@@ -82,7 +82,7 @@ def named_columns(rows: pd.DataFrame, names: Any, argument: str) -> list[pd.Seri
     for name in names:
         if name not in rows.columns:
             raise C3GError(
-                f"`{argument}` names {name!r}, which is no column.{did_you_mean(name, rows.columns)}"
+                f"`{argument}` names {name!r}, which is not a column.{did_you_mean(name, rows.columns)}"
             )
     return [rows[name] for name in names]
 

@@ -37,6 +37,43 @@ def answers(*arguments):
     return [{key: value for key, value in each.items() if key != "row"} for each in found]
 
 
+@pytest.mark.parametrize(
+    ("command", "method"),
+    [
+        (["explain"], "counterfactuals"),
+        (["semifactual"], "semifactuals"),
+        (["alternatives"], "alternatives"),
+        (["audit", "--features", "debt"], "audit"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("options", "limits"),
+    [("", (None, None)), ("--work-limit 2", (None, 2)), ("--time-limit 3 --work-limit 2", (3, 2))],
+)
+def test_limits_on_time_and_work_reach_the_explainer(monkeypatch, command, method, options, limits):
+    asked, real = set(), getattr(c3g.Explainer, method)
+
+    def spy(*arguments, **keywords):
+        asked.add((keywords["time_limit"], keywords["work_limit"]))
+        return real(*arguments, **keywords)
+
+    monkeypatch.setattr(c3g.Explainer, method, spy)
+    output(command[0], *FILES, *command[1:], *options.split())
+    assert asked == {limits}
+
+
+def test_an_excerpt_of_the_users_rules_is_not_reworded_as_flags():
+    write("rules.lp", ":- `data` > 1, `target` > 2.")
+    assert "\n    :- `data` > 1, `target` > 2.\n" in refusal("explain", *FILES)
+
+
+def test_a_wrong_option_is_not_blamed_on_a_doubtful_column_that_nothing_reads():
+    write("people.csv", PEOPLE.replace("Ann Lee", "bo ng"))
+    assert "Did you mean 'approved'" in refusal("explain", *FILES, "--target", "aproved")
+    write("rules.lp", "immutable(dept).")
+    assert "Did you mean debt" in refusal("explain", *FILES)
+
+
 def test_help_imports_no_heavy_library():
     shown = subprocess.run([*C3G[:1], "-X", "importtime", *C3G[1:], "--help"], capture_output=True, text=True)
     assert "explain" in shown.stdout
@@ -188,11 +225,12 @@ def test_a_file_without_rows_gives_no_answers():
     [
         ("--target aproved", "Did you mean 'approved'"),
         ("--at-least 0.5", "--target"),
-        ("--row 7", "has 6 row(s)"),
+        ("--row 7", "has 6 rows"),
         ("--id ID", "Did you mean 'id'"),
         ("--immutable dept", "Did you mean 'debt'"),
         ("--weight debt much", "'much'"),
         ("--time-limit 0", "--time-limit"),
+        ("--work-limit 0", "--work-limit"),
         ("--jobs 0", "--jobs"),
         ("--data absent.csv", "absent.csv: No such file"),
         ("--data .", "not a folder"),
