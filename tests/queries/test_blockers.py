@@ -5,12 +5,17 @@ from dataclasses import replace
 from itertools import product
 
 import brute_force
+import numpy as np
 import pandas as pd
 import pytest
 from answer_cases import KINDS, random_case
 from random_problems import shown
+from sklearn.tree import DecisionTreeClassifier
 
 import c3g
+from c3g.arguments import Limits
+from c3g.queries.blockers.correction import correction_set
+from c3g.solve.budget import Budget
 
 CHOICES = brute_force.choices
 
@@ -152,7 +157,49 @@ def test_an_even_if_is_blocked_by_what_blocks_its_counterfactual():
     assert ([each.kind for each in blockers], blockers.answer.state["a"]) == (["constraint"], 4)
 
 
-def test_nothing_is_claimed_once_the_time_is_up(monkeypatch):
-    monkeypatch.setattr("c3g.queries.details.WORK_FOR_BLOCKERS", 0)
-    blockers = blockers_of('label("yes") :- x > 5.', "range(x, 0, 9). immutable(x).", {"x": 0})
-    assert (blockers.cause, list(blockers)) == ("unknown", [])
+@pytest.mark.parametrize(
+    ("body", "rules", "text"),
+    [
+        ("x > 2.2, x < 2.4", "", "x moves in steps of 1"),
+        ("x = 2.125", "", "x moves in steps of 1"),
+        ("x > 2.2, x < 2.4", "step(x, 5).", "x moves in steps of 5"),
+        ("x + y > 5.1, x + y < 5.3", "immutable(y).", "x moves in steps of 1"),
+        ("x + y > 5000", "immutable(y).", "x is kept to the values that the data has, 0 to 9"),
+    ],
+)
+def test_the_model_is_not_blamed_for_the_steps_or_the_range_of_the_data(body, rules, text):
+    model, data = f'label("yes") :- {body}.', pd.DataFrame({"x": [0, 9], "y": [0, 9]})
+    blockers = blockers_of(model, rules, {"x": 0, "y": 0}, data)
+    assert [each.text for each in blockers] == [text]
+    assert list(c3g.RuleModel.parse(model, otherwise="no").predict(blockers.answer.state.to_frame().T)) == [
+        "yes"
+    ]
+
+
+def test_a_tree_that_accepts_only_between_the_steps_is_not_blamed():
+    fine = pd.DataFrame({"x": np.arange(100) / 10})
+    tree = DecisionTreeClassifier().fit(fine, fine.x.between(2.2, 2.4))
+    blockers = c3g.Explainer(tree, pd.DataFrame({"x": range(10)})).counterfactual({"x": 0}).blockers
+    assert ([each.kind for each in blockers], blockers.answer.state["x"]) == (["step"], 2.2)
+
+
+def test_where_not_every_number_can_be_tried_the_model_is_not_said_to_rule_it_out():
+    blockers = blockers_of('label("yes") :- x + y > 5, x + y < 3.', "range((x; y), 0, 9).", {"x": 0, "y": 0})
+    assert blockers.widths and str(blockers).startswith("No values that were tried would do")
+
+
+def test_nothing_is_claimed_once_the_budget_is_spent():
+    model = c3g.RuleModel.parse('label("yes") :- x > 5.', otherwise="no")
+    batch = c3g.Explainer(model, ranges={"x": (0, 9)}, immutable="x")._batch({"x": 0}, "yes", Limits())
+    assert correction_set(batch.first_query, batch.before[0], Budget(work=0)).cause == "unknown"
+
+
+def test_nothing_is_claimed_once_the_model_has_contradicted_its_reading():
+    data = pd.DataFrame({"x": range(10), "y": [0, 1] * 5})
+    tree = DecisionTreeClassifier().fit(data, data.x > 5)
+    explainer = c3g.Explainer(tree, data, rules=c3g.Rules.parse(":- change(x) > 2."))
+    blocked, free = (explainer.counterfactual({"x": x, "y": 0}) for x in (0, 5))
+    tree.tree_.value[:] = tree.tree_.value[1]
+    assert (blocked.blockers.cause, blocked.blockers.answer) == ("unknown", None)
+    assert "proved" not in str(blocked) and "contradicted" in str(blocked)
+    assert (free.to_dict()["region"], free.to_dict()["reasons"]) == (None, None)
