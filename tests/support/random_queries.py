@@ -117,7 +117,7 @@ def random_cases(kind, seed, constraint=None):
     """
     rng, kinds = random.Random(f"{kind} {seed}"), kind.split("+")
     problem = random_problem(f"{kind} {seed}", linear=seed % 2 == 1, data=None if kind == "rules" else True)
-    judges = [_judge(problem, each, rng) for each in kinds]
+    judges = [_judge(problem, each, rng, alone=len(kinds) == 1) for each in kinds]
     if constraint is not None:
         problem.constraints.append(constraint(problem))
     query, rows = _query(problem, judges)
@@ -154,14 +154,18 @@ def fitted(problem, kind, three_classes=False):
         return make_pipeline(columns, estimator()).fit(X, y)
 
 
-def _judge(problem, kind, rng):
+def _judge(problem, kind, rng, alone):
+    """Beside another model, the target leans toward "yes", so that the two can often agree."""
     if kind == "rules":
         wanted = ["yes", "no"] if len(problem.decisions) > 1 and rng.random() < 0.05 else ["yes"]
         return Judge(None, wanted, lambda states: [label in wanted for label in problem.predict(states)])
 
-    three_classes = rng.random() < 0.3
+    three_classes = rng.random() < 0.3 and alone
     model = fitted(problem, kind, three_classes)
-    predict, low, high = model.predict, *rng.choice([(0.5, 1), (0.3, 1), (0, 0.2), (0.25, 0.6)])
+    predict, low, high = (
+        model.predict,
+        *rng.choice([(0.5, 1), (0.3, 1), (0, 0.2), (0.25, 0.6)][: 4 if alone else 2]),
+    )
     if is_regressor(model):
         target = c3g.Between(low or None, high if high < 1 else None)
     elif kind != "svm" and rng.random() < 0.35:

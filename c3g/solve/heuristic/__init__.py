@@ -1,1 +1,1 @@
-"""Models that can only be asked."""
+"""Local search for any model, even one that can only be asked. It finds good answers, and proves nothing."""

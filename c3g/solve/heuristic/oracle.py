@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,96 +10,101 @@ import pandas as pd
 from c3g.models.predictors import EstimatorPredictor
 from c3g.models.targets import Between, Labels, Probability, Target, ask
 from c3g.solve.bound_model import BoundModel
+from c3g.solve.budget import Budget
+from c3g.solve.memo import memoized
 
 FIRST_BATCH = 16  # rows, until the model's pace is known
 EXAMPLES = 4000  # rows of the data that the model is asked about, once
 COMPARED = 500  # of those, to see whether its labels follow its scores
+ROWS_PER_UNIT = 25_000  # of work
 TINY = 1e-15
 
 
-class OutOfTime(Exception):
-    pass
-
-
-class Verdicts(NamedTuple):
-    accepted: np.ndarray
-    level: np.ndarray  # a score that enters the oracle's `band` where the target is reached; else NaN
+@memoized
+def oracle_for(model: BoundModel, target: Target) -> Oracle:
+    return Oracle(model, target)
 
 
 class Oracle:
     """One model and one target. Nothing that it keeps depends on the rows that were searched."""
 
-    def __init__(self, problem: BoundModel, target: Target) -> None:
-        self.problem, self.target = problem, target
-        self.band = _band(target)
+    def __init__(self, model: BoundModel, target: Target) -> None:
+        self.model, self.target = model, target
         self.scores_decide = False  # the label is the best-scored class, so one call gives both
-        self._pace = np.inf  # seconds for each row of the largest batch so far
-        self._largest = 0
-        self._examples = _filled(problem.sample[:: max(1, -(-len(problem.sample) // EXAMPLES))])
+        self._seconds_per_row = np.inf  # in the largest batch so far
+        self._largest_batch = 0
+        self._examples = _filled(model.sample[:: max(1, -(-len(model.sample) // EXAMPLES))])
         self._accepted = np.empty(0, bool)
         self._agreeing = np.empty(0, bool)
 
-    def study(self, deadline: float) -> np.ndarray:
-        """The data's accepted rows. If time runs out, the next call goes on from there."""
-        while (done := len(self._accepted)) < len(self._examples) and time.monotonic() < deadline:
+    def accepted_examples(self, budget: Budget) -> np.ndarray:
+        """The data's accepted rows. If time runs out, the next call goes on from there.
+
+        This counts as no work, or the first search would differ from the next.
+        """
+        clock = Budget(budget.seconds)
+        while (done := len(self._accepted)) < len(self._examples) and not clock.exhausted:
             comparing = done < COMPARED
-            part = self._examples[done : COMPARED if comparing else None][: self._affordable(deadline)]
-            accepted, level = self._timed(part, self.scores_decide)
+            part = self._examples[done : COMPARED if comparing else None][: self.affordable(clock)]
+            accepted, scores = self.ask(part, clock, self.scores_decide)
             self._accepted = np.append(self._accepted, accepted)
             if comparing:
-                agreeing = ((level > 0) == accepted) | (level == 0)
-                self._agreeing = np.append(self._agreeing, agreeing & ~np.isnan(level))
+                agreeing = ((scores > 0) == accepted) | (scores == 0)
+                self._agreeing = np.append(self._agreeing, agreeing & ~np.isnan(scores))
                 complete = len(self._agreeing) == min(COMPARED, len(self._examples))
                 self.scores_decide = complete and isinstance(self.target, Labels) and all(self._agreeing)
         return self._examples[np.flatnonzero(self._accepted)]
 
-    def ask(self, states: np.ndarray, deadline: float, by_scores: bool) -> Verdicts:
-        """Verdicts on the first states: all of them, unless the time would not suffice."""
-        if time.monotonic() >= deadline:
-            raise OutOfTime
-        return self._timed(states[: self._affordable(deadline)], by_scores)
+    def affordable(self, budget: Budget) -> int:
+        """Rows for one call. It cannot be interrupted, so it may take only half the time that is left."""
+        by_time = budget.seconds / 2 / self._seconds_per_row if self._largest_batch else FIRST_BATCH
+        return int(max(1, min(by_time, budget.work * ROWS_PER_UNIT, 1e9)))
 
-    def _affordable(self, deadline: float) -> int:
-        """A call cannot be interrupted, so a slow model gets no more rows than half the time left allows."""
-        left = deadline - time.monotonic()
-        return max(1, int(min(left / 2 / self._pace, 1e9))) if self._largest else FIRST_BATCH
-
-    def _timed(self, states: np.ndarray, by_scores: bool) -> Verdicts:
+    def ask(
+        self, states: np.ndarray, budget: Budget, by_scores: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each state has the target, and its score: NaN where the model gives none."""
         start = time.monotonic()
-        accepted, level = self._verdicts(self.problem.frame(states), by_scores)
-        if len(states) >= self._largest:
-            self._largest, self._pace = len(states), max(time.monotonic() - start, TINY) / len(states)
-        return Verdicts(accepted, level)
+        replies = self._replies(self.model.frame(states), by_scores)
+        if len(states) >= self._largest_batch:
+            self._largest_batch = len(states)
+            self._seconds_per_row = max(time.monotonic() - start, TINY) / len(states)
+        budget.spend(len(states) / ROWS_PER_UNIT)
+        return replies
 
-    def _verdicts(self, frame: pd.DataFrame, by_scores: bool) -> Verdicts:
-        model, target = self.problem.imported, self.target
+    def margin(self, scores: np.ndarray) -> np.ndarray:
+        """How far each score has passed the end of the target that is nearer to the first of them."""
+        low, high = _ends(self.target)
+        return high - scores if low == -np.inf or scores[0] > high else scores - low
+
+    def _replies(self, frame: pd.DataFrame, by_scores: bool) -> tuple[np.ndarray, np.ndarray]:
+        model, target = self.model.imported, self.target
         if not isinstance(target, Labels):
             outcomes = np.asarray(ask(model, frame, target), float)
-            level = outcomes if isinstance(target, Between) else _logit(outcomes)
-            return Verdicts(target.accepts(outcomes), level)
+            return target.accepts(outcomes), outcomes if isinstance(target, Between) else _logit(outcomes)
         scores = self._class_scores(frame)
         if scores is None:
-            return Verdicts(target.accepts(ask(model, frame, target)), np.full(len(frame), np.nan))
+            return target.accepts(ask(model, frame, target)), np.full(len(frame), np.nan)
         wanted = target.accepts(model.classes)
-        lead = scores[:, wanted].max(axis=1, initial=-np.inf) - scores[:, ~wanted].max(
-            axis=1, initial=-np.inf
-        )
+        best_wanted, best_other = (scores[:, side].max(axis=1, initial=-np.inf) for side in (wanted, ~wanted))
+        lead = best_wanted - best_other
         accepted = wanted[scores.argmax(axis=1)] if by_scores else target.accepts(ask(model, frame, target))
-        return Verdicts(accepted, np.where(np.isfinite(lead), lead, np.nan))
+        return accepted, np.where(np.isfinite(lead), lead, np.nan)
 
     def _class_scores(self, frame: pd.DataFrame) -> np.ndarray | None:
-        judge, classes = self.problem.imported.predictor, self.problem.imported.classes
+        predictor, classes = self.model.imported.predictor, self.model.imported.classes
         if classes is None:
             return None
-        scores = judge.decisions(frame) if isinstance(judge, EstimatorPredictor) else None
+        scores = predictor.decisions(frame) if isinstance(predictor, EstimatorPredictor) else None
         if scores is not None and scores.ndim == 1:
             scores = np.column_stack([np.zeros(len(scores)), scores])
-        if scores is None and (chances := judge.probabilities(frame)) is not None:
+        if scores is None and (chances := predictor.probabilities(frame)) is not None:
             scores = np.log(np.maximum(chances.astype(float), TINY))
         return scores if scores is not None and scores.shape == (len(frame), len(classes)) else None
 
 
-def _band(target: Target) -> tuple[float, float]:
+def _ends(target: Target) -> tuple[float, float]:
+    """The scores between which the target is reached."""
     if isinstance(target, Between):
         return target.lo, target.hi
     if isinstance(target, Probability):

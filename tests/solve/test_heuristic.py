@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from random_problems import checked, random_problem
+from random_queries import random_cases
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
@@ -15,16 +16,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, SVR
 
 import c3g
-from c3g.solve.heuristic import search
+from c3g.solve.budget import Budget
+from c3g.solve.heuristic.action_space import ActionSpace
+from c3g.solve.heuristic.local_search import local_search
+from c3g.solve.query import UNKNOWN, Solution
 
 NAMES = [f"x{number}" for number in range(8)]
 SLOPES = np.array([3.0, -2.5, 2.0, 1.5, -1.0, 0.7, 0.3, 0.0])
-
-
-@pytest.fixture
-def without_enumeration(monkeypatch):
-    """Random problems are so small that they would otherwise be solved by trying everything."""
-    monkeypatch.setattr(search, "FEW_INTERVENTIONS", 1)
 
 
 @pytest.fixture(scope="module")
@@ -79,50 +77,46 @@ def test_a_small_problem_gets_its_cheapest_answer_but_no_proof(seed):
             assert answer.lower_bound == 0
 
 
-def test_proposals_are_valid_minimal_and_nearly_always_cheapest(without_enumeration):
-    cheapest = []
-    for seed in range(100, 130):
-        problem = random_problem(seed, linear=seed % 2)
-        explainer = hidden(problem)
-        for row in lacking(problem)[:2]:
-            answer = explainer.counterfactual(problem.record(row), "yes", **problem.options)
-            if not (allowed := brute_force.reaching(problem, row)):
-                assert answer.status == "unknown"
+@pytest.mark.parametrize(("kind", "problems"), [("rules", 16), ("rules+forest", 4)])
+def test_local_search_is_valid_under_every_aim_and_nearly_always_best(kind, problems):
+    """The problems are so small that the back end itself would try every intervention."""
+    best = []
+    for seed in range(problems):
+        for case in random_cases(kind, seed):
+            space = ActionSpace(case.query, case.encoded)
+            if not space.options:
                 continue
-            result = checked(problem, row, answer, allowed)
-            cheapest.append(result.cost <= min(each.cost for each in allowed) + 1e-6)
-            for name in result.actions:
-                rest = brute_force.apply(problem, row, {k: v for k, v in result.actions.items() if k != name})
-                assert rest not in allowed or rest.cost > result.cost
-    assert len(cheapest) > 30 and np.mean(cheapest) >= 0.95
+            solution = local_search(space, Budget(), UNKNOWN)
+            if solution.found:
+                assert case.actions(solution) in [answer.actions for answer in case.answers], case
+            if case.answers:
+                best.append(solution.found and case.actions(solution) == case.answers[0].actions)
+    assert len(best) > 2 * problems and np.mean(best) >= 0.9
 
 
-@pytest.mark.seeds(8)
-def test_alternatives_take_other_routes(seed, without_enumeration):
-    problem = random_problem(200 + seed, linear=seed % 2)
-    for row in lacking(problem)[:1]:
-        allowed = brute_force.reaching(problem, row)
-        answers = hidden(problem).alternatives(problem.record(row), "yes", k=3, **problem.options)
-        for answer in answers if allowed else ():
-            result = checked(problem, row, answer, allowed)
-            assert result.cost <= min(each.cost for each in allowed) + 1e-6
-            allowed = [each for each in allowed if not result.actions.keys() <= each.actions.keys()]
-        assert len(answers) == 3 or not allowed
+def test_local_search_starts_from_the_incumbent(data):
+    def needle(frame):
+        return (frame.x0 == 0.123) & (frame.x1 == 0.456) & (frame.x2 == 0.789)
+
+    batch = c3g.Explainer(needle, data)._batch(data.iloc[[0]], True, c3g.arguments.Limits())
+    space, start = ActionSpace(batch.query, batch.before[0]), {0: 0.123, 1: 0.456, 2: 0.789}
+    assert local_search(space, Budget(), UNKNOWN) == UNKNOWN
+    assert local_search(space, Budget(), Solution("feasible", start | {3: 1.0})).actions == start
 
 
-@pytest.mark.seeds(8)
-def test_a_semifactual_goes_as_far_as_brute_force(seed, without_enumeration):
-    problem = random_problem(300 + seed, linear=seed % 2, missing=False)
-    explainer, row = hidden(problem), problem.rows[0]
-    keeping = brute_force.reaching(problem, row, problem.predict([row])[0], actionable=None, max_changes=2)
-    for name in [feature.name for feature in problem.features if feature.grid]:
-        for aim, sense in (("maximize", 1), ("minimize", -1)):
-            allowed = [r for r in keeping if r.actions and sense * (r.state[name] - row[name]) > 0]
-            answer = explainer.semifactual(problem.record(row), max_changes=2, **{aim: name})
-            assert answer.status == ("feasible" if allowed else "unknown")
-            if allowed:
-                reached = checked(problem, row, answer, allowed).state[name]
-                assert sense * reached == max(sense * each.state[name] for each in allowed)
+def test_a_work_limit_bounds_the_rows_asked_and_repeats_exactly(data):
+    asked = []
+
+    def counted(frame):
+        asked.append(len(frame))
+        return linear(frame)
+
+    explainer, row = c3g.Explainer(counted, data), refused(data, 1)
+    first = explainer.counterfactual(row, work_limit=0.02)
+    unlimited = explainer.counterfactual(row)
+    asked.clear()
+    assert actions_of(explainer.counterfactual(row, work_limit=0.02)) == actions_of(first)
+    assert sum(asked) < 520 and first.cost > unlimited.cost
 
 
 def test_even_if_stops_one_step_short_of_the_counterfactual():
