@@ -9,8 +9,9 @@ import numpy as np
 
 from c3g.causal import grid
 from c3g.causal.feature import Cost, Feature
+from c3g.causal.lookup import Lookup, is_long_disjunction, tabulate
 from c3g.language.evaluate import Truth, decimal_sum, passes, readings
-from c3g.language.formulas import Compare, Formula, Sum, reads
+from c3g.language.formulas import Compare, Formula, Sum, parts_of, reads
 from c3g.language.ground import Effect, GroundRules, Shift
 from c3g.language.order import causes_first, inputs, summed
 
@@ -22,6 +23,7 @@ class CausalModel:
         self.features = tuple(features)
         self.rules = rules
         self.cost = cost
+        self._lookups: dict[Formula, Lookup | None] = {}
         self.names = [feature.name for feature in features]
         self.index = {name: position for position, name in enumerate(self.names)}
         self.affected = [self.index[name] for name in causes_first(rules)]
@@ -49,6 +51,14 @@ class CausalModel:
     def bodies(self) -> list[Formula]:
         kinds = self.rules.effects, self.rules.shifts, self.rules.constraints, self.rules.charges
         return [rule.body for rules in kinds for rule in rules]
+
+    def lookup(self, formula: Formula) -> Lookup | None:
+        """The formula as a table, if it is a long list of categories or of combinations of them."""
+        if not is_long_disjunction(formula):
+            return None
+        if formula not in self._lookups:
+            self._lookups[formula] = tabulate(parts_of(formula), self.__getitem__)
+        return self._lookups[formula]
 
     def truth(self, after: np.ndarray, before: np.ndarray | None = None) -> StateTruth:
         return StateTruth(self, after, before)
@@ -92,6 +102,11 @@ class StateTruth(Truth):
                 return np.where(offset == distance, near, np.where(offset, decimal_sum(old, offset), old))
         value, noise = self.total(expression)
         return np.where(np.abs(value - near) <= noise, near, grid.tidy(value, noise))
+
+    def _evaluate(self, formula: Formula) -> np.ndarray:
+        if lookup := self.causal.lookup(formula):
+            return lookup.holds([self.column(*each) for each in lookup.columns])
+        return super()._evaluate(formula)
 
     def _compare(self, test: Compare) -> np.ndarray:
         feature = self.causal[test.feature]

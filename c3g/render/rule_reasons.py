@@ -15,6 +15,7 @@ from c3g.language.formulas import (
     Missing,
     Not,
     Relation,
+    parts_of,
     reads,
 )
 from c3g.language.ground import Decision
@@ -74,7 +75,7 @@ class _Teller:
             case Helper():
                 return (self._helper(formula, formula.name),)
             case AllOf() | AnyOf():
-                return self._deciding(formula.parts, holds)
+                return self._listing(formula, holds) or self._deciding(formula.parts, holds)
             case AtLeast():
                 total = sum(w for w, p in zip(formula.weights, formula.parts, strict=True) if self.holds(p))
                 text = f"a count comes to {total:,}, which is {STANDING['>='][not holds]} {formula.bound:,}"
@@ -85,6 +86,18 @@ class _Teller:
                 return (self._about(formula.feature, self._standing(formula, holds), holds),)
         assert isinstance(formula, Missing)
         return (self._about(formula.feature, "" if holds else ", not missing", holds),)
+
+    def _listing(self, formula: Formula, holds: bool) -> tuple[Reason, ...]:
+        """A long list of categories is summed up, and not gone through."""
+        lookup = self.causal.lookup(formula)
+        if lookup is None:
+            return ()
+        among = f"{'' if holds else 'not '}among the {len(parts_of(formula)):,}"
+        names = [name for name, _ in lookup.columns]
+        if len(names) == 1:
+            return (self._about(names[0], f", which is {among} values listed", holds),)
+        values = tuple(self._about(name, "", True) for name in names)
+        return (Reason(f"these values are {among} matching combinations", values, holds),)
 
     def _deciding(self, parts: tuple[Formula, ...], holds: bool) -> tuple[Reason, ...]:
         """The parts that agree with the whole. The values that one feature does not have share a sentence."""
@@ -109,7 +122,7 @@ class _Teller:
         if helper in self._helpers:
             return Reason(f"{text}, as above", holds=holds)
         self._helpers.add(helper)
-        return Reason(text, self._deciding(helper.parts, holds), holds)
+        return Reason(text, self._listing(helper, holds) or self._deciding(helper.parts, holds), holds)
 
     def _relation(self, test: Relation, holds: bool) -> Reason:
         terms = [
