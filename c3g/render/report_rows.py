@@ -15,6 +15,8 @@ from c3g.results.cohort import changes_by_row
 from c3g.results.findings import Findings
 from c3g.results.wording import rounded, spoken
 
+NO_REASONS = "The model is a black box, so none can be proved."
+
 
 def listing(findings: Findings, columns: Sequence[pd.Series], texts: pd.DataFrame) -> dict[str, Any]:
     labels = [
@@ -34,38 +36,39 @@ def listing(findings: Findings, columns: Sequence[pd.Series], texts: pd.DataFram
 
 
 def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
-    """Each row's plan and reasons, or "" where time ran out. Plans may take two thirds of the time."""
-    start, details = time.monotonic(), findings.details
+    """Each row's plan and reasons, or "" where time ran out. Reasons get only the time that plans leave."""
+    deadline, details = time.monotonic() + seconds, findings.details
 
     def plan(row: int) -> str:
         answer = Answer(findings, row)
         return tell(answer, details.changes(row) if answer.found else [], findings.causal)
 
     def why(row: int) -> str:
-        return (
-            "The model is a black box, so none can be proved." if details.black_box else str(details.why(row))
-        )
+        return NO_REASONS if details.black_box else str(details.why(row))
 
-    plans = _shared(findings, details.relevant, plan, start + seconds * 2 / 3)
-    reasons = _shared(findings, details.read, why, start + seconds)
+    # A row without an answer needs searches for its blockers, which must not hold up the others' plans.
+    found, needs_answer = ~np.isnan(findings.cost), findings.status != "already"
+    plans = _shared(findings, details.relevant, plan, found, deadline)
+    reasons = _shared(findings, details.read, why, needs_answer, deadline)
     return pd.DataFrame({"plan": plans, "reasons": reasons}, dtype=object)
 
 
 def _shared(
-    findings: Findings, positions: list[int], write: Callable[[int], str], deadline: float
+    findings: Findings, positions: list[int], write: Callable[[int], str], urgent: np.ndarray, deadline: float
 ) -> np.ndarray:
-    """One text for all rows that agree on these features; the commonest that need an answer go first."""
+    """One text for all rows that agree on these features. The `urgent` rows go first, then the commonest."""
+    targets = [findings.details.target(row) for row in range(len(findings.status))]
     keys = pd.DataFrame(findings.before[:, positions]).assign(
-        status=findings.status, outcome=findings.outcome
+        status=findings.status, outcome=findings.outcome, target=pd.Series(targets, dtype=object)
     )
-    kinds = keys.groupby([keys[name] for name in keys], dropna=False, sort=False).ngroup().to_numpy()
-    _, first, sizes = np.unique(kinds, return_index=True, return_counts=True)
+    groups = keys.groupby([keys[name] for name in keys], dropna=False, sort=False).ngroup().to_numpy()
+    _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
     texts = np.full(len(first), "", object)
-    for kind in np.lexsort((-sizes, findings.status[first] == "already")):
+    for group in np.lexsort((-sizes, ~urgent[first])):
         if time.monotonic() >= deadline:
             break
-        texts[kind] = write(int(first[kind]))
-    return texts[kinds]
+        texts[group] = write(int(first[group]))
+    return texts[groups]
 
 
 def _changes(findings: Findings) -> np.ndarray:

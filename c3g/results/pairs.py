@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any, NamedTuple, overload
 
@@ -25,7 +25,7 @@ class Span:
         return bool(self.low <= value <= self.high)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return plain(vars(self))
 
     def __str__(self) -> str:
         return spoken(self.low) if self.low == self.high else f"[{spoken(self.low)}, {spoken(self.high)}]"
@@ -40,7 +40,7 @@ class OneOf:
         return value in self.values
 
     def to_dict(self) -> dict[str, Any]:
-        return {"values": self.values}
+        return plain({"values": self.values})
 
     def __str__(self) -> str:
         if len(self.others) + 1 >= len(self.values) and self.others:

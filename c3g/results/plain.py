@@ -12,21 +12,26 @@ import pandas as pd
 from c3g.language.ground import Source
 
 FORMAT = 1  # of `to_dict`
+_AS_THEY_ARE = frozenset({str, int, bool, type(None)})
 
 
 def plain(value: Any) -> Any:
     """A missing or endless value becomes None."""
-    kind = type(value)  # the commonest kinds go first, since a large batch has millions of values
-    if kind is str or kind is int or kind is bool or value is None:
+    # A large batch has millions of values, so the commonest kinds go first, and mostly without a call.
+    kind = type(value)
+    if kind in _AS_THEY_ARE:
         return value
     if kind is float:
         return value if math.isfinite(value) else None
+    if kind is dict:
+        return {str(key): each if type(each) in _AS_THEY_ARE else plain(each) for key, each in value.items()}
     if kind is list or kind is tuple:
         return [plain(each) for each in value]
-    if kind is dict:
-        return {str(key): plain(each) for key, each in value.items()}
-    if hasattr(value, "to_dict") or hasattr(value, "_asdict"):
-        return plain(value.to_dict() if hasattr(value, "to_dict") else value._asdict())
+    if hasattr(value, "to_dict"):
+        # The results' own `to_dict` gives plain JSON already. That of pandas does not.
+        return value.to_dict() if kind.__module__.startswith("c3g.") else plain(value.to_dict())
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
     if isinstance(value, Source):
         return {"file": value.file, "line": value.line, "text": value.text}
     if isinstance(value, Mapping):

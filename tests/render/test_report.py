@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 import shutil
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from html import unescape
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -64,6 +66,24 @@ def test_every_row_has_its_own_text_and_rows_alike_share_the_work(no_pictures, m
     assert page.column("label") == list(map(str, rows.index))
     assert page.column("changes")[3] == [["direct", "balance: 500 → 600"], ["direct", "job: none → clerk"]]
     assert len(made) <= 10
+
+
+def test_rows_that_differ_only_in_their_target_have_their_own_plans(no_pictures):
+    model = c3g.RuleModel.parse('label("low") :- x < 3.  label("mid") :- x < 6.  otherwise("high").')
+    rows = pd.DataFrame({"x": [0, 0, 9]})
+    batch = c3g.Explainer(model, rows).counterfactuals(rows, pd.Series(["mid", "high", "low"]))
+    assert Page(batch.to_html()).column("plan") == [str(answer) for answer in batch]
+
+
+def test_plans_have_the_whole_time_before_any_goes_to_blockers_or_reasons(no_pictures, monkeypatch):
+    rows = pd.DataFrame({"x": range(12), "fixed": [0, 0, 0, *[1] * 9]})
+    model = c3g.RuleModel.parse("label(1) :- x > 9, fixed = 1.  otherwise(0).")
+    batch = c3g.Explainer(model, rows, immutable="fixed").counterfactuals(rows, 1)
+    clock = itertools.count()  # each text takes a second
+    monkeypatch.setattr(report_rows, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    page = Page(batch.to_html(time_limit=9.5))
+    assert page.column("plan") == ["", "", "", *map(str, batch[3:])]
+    assert set(page.column("reasons")) == {""}
 
 
 def test_without_time_rows_keep_their_changes_and_the_page_says_so(no_pictures):
