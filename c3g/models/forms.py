@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from c3g.language.evaluate import Truth
-from c3g.language.formulas import Formula, Value, reads
+from c3g.language.formulas import FALSE, TRUE, Formula, Value, reads
 from c3g.language.ground import Decision
+from c3g.language.logic import all_of, any_of, negated
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
 
@@ -31,6 +32,15 @@ class DecisionList:
     @property
     def labels(self) -> list[Value]:
         return list(dict.fromkeys([*(decision.label for decision in self.decisions), self.otherwise]))
+
+    def gives(self, wanted: Iterable[bool]) -> Formula:
+        """The condition that the label is wanted. There is a flag for each of `labels`."""
+        is_wanted = dict(zip(self.labels, wanted, strict=True))
+        later: Formula = TRUE if is_wanted[self.otherwise] else FALSE
+        for decision in reversed(self.decisions):
+            body = decision.body
+            later = any_of([body, later]) if is_wanted[decision.label] else all_of([negated(body), later])
+        return later
 
     def decide(self, truth: Truth) -> np.ndarray:
         """Each row's label, as a position in `labels`."""
@@ -66,6 +76,13 @@ class Scores:
     slopes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (outputs,); a missing value adds 0
     link: Literal["identity", "logistic", "softmax", "exp"] | None = "identity"
     noise: float = 0.0  # the model's own arithmetic is within this of each exact score
+    # For a forest: what a tree's whole vote adds. The model counts whole and half votes without rounding.
+    vote: float = 0.0
+
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether it has trees and nothing else."""
+        return bool(self.trees) and not self.slopes
 
     @property
     def features(self) -> list[str]:

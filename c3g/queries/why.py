@@ -1,17 +1,17 @@
-"""The reasons for an outcome. For trees and linear models: values that force it, whatever the others are."""
+"""The reasons for an outcome.
+
+For trees and linear models they are an abductive explanation: a minimal set of the state's values that forces
+the outcome, whatever the others are.
+"""
 
 from __future__ import annotations
 
-import time
-from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from c3g.language.ground import Source
 from c3g.models.forms import DecisionList, Scores
 from c3g.models.targets import Labels, Target, opposites
-from c3g.queries.forcing import Forcing
 from c3g.queries.relaxation import model_alone
 from c3g.render.rule_reasons import rule_reasons
 from c3g.render.sentences import subject_of, wanted
@@ -19,32 +19,32 @@ from c3g.results.reasons import Reason, Reasons
 from c3g.results.wording import capital, said
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
-from c3g.solve.portfolio import solve
-from c3g.solve.query import Query, Requirement
-from c3g.solve.trees.goal import Goal
-
-SECONDS = 10.0
-HELD = Source("held at the row's value")
+from c3g.solve.budget import Budget
+from c3g.solve.freed_slopes import FreedSlopes
+from c3g.solve.memo import memoized
 
 
-def why(answering: Batch) -> Reasons:
-    answering.model.need_form("why")
-    question = answering.first_query
-    outcome, seconds = answering.outcome.tolist()[0], min(question.time_limit, SECONDS)
-    return reasons(answering.model, answering.before[0], outcome, question.target, seconds)
+class Freed(Protocol):
+    def can_reach(self, state: np.ndarray, free: np.ndarray, budget: Budget) -> tuple[bool | None, float]:
+        """Whether the `free` features can give the target, or None; and a bound on the margin to spare."""
 
 
-def reasons(problem: BoundModel, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
+def why(batch: Batch) -> Reasons:
+    batch.model.need_form("why")
+    query = batch.first_query
+    return reasons(batch.model, batch.before[0], batch.outcome.tolist()[0], query.target, query.time_limit)
+
+
+def reasons(model: BoundModel, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
     """Why the state, which has `outcome`, meets the target, or fails to."""
-    causal, form = problem.causal, problem.form
-    if isinstance(form, DecisionList):
-        return rule_reasons(causal, form, state)
+    if isinstance(model.form, DecisionList):
+        return rule_reasons(model.causal, model.form, state)
     if isinstance(target, Labels) and target.others:
         target = Labels((outcome,))
     meets = bool(target.accepts([outcome])[0])
-    held, minimal = _forcing_values(problem, state, opposites(target) if meets else [target], seconds)
+    held, minimal = _abductive(model, state, opposites(target) if meets else [target], Budget(seconds))
 
-    features = [(causal.features[position], state[position]) for position in held]
+    features = [(model.causal.features[position], state[position]) for position in held]
     parts = tuple(Reason(f"{f.name} is {said(f, value)}", feature=f.name) for f, value in features)
     claim = f"{capital(subject_of(target))} is {'' if meets else 'not '}{wanted(target)}"
     extent = "for these values, with the others" if held else "with the values"
@@ -52,52 +52,52 @@ def reasons(problem: BoundModel, state: np.ndarray, outcome: Any, target: Target
     return Reasons(outcome, f"{claim} {extent} anywhere in their ranges", parts, values, minimal)
 
 
-def _forcing_values(
-    problem: BoundModel, state: np.ndarray, others: list[Target], seconds: float
+def _abductive(
+    model: BoundModel, state: np.ndarray, others: list[Target], budget: Budget
 ) -> tuple[list[int], bool]:
     """The positions that are held, and whether each is proved to be needed.
 
-    Lets go of one value after another, and takes it back where the outcome could then be one of the `others`.
+    Frees one value after another, and holds it again where the outcome could then be one of the `others`.
     """
-    form, alone = problem.form, model_alone(problem)
-    assert isinstance(form, Scores)
-    forcing = Forcing(alone, state)
-    goals = {other: alone.kept((Goal, other), partial(Goal, alone.imported, other)) for other in others}
-    kept, minimal, deadline = forcing.all_held, True, time.monotonic() + seconds
+    searches = [_freed(model, other) for other in others]
 
-    def strength(position: int) -> float:
-        trial = forcing.letting_go(forcing.all_held, position)
-        return max((forcing.room(trial, goal) for goal in goals.values()), default=0.0)
+    def can_flip(free: np.ndarray, budget: Budget) -> tuple[bool | None, float]:
+        verdict: bool | None = False
+        margin = -np.inf
+        for search in searches:
+            reached, own_margin = search.can_reach(state, free, budget)
+            if reached:
+                return True, own_margin
+            verdict, margin = None if reached is None else verdict, max(margin, own_margin)
+        return verdict, margin
 
-    # A slope on a number without any bounds can give any score. Short reasons keep the strongest values.
-    order = sorted((p for p in problem.read if not _is_unbounded(problem, p, form)), key=strength)
-    for done, position in enumerate(order):
-        left = deadline - time.monotonic()
-        if left <= 0:
-            minimal = False
-            break
-        trial, until = forcing.letting_go(kept, position), time.monotonic() + left / min(3, len(order) - done)
-        verdicts = []
-        for other, goal in goals.items():
-            met = forcing.meets(trial, goal, until)
-            verdicts.append(_searched(alone, state, trial.free, other, until) if met is None else met)
-        if not any(verdicts):
-            minimal &= None not in verdicts
-            kept = kept if None in verdicts else trial
-    return [position for position in problem.read if not kept.free[position]], minimal
+    # The weakest values go first, which keeps the reasons short. One that flips the outcome alone must stay.
+    strengths = {}
+    for position in model.read:
+        if not _is_unbounded(model, position):
+            flips, margin = can_flip(np.arange(len(state)) == position, budget)
+            if not flips:
+                strengths[position] = margin
 
-
-def _searched(
-    problem: BoundModel, state: np.ndarray, free: np.ndarray, target: Target, until: float
-) -> bool | None:
-    """Whether the free features can reach the target; None where the time ran out."""
-    if (seconds := until - time.monotonic()) <= 0:
-        return None
-    allowed = tuple(f if free[p] else f.without_actions(HELD) for p, f in enumerate(problem.causal.features))
-    found = solve(Query((Requirement(problem, target),), allowed, time_limit=seconds), state)
-    return True if found.actions else False if found.status == "infeasible" else None
+    free, minimal = np.zeros(len(state), bool), True
+    for done, position in enumerate(sorted(strengths, key=strengths.__getitem__)):
+        free[position] = True
+        flips, _ = can_flip(free, budget.share(1 / min(3, len(strengths) - done)))
+        free[position] = flips is False
+        minimal &= flips is not None
+    return [position for position in model.read if not free[position]], minimal
 
 
-def _is_unbounded(problem: BoundModel, position: int, form: Scores) -> bool:
-    feature = problem.causal.features[position]
-    return feature.name in form.slopes and feature.known_span is None
+@memoized
+def _freed(model: BoundModel, target: Target) -> Freed:
+    if model.is_ensemble:
+        from c3g.solve.trees.freed_trees import FreedTrees  # only tree ensembles pay for loading numba
+
+        return FreedTrees(model_alone(model), target)
+    return FreedSlopes(model_alone(model), target)
+
+
+def _is_unbounded(model: BoundModel, position: int) -> bool:
+    """A slope on a number without any bounds can give any score."""
+    feature = model.causal.features[position]
+    return isinstance(model.form, Scores) and feature.name in model.form.slopes and feature.known_span is None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,9 @@ from c3g.models.forms import OUTPUT_NOISE, DecisionList, Model, Scores
 from c3g.models.targets import Between, Probability, Target, ask
 from c3g.solve.conditions import Clause, clauses, verdicts
 from c3g.solve.memo import Memo, memoized
+
+if TYPE_CHECKING:
+    from c3g.solve.trees.forest import FlatForest
 
 Kept = TypeVar("Kept")
 CHUNK = 50_000  # rows whose tests are all held in memory at once
@@ -47,6 +50,7 @@ class BoundModel:
         self.causal = causal
         self.imported = imported
         self.form, self.classes, self.regressor = imported.form, imported.classes, imported.regressor
+        self.is_ensemble = isinstance(self.form, Scores) and self.form.is_ensemble
         self._data = data
         self.texts = texts  # the model and the rules, for people to read
         self.trust = trust or Trust()
@@ -63,7 +67,17 @@ class BoundModel:
     def under(self, features: Sequence[Feature], rules: GroundRules, cost: Cost | None = None) -> BoundModel:
         """The same model, with other declarations or rules."""
         causal = CausalModel(features, rules, cost or self.causal.cost)
-        return BoundModel(causal, self.imported, self._data, self.texts, self.trust)
+        bound = BoundModel(causal, self.imported, self._data, self.texts, self.trust)
+        if self.is_ensemble:
+            bound.forest = self.forest
+        return bound
+
+    @cached_property
+    def forest(self) -> FlatForest:
+        from c3g.solve.trees.forest import FlatForest  # only tree ensembles pay for loading numba
+
+        assert isinstance(self.form, Scores)
+        return FlatForest([self.form], self.causal.features)
 
     @cached_property
     def sample(self) -> np.ndarray:
@@ -75,7 +89,9 @@ class BoundModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker process gets the sample, and not all the data."""
-        return {**vars(self), "sample": self.sample, "_data": None}
+        state = {**vars(self), "sample": self.sample, "_data": None}
+        state.pop("forest", None)  # which is quicker to lay out again than to send
+        return state
 
     @memoized
     def breakpoints(self, *others: BoundModel) -> Breakpoints:
@@ -150,6 +166,8 @@ class BoundModel:
 
     def scores(self, states: np.ndarray) -> np.ndarray:
         assert isinstance(self.form, Scores)
+        if self.is_ensemble:
+            return self.forest.scores(states)
         return scoring.scores(self.form, self.causal.truth(states))
 
     @memoized

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import c3g
-from c3g.queries.forcing import Forcing
+from c3g.models.targets import opposites
 
 HEAVY = {"numpy", "pandas", "clingo", "lark", "scipy", "sklearn", "matplotlib", "xgboost", "lightgbm"}
 RANDOM = np.random.default_rng(0)
@@ -79,12 +79,21 @@ def test_shared_parts_are_those_of_single_calls():
         (LogisticRegression(max_iter=1000), np.digitize(SCORE, [0, 40]), None),
     ],
 )
-def test_bounds_give_the_reasons_that_the_full_search_gives(model, y, target, monkeypatch):
+def test_reasons_force_the_outcome_and_none_is_spare(model, y, target):
+    """The counterfactual search, which has no shortcut for reasons, is the judge."""
     explainer = c3g.Explainer(model.fit(X, y), X)
-    quick = [explainer.why(row, target) for _, row in X[:6].iterrows()]
-    monkeypatch.setattr(Forcing, "meets", lambda *_: None)
-    assert quick == [explainer.why(row, target) for _, row in X[:6].iterrows()]
-    assert all(reasons.minimal for reasons in quick)
+    for _, row in X[:6].iterrows():
+        reasons = explainer.why(row, target)
+        flips = [None] if target is None else [target]
+        if target is not None and target.accepts([reasons.outcome])[0]:
+            flips = opposites(target)
+
+        def can_flip(held, row=row, flips=flips):
+            free = [name for name in X if name not in held]
+            return any(explainer.counterfactual(row, flip, actionable=free).found for flip in flips)
+
+        assert reasons.minimal and not can_flip(reasons.values)
+        assert all(can_flip(set(reasons.values) - {name}) for name in reasons.values)
 
 
 def test_many_charges_on_one_condition_add_up():

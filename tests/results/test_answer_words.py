@@ -180,7 +180,7 @@ def test_reasons_do_not_claim_to_be_minimal_once_the_time_is_up(monkeypatch):
     explainer = c3g.Explainer(DecisionTreeClassifier().fit(GRID, (GRID.a > 50) & (GRID.b > 50)), GRID)
     reasons = explainer.why({"a": 0, "b": 0})
     assert (len(reasons.values), reasons.minimal) == (1, True)
-    monkeypatch.setattr("c3g.queries.why.SECONDS", 0)
+    monkeypatch.setattr("c3g.arguments.SECONDS", 0)
     reasons = explainer.why({"a": 0, "b": 0})
     assert (len(reasons.values), reasons.minimal) == (2, False)
     assert "Time ran out" in str(reasons)

@@ -50,6 +50,7 @@ class ParsedEstimator:
     noise: float = 0.0
     takes_missing: bool = True
     category_dtypes: Mapping[str, Any] = field(default_factory=dict)  # raw columns that must come as these
+    vote: float = 0.0  # as in `Scores`
 
 
 def in_output(values: np.ndarray, output: int, outputs: int) -> np.ndarray:

@@ -36,7 +36,9 @@ def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
         trees.append(tree)
         room -= len(tree.split)
     formulas = tuple(split.formula() for split in positions)
-    return Scores(parsed.intercept, formulas, tuple(trees), link=parsed.link, noise=parsed.noise)
+    return Scores(
+        parsed.intercept, formulas, tuple(trees), link=parsed.link, noise=parsed.noise, vote=parsed.vote
+    )
 
 
 def _is_tidy(nodes: Nodes, inner: np.ndarray) -> bool:

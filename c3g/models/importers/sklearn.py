@@ -86,7 +86,16 @@ def _forest(estimator: Any, sources: list[DerivedColumn]) -> ParsedEstimator:
     takes_missing = members[0].__sklearn_tags__().input_tags.allow_nan and estimator.monotonic_cst is None
     shortcut = _ForestShortcut(estimator)
     return ParsedEstimator(
-        _in_float32(sources), intercept, "identity", shortcut, sources, trees, None, noise, takes_missing
+        _in_float32(sources),
+        intercept,
+        "identity",
+        shortcut,
+        sources,
+        trees,
+        None,
+        noise,
+        takes_missing,
+        vote=1 / len(members),
     )
 
 

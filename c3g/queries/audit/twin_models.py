@@ -17,7 +17,6 @@ from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.targets import OWN_LABEL, Labels, Probability, Target, opposites
 from c3g.queries.audit.twin_network import Doubling
-from c3g.queries.pairs.listing import gives
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.trees.goal import Goal, Way
 
@@ -78,7 +77,7 @@ def twin_forms(model: Model, doubling: Doubling, target: Target) -> Iterator[Dec
         sides = [pair for other in opposites(target) for pair in ((other, target), (target, other))]
     if isinstance(form, DecisionList):
         turns = any_of(
-            all_of([beforehand(gives(form, first.accepts(labels))), gives(form, second.accepts(labels))])
+            all_of([beforehand(form.gives(first.accepts(labels))), form.gives(second.accepts(labels))])
             for first, second in sides
         )
         yield DecisionList((Decision(DIFFER, doubling.restated([turns])[0], TWINS),), DIFFER + 1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
 from c3g.causal.transition import Transition, beforehand, moves, plus, starts_consistent, value_of
 from c3g.errors import C3GError
-from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Operator, Relation, Sum, Term, walk
+from c3g.language.formulas import TRUE, Changed, Compare, Formula, Operator, Relation, Sum, Term, walk
 from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models import scoring
@@ -65,7 +65,7 @@ def pairs(
     rules += [Changed(features[p].name) for p in changed]
     rules += [*(moves(features[p], ">") for p in up), *(moves(features[p], "<") for p in down)]
 
-    having = {label: gives(form, [label == each for each in form.labels]) for label in form.labels}
+    having = {label: form.gives([label == each for each in form.labels]) for label in form.labels}
     wanted = dict(zip(form.labels, target.accepts(form.labels), strict=True))
     cases = [
         OutcomePair(old, new, all_of([*rules, beforehand(having[old]), having[new]]))
@@ -84,16 +84,6 @@ class GridTransition(Transition):
 
     def landing(self, feature: Feature, op: Operator, bound: Sum, parts: list[Formula]) -> Sum:
         return plus(Sum(bound.terms), super().landing(feature, op, Sum((), bound.constant), parts))
-
-
-def gives(form: DecisionList, wanted: Iterable[bool]) -> Formula:
-    """That the label of the state after is wanted. There is a flag for each of `form.labels`."""
-    flags = dict(zip(form.labels, wanted, strict=True))
-    found: Formula = TRUE if flags[form.otherwise] else FALSE
-    for decision in reversed(form.decisions):
-        body = decision.body
-        found = any_of([body, found]) if flags[decision.label] else all_of([negated(body), found])
-    return found
 
 
 def _listing(cells: dict[str, PairCells], cases: list[OutcomePair]) -> Iterator[Pair]:

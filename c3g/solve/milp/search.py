@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from c3g.language.ground import GroundRules, Source
-from c3g.models.forms import Scores
+from c3g.language.ground import Source
 from c3g.solve.asp.facts import Shape
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.milp.descent import Descent
@@ -18,8 +16,7 @@ from c3g.solve.milp.judging import answering, goal_values
 from c3g.solve.milp.logic import Logic
 from c3g.solve.milp.scores import OutOfTime
 from c3g.solve.milp.shortlist import Shortlist
-from c3g.solve.query import Query, Requirement, Solution, as_matrix
-from c3g.solve.trees.search import EnsembleSearch
+from c3g.solve.query import Query, Solution, as_matrix
 
 LARGE = 4000  # nodes
 SPARE_SECONDS = 0.5
@@ -42,7 +39,7 @@ class ArithmeticSearch:
         listed = Shortlist(self.problem, row, question).run(deadline)
         if listed.proved or time.monotonic() >= deadline:
             return listed
-        spare = [listed.actions] if listed.actions else self._apart(row, question)
+        spare = [listed.actions] if listed.actions else []
         try:
             found = Descent(self.problem, self.logic, row, question, deadline).run()
         except OutOfTime:
@@ -57,25 +54,3 @@ class ArithmeticSearch:
             return found if found.status == "infeasible" else Solution("unknown", lower_bound=bound)
         best = min(valid, key=lambda each: [values[each] for values in goal_values(question, done)])
         return Solution("feasible", answers[best], bound)
-
-    def _apart(self, row: np.ndarray, question: Query) -> list[Mapping[int, float]]:
-        """A large ensemble's program may find nothing in time. This answer leaves ruled features alone."""
-        problem, causal, form = self.problem, self.problem.causal, self.problem.form
-        free = [p for p in problem.read if p not in causal.ruled and question.features[p].actionable]
-        if not isinstance(form, Scores) or form.slopes or question.aim != "cheapest" or not free:
-            return []
-        if sum(len(tree.split) for tree in form.trees) < LARGE or not problem.breakpoints().linked:
-            return []
-        unruled = problem.kept(RULED, lambda: problem.under(causal.features, GroundRules()))
-        features = [
-            f.without_actions(RULED) if p in causal.ruled else f for p, f in enumerate(question.features)
-        ]
-        seconds = min(question.time_limit / 4, SPARE_SECONDS)
-        asked = replace(
-            question,
-            requirements=(Requirement(unruled, question.target),),
-            features=tuple(features),
-            time_limit=seconds,
-        )
-        trees = unruled.kept(self.shape, lambda: EnsembleSearch(unruled, self.shape))
-        return [found.actions for found in trees(row[None], asked) if found.actions]

@@ -1,1 +1,1 @@
-"""Trees, forests and boosted models."""
+"""The back end for tree ensembles: branch and bound over boxes of actions, compiled by numba in `kernel/`."""

@@ -12,36 +12,17 @@ from sklearn.preprocessing import OneHotEncoder
 import c3g
 from c3g.arguments import Limits
 from c3g.queries.details import findings
-from c3g.solve.trees import bounding, few, listing, outward
-from c3g.solve.trees.descent import Descent
 
 
-@pytest.fixture(params=["usual", "bounds", "small steps", "cases", "clingo"])
-def way(request, monkeypatch):
-    """Small problems are sent down the paths that only large ones take."""
-    if request.param in ("bounds", "small steps"):
-        monkeypatch.setattr(few, "MOST_SLOTS", 0)
-    if request.param == "small steps":
-        monkeypatch.setattr(bounding, "NARROW", 1)
-        monkeypatch.setattr(bounding, "WIDE", 100)
-        monkeypatch.setattr(outward, "TURN", 1)
-        monkeypatch.setattr("c3g.solve.trees.search.THIN", 0)
-        monkeypatch.setattr(Descent, "answers", lambda *_, **__: ())
-    if request.param == "cases":
-        monkeypatch.setattr(listing, "FEW_OPTIONS", 0)
-        monkeypatch.setattr(listing, "FAR_FEWER", 0)
-    if request.param == "clingo":
-
-        def refuse(*_):
-            raise listing.TooManyOptions
-
-        monkeypatch.setattr(listing.Listing, "cases", refuse)
+@pytest.fixture(params=["thresholds", "arithmetic"])
+def way(request):
+    """Whether the rules only compare with constants, or also have shifts and sums."""
     return request.param
 
 
 def learned(name, seed):
     """A random problem, its explainer for an ensemble, and the ensemble as brute force takes it."""
-    problem = random_problem(f"ensemble {name} {seed}", data=True)
+    problem = random_problem(f"ensemble {name} {seed}", data=True, linear="arithmetic" in name)
     X, y = problem.training_set(80, noise=0.15)
     words = [feature.name for feature in problem.features if feature.categories]
     levels = [[*problem.feature(word).categories] for word in words]
@@ -55,7 +36,7 @@ def learned(name, seed):
     return problem, problem.explainer(model.fit(X, y)), problem.on_states(model.predict)
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(12)
 def test_each_alternative_is_the_cheapest_that_repeats_no_earlier_one(way, seed):
     problem, explainer, model = learned(f"alternatives {way}", seed)
     for row in problem.rows[:3]:
@@ -69,7 +50,7 @@ def test_each_alternative_is_the_cheapest_that_repeats_no_earlier_one(way, seed)
         assert len(answers) == 3 or not left
 
 
-@pytest.mark.seeds(4)
+@pytest.mark.seeds(10)
 def test_the_extreme_value_is_reached_at_the_least_cost(way, seed):
     problem, explainer, model = learned(f"extreme {way}", seed)
     row, limits = problem.rows[0], {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}
@@ -86,7 +67,7 @@ def test_the_extreme_value_is_reached_at_the_least_cost(way, seed):
             assert_cheapest(problem, row, answer, furthest)
 
 
-@pytest.mark.seeds(4)
+@pytest.mark.seeds(10)
 def test_the_costliest_change_that_keeps_the_outcome(way, seed):
     problem, explainer, model = learned(f"costliest {way}", seed)
     limits = {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}

@@ -1,19 +1,14 @@
 """Every importer's ensembles, against the model's own word on every state."""
 
-from functools import cache
 from itertools import product
 
 import model_zoo
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_classification
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
-from xgboost import XGBClassifier
 
 import c3g
-from c3g.solve.query import Solution
-from c3g.solve.trees import bounding, few, grounded, listing, search, space
 
 LINEAR = ("logistic", "ridge", "poisson", "linear", "scorecard", "pipeline_logistic")
 ENSEMBLES = [name for name in model_zoo.EXACT if not name.startswith(LINEAR)]
@@ -47,10 +42,6 @@ def assert_least(answer, costs, has_target):
         assert answer.lower_bound == pytest.approx(costs[has_target].min(initial=np.inf), abs=1e-6)
 
 
-def refuse(*_):
-    raise listing.TooManyOptions
-
-
 @pytest.mark.parametrize("name", ENSEMBLES)
 def test_every_importer_gives_the_cheapest_answer_under_causal_rules(name):
     model, data = model_zoo.fitted(name)
@@ -72,13 +63,10 @@ def test_every_importer_gives_the_cheapest_answer_under_causal_rules(name):
             assert_least(explainer.counterfactual(row, target), costs, has_target)
 
 
-@pytest.mark.parametrize("clingo", [False, True])
 @pytest.mark.parametrize(
     "name", ["xgboost", "forest", "xgboost_three", "xgboost_gamma", "boosting_regressor"]
 )
-def test_a_cut_off_at_the_very_value_of_a_state_and_just_past_it(name, clingo, monkeypatch):
-    if clingo:
-        monkeypatch.setattr(listing.Listing, "cases", refuse)
+def test_a_cut_off_at_the_very_value_of_a_state_and_just_past_it(name):
     model, data = model_zoo.fitted(name)
     explainer, row = c3g.Explainer(model, data, rules=c3g.Rules.parse(RULES)), data.iloc[3]
     states, costs = options_of(row, data)
@@ -90,10 +78,7 @@ def test_a_cut_off_at_the_very_value_of_a_state_and_just_past_it(name, clingo, m
             assert_least(explainer.counterfactual(row, target), costs, outcomes >= least)
 
 
-@pytest.mark.parametrize("clingo", [False, True])
-def test_a_tied_vote_goes_to_the_first_class(clingo, monkeypatch):
-    if clingo:
-        monkeypatch.setattr(listing.Listing, "cases", refuse)
+def test_a_tied_vote_goes_to_the_first_class():
     data, merit = model_zoo.loans(rows=120)
     model = RandomForestClassifier(2, random_state=0).fit(data, merit > 1)
     explainer, ties = c3g.Explainer(model, data, rules=c3g.Rules.parse(RULES)), 0
@@ -110,97 +95,6 @@ def test_trees_without_splits():
     explainer = c3g.Explainer(GradientBoostingRegressor(n_estimators=2).fit(data, np.ones(len(data))), data)
     assert explainer.counterfactual(data.iloc[0], c3g.Between(lo=2)).status == "infeasible"
     assert explainer.semifactual(data.iloc[0], c3g.Between(0, 2), minimize="income").state["income"] == 0
-
-
-@cache
-def many_numbers(trees, features):
-    X, y = make_classification(600, features, n_informative=features - 2, n_redundant=0, random_state=0)
-    data = pd.DataFrame(X.round(2)).add_prefix("x")
-    return XGBClassifier(n_estimators=trees, max_depth=4, n_jobs=1).fit(data, y), data
-
-
-@pytest.mark.parametrize("options", [{}, {"max_changes": 2}])
-@pytest.mark.parametrize("cost", ["l1", "l2", "l0"])
-def test_bounding_and_clingo_agree_where_brute_force_cannot_go(cost, options, monkeypatch):
-    model, data = many_numbers(12, 6)
-    target = c3g.Probability(1, at_least=0.9)
-    ours = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
-    monkeypatch.setattr(few, "MOST_SLOTS", 0)
-    bounded = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
-    np.testing.assert_allclose(ours.cost, bounded.cost, atol=1e-9)
-    monkeypatch.setattr(listing.Listing, "cases", refuse)
-    theirs = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(4), target, **options)
-    assert ours.status.tolist() == theirs.status.tolist()
-    assert "optimal" in ours.status.tolist()
-    np.testing.assert_allclose(ours.cost, theirs.cost, atol=1e-5)
-
-
-def test_a_proved_answer_does_not_depend_on_the_other_rows():
-    model, data = many_numbers(12, 6)
-    rows = data.head(12)
-    forward = c3g.Explainer(model, data, cost="l0").counterfactuals(rows).states
-    explainer = c3g.Explainer(model, data, cost="l0")
-    backward = [explainer.counterfactual(row).state for _, row in rows[::-1].iterrows()]
-    np.testing.assert_array_equal(forward, backward[::-1])
-
-
-@pytest.mark.parametrize("cost", ["l1", "l0"])
-def test_whenever_time_runs_out_the_bound_and_the_answer_hold_the_optimum_between_them(cost, monkeypatch):
-    monkeypatch.setattr(search, "THIN", 0)
-    model, data = many_numbers(60, 14)
-    explainer, target = c3g.Explainer(model, data, cost=cost), c3g.Probability(1, at_least=0.97)
-    row = data.iloc[model.predict_proba(data)[:, 1].argmin()]
-    best, answers = explainer.counterfactual(row, target, time_limit=np.inf), []
-    for looks in 0, 20, 60, 120, 240:
-        clock = iter(range(looks))
-
-        def check_time(_, clock=clock):
-            if next(clock, None) is None:
-                raise space.OutOfTime
-
-        monkeypatch.setattr(space.Space, "check_time", check_time)
-        answers.append(explainer.counterfactual(row, target))
-    assert (best.status, answers[0].status, answers[1].status) == ("optimal", "unknown", "feasible")
-    for answer in answers[1:]:
-        assert answer.lower_bound <= best.cost <= answer.cost + 1e-9
-        assert cost != "l0" or float(answer.lower_bound).is_integer()
-    assert any(answer.status == "feasible" and answer.lower_bound > 0 for answer in answers)
-
-
-@pytest.mark.parametrize("cuts", [[0], [-2, -1, 0, 1, 2]], ids=["cases", "clingo"])
-def test_rules_that_tie_all_the_features_together(cuts):
-    model, data = many_numbers(12, 6)
-    bodies = [", ".join(f"{name} > {cut}" for name in data) for cut in cuts]
-    never = c3g.Rules.parse(" ".join(f":- {body}, x0 > 99." for body in bodies))
-    tied = c3g.Explainer(model, data, rules=never).counterfactuals(data.head(3))
-    assert set(tied.status) == {"optimal"}
-    np.testing.assert_allclose(
-        tied.cost, c3g.Explainer(model, data).counterfactuals(data.head(3)).cost, atol=1e-5
-    )
-
-
-@pytest.mark.parametrize("cost", ["l1", "l0"])
-def test_the_integer_program_takes_over_with_the_same_optimum(cost, monkeypatch):
-    model, data = many_numbers(12, 6)
-    expected = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2))
-    monkeypatch.setattr(search, "PATIENCE", 1)
-    monkeypatch.setattr(bounding.Bounding, "run", None)
-    monkeypatch.setattr(few, "MOST_SLOTS", 0)
-    programmed = c3g.Explainer(model, data, cost=cost).counterfactuals(data.head(2), time_limit=np.inf)
-    assert set(programmed.status) == {"optimal"}
-    np.testing.assert_allclose(programmed.cost, expected.cost, atol=1e-5)
-
-
-def test_when_clingo_is_late_the_features_that_no_rule_ties_still_give_an_answer(monkeypatch):
-    model, data = many_numbers(12, 6)
-    rules = c3g.Rules.parse(":- x0 > 0, x1 > 0, x2 > 99.")
-    best = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
-    monkeypatch.setattr(listing, "MOST_VALUES", 10)
-    monkeypatch.setattr(grounded.GroundedSearch, "best", lambda *_: Solution("unknown"))
-    late = c3g.Explainer(model, data, rules=rules).counterfactual(data.iloc[0])
-    assert late.status == "feasible"
-    assert late.lower_bound <= best.cost <= late.cost
-    assert not {"x0", "x1"} & set(late.changes.feature)
 
 
 def test_a_one_hot_group_switches_as_one_action():

@@ -1,0 +1,284 @@
+"""Depth-first branch and bound over boxes of actions, with iterative deepening on the cost.
+
+A box gives each feature a domain of options. Its cheapest point bounds its rank from below, and the slack is
+what may still be spent under the cutoff. A box is pruned when the rules leave it no admissible point, or when
+the trees cannot reach the target within the slack. A low cutoff leaves few leaves in reach, so the search
+starts with one, and raises it pass by pass. Each pass without an answer proves a lower bound.
+"""
+
+from __future__ import annotations
+
+from math import inf, isnan, nan
+
+import numpy as np
+
+from c3g.solve.trees.kernel import branching, leaves
+from c3g.solve.trees.kernel.bounds import bound_scores, clause_values
+from c3g.solve.trees.kernel.compilation import compiled, entry_point
+from c3g.solve.trees.kernel.domains import ROUNDING, differ, open_domain, preference, price_at
+from c3g.solve.trees.kernel.effects import note_exceptions
+from c3g.solve.trees.kernel.nodes import leaf_reached
+from c3g.solve.trees.kernel.propagation import propagate, revise
+from c3g.solve.trees.kernel.records import AT_OR_ABOVE, AT_OR_BELOW, NONE, Problem, Record, Workspace
+
+# Why `run` returns.
+FINISHED, PAUSED, IN_DOUBT, OUT_OF_ROOM = range(4)
+GO_ON = 4
+
+FIRST_SLACK = 1e-3
+# From one cutoff to the next: after a pass that ended at its root, a short one, and a long one.
+GROWTH = 2.0, 1.5, 1.2
+SHORT_PASS = 30  # boxes
+MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
+BOX_WORK = 40  # for any box, where one live leaf counts as 1
+TIE = 1e-9
+
+
+@entry_point
+def reset(states: np.ndarray, cutoff: float, deepens: bool, first_only: bool) -> None:
+    """Makes ready for a new row. The counts of work and of versions run on, since they serve as stamps."""
+    state = states[0]
+    state.depth, state.verdicts, state.cutoff = NONE, 0, cutoff
+    state.deepens, state.first_only = deepens, first_only
+    state.incumbent.rank, state.lower_bound, state.ceiling = inf, -inf, nan
+
+
+@entry_point
+def run(problem: Problem, space: Workspace, work: int) -> tuple[int, int]:
+    """Goes on with the search for about this much work. Returns why it stopped, and the work done."""
+    state = space.state[0]
+    start = state.work
+    while state.work < start + work:
+        if state.depth == NONE:
+            outcome = _start_pass(problem, space)
+        elif space.boxes[state.depth].children == NONE:
+            outcome = _examine(problem, space)
+        elif space.boxes[state.depth].children < 2:
+            outcome = _open_child(problem, space)
+        else:
+            state.depth, outcome = state.depth - 1, GO_ON
+        if outcome != GO_ON:
+            return outcome, state.work - start
+        if state.depth == NONE and not _next_cutoff(state):
+            return FINISHED, state.work - start
+    return PAUSED, state.work - start
+
+
+@compiled
+def _limit(state: Record) -> float:
+    """Only ranks below this are of interest. Those that tie with the incumbent are."""
+    rank = state.incumbent.rank
+    return min(state.cutoff, rank + 2 * ROUNDING * max(1.0, abs(rank)))
+
+
+@compiled
+def _next_cutoff(state: Record) -> bool:
+    """Ends a pass. False if the search is complete."""
+    if state.improvements > MOST_IMPROVEMENTS:
+        state.cutoff = (max(state.lower_bound, state.root_bound) + state.incumbent.rank) / 2
+        return True
+    state.lower_bound = _limit(state)
+    if state.lower_bound < state.cutoff or state.cutoff == inf:
+        state.lower_bound = inf
+        return False
+    growth = GROWTH[0] if state.boxes <= 1 else GROWTH[1] if state.boxes <= SHORT_PASS else GROWTH[2]
+    state.cutoff = state.root_bound + max((state.cutoff - state.root_bound) * growth, FIRST_SLACK)
+    # A pass just short of the incumbent is as hard as the proof itself.
+    a_little_more = state.root_bound + (state.cutoff - state.root_bound) * GROWTH[2] ** 0.5
+    if a_little_more > min(state.incumbent.rank, state.ceiling):
+        state.cutoff = inf
+    return state.deepens
+
+
+@compiled
+def _start_pass(problem: Problem, space: Workspace) -> int:
+    state, box, domains = space.state[0], space.boxes[0], space.domains[0]
+    state.improvements = state.boxes = 0
+    state.work += BOX_WORK
+    if isnan(state.ceiling):
+        note_exceptions(problem, space)
+    if not _open_root(problem, space):
+        state.cutoff = inf
+        return GO_ON
+    if isnan(state.ceiling):
+        _take_extent(problem, state, domains)
+
+    if propagate(problem, space, box, domains, _limit(state)):
+        if not leaves.collect(problem, space, _limit(state) - box.bound):
+            return OUT_OF_ROOM
+        state.depth, box.children = 0, NONE
+    return GO_ON
+
+
+@compiled
+def _open_root(problem: Problem, space: Workspace) -> bool:
+    for feature in range(len(space.row)):
+        domain, variable = space.domains[0, feature], problem.actions.variables[feature]
+        old, required = space.row[feature], space.required[feature]
+        open_domain(domain, variable, old)
+        if not isnan(required):
+            if domain.flat or required > old:
+                branching.restrict(domain, variable, AT_OR_ABOVE, required, True)
+            if domain.flat or required < old:
+                branching.restrict(domain, variable, AT_OR_BELOW, required, True)
+        if variable.mechanism != NONE and not isnan(old):
+            # Nothing is known yet of where it settles.
+            domain.settled_low, domain.settled_high = -inf, inf
+        if not revise(problem, space, domain, feature):
+            return False
+    return True
+
+
+@compiled
+def _take_extent(problem: Problem, state: Record, domains: np.ndarray) -> None:
+    """About the least and the greatest rank of any point, between which the cutoff rises."""
+    state.root_bound = state.ceiling = 0.0
+    for feature in range(len(domains)):
+        domain, variable = domains[feature], problem.actions.variables[feature]
+        if domain.low <= domain.high:
+            ends = (
+                price_at(domain, variable, variable.rank, domain.low),
+                price_at(domain, variable, variable.rank, domain.high),
+            )
+            state.ceiling += max(ends[0], ends[1], 0.0)
+            state.root_bound += domain.floor if not domain.may_stay else min(ends[0], ends[1], 0.0)
+    for check in problem.rules.checks:
+        state.ceiling += max(check.charge, 0.0)
+        state.root_bound += min(check.charge, 0.0)
+    if isnan(state.cutoff):
+        state.cutoff = state.root_bound + FIRST_SLACK
+
+
+@compiled
+def _open_child(problem: Problem, space: Workspace) -> int:
+    state = space.state[0]
+    depth = state.depth + 1
+    parent = space.boxes[depth - 1]
+    if parent.bound >= _limit(state):
+        state.depth -= 1
+        return GO_ON
+    if depth == len(space.boxes) or 2 * parent.end_live - parent.first_live >= len(space.live):
+        return OUT_OF_ROOM
+
+    box, domains = space.boxes[depth], space.domains[depth]
+    for feature in range(len(domains)):
+        domains[feature] = space.domains[depth - 1, feature]
+    state.work += BOX_WORK + len(domains)
+    domain, variable = domains[parent.feature], problem.actions.variables[parent.feature]
+    branching.restrict(domain, variable, parent.branch, parent.value, parent.children == 0)
+    parent.children += 1
+    if revise(problem, space, domain, parent.feature) and propagate(
+        problem, space, box, domains, _limit(state)
+    ):
+        leaves.narrow(problem, space, depth, _limit(state) - box.bound)
+        state.depth, box.children = depth, NONE
+    return GO_ON
+
+
+@compiled
+def _examine(problem: Problem, space: Workspace) -> int:
+    """Prunes the box in hand, or decides how to split it. Its point may become the incumbent."""
+    state = space.state[0]
+    box, domains = space.boxes[state.depth], space.domains[state.depth]
+    state.boxes += 1
+    slack, within_limits = _limit(state) - box.bound, not branching.breaks_limits(problem, domains)
+    _take_key(problem, box, domains, state.candidate)
+    is_better = _is_better(state.candidate, state.incumbent)
+    is_best_of_box = box.culprit == NONE
+    margin = -inf if is_best_of_box and not is_better else bound_scores(problem, space, box, slack)
+    if state.depth == 0:
+        state.root_margin = margin
+    if margin < 0:
+        state.depth -= 1
+        return GO_ON
+
+    on_target = _may_be_on_target(problem, space)
+    if on_target and box.feasible and within_limits and is_better and state.candidate.rank < state.cutoff:
+        verdict = _verdict(problem, space, domains)
+        if verdict == NONE:
+            return IN_DOUBT
+        on_target = verdict == 1
+        if on_target:
+            _take_incumbent(space, domains)
+            if state.first_only:
+                return FINISHED
+            if is_best_of_box or state.improvements > MOST_IMPROVEMENTS:
+                state.depth = NONE if state.improvements > MOST_IMPROVEMENTS else state.depth - 1
+                return GO_ON
+
+    if not within_limits:
+        is_split = branching.split_for_limits(box, domains)
+    else:
+        is_split = not on_target and branching.split_for_scores(problem, space, box, domains, slack)
+    if not is_split and box.culprit != NONE:
+        is_split = branching.split_for_rules(problem, space, box, domains, box.culprit)
+    box.children = 0 if is_split else 2
+    return GO_ON
+
+
+@compiled
+def _take_key(problem: Problem, box: Record, domains: np.ndarray, key: Record) -> None:
+    key.rank, key.tie, key.preference = box.charges_at_point, 0.0, 0.0
+    for feature in range(len(domains)):
+        domain, variable = domains[feature], problem.actions.variables[feature]
+        if domain.acts:
+            key.rank += price_at(domain, variable, variable.rank, domain.point)
+            key.tie += price_at(domain, variable, variable.tie, domain.point)
+            key.preference += preference(domain, variable, domain.point)
+
+
+@compiled
+def _is_better(key: Record, other: Record) -> bool:
+    if differ(key.rank, other.rank):
+        return key.rank < other.rank
+    if abs(key.tie - other.tie) > TIE:
+        return key.tie < other.tie
+    return key.preference < other.preference - TIE
+
+
+@compiled
+def _take_incumbent(space: Workspace, domains: np.ndarray) -> None:
+    state = space.state[0]
+    gap = state.candidate.rank - max(state.lower_bound, state.root_bound)
+    state.improvements += state.deepens and gap > TIE and differ(state.candidate.rank, state.incumbent.rank)
+    state.incumbent.rank, state.incumbent.tie = state.candidate.rank, state.candidate.tie
+    state.incumbent.preference = state.candidate.preference
+    for feature in range(len(domains)):
+        space.incumbent[feature] = domains[feature].point if domains[feature].acts else nan
+
+
+@compiled
+def _may_be_on_target(problem: Problem, space: Workspace) -> bool:
+    for clause in problem.goal.clauses:  # noqa: SIM110  (numba has no generators)
+        if clause_values(clause, space.bounds)[0] < clause.necessary:
+            return False
+    return True
+
+
+@compiled
+def _verdict(problem: Problem, space: Workspace, domains: np.ndarray) -> int:
+    """1 if the point has the target and 0 if not; NONE if it is within rounding, and the model must be asked.
+
+    The model says the same of all states whose leaves have the same values, so verdicts go by their hash.
+    """
+    state, goal = space.state[0], problem.goal
+    for feature in range(len(domains)):
+        space.doubted[feature] = domains[feature].point
+    state.doubted, is_sure = 0, True
+    for clause in goal.clauses:
+        if clause_values(clause, space.bounds)[0] >= clause.sufficient:
+            continue
+        is_sure &= clause.counts_votes
+        for total in goal.sums[clause.first_sum : clause.end_sum]:
+            for term in goal.terms[total.first_term : total.end_term]:
+                leaf = leaf_reached(problem.forest, term.root, space.doubted)
+                is_sure &= not leaves.is_inexact(problem, term, leaf)
+                for value in problem.forest.values[leaf]:
+                    mixed = (state.doubted ^ np.float64(value).view(np.int64)) * 0x2545F4914F6CDD1D + 1
+                    state.doubted = mixed ^ (mixed >> 29)
+    if is_sure:
+        return 1
+    for verdict in space.verdicts[: state.verdicts]:
+        if verdict.leaves == state.doubted:
+            return int(verdict.accepted)
+    return NONE
