@@ -49,7 +49,8 @@ def test_positions_that_would_crash_a_booster_are_refused(boosters, tmp_path, na
 
 
 def test_a_tree_of_vectors_that_lacks_a_field_is_refused(boosters, tmp_path):
-    xgboost, X, path = pytest.importorskip("xgboost"), boosters[1][["a"]], tmp_path / "m.json"
+    xgboost = pytest.importorskip("xgboost", "3.2")  # earlier versions save such trees in another layout
+    X, path = boosters[1][["a"]], tmp_path / "m.json"
     xgboost.XGBClassifier(n_estimators=1, multi_strategy="multi_output_tree").fit(X, X.a // 40).save_model(
         path
     )
