@@ -1,6 +1,7 @@
 """The package's imports run one way. Those inside functions and under TYPE_CHECKING count too."""
 
 import ast
+import tomllib
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -89,3 +90,9 @@ def test_the_searches_know_nothing_of_results():
                 "c3g.render",
                 "c3g.views",
             }
+
+
+def test_the_wheel_lists_every_package():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    packages = {module.rpartition(".")[0] for module in import_graph()} - {""}
+    assert packages <= set(settings["tool"]["setuptools"]["packages"])
