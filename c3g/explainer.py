@@ -11,7 +11,8 @@ import pandas as pd
 from c3g import arguments
 from c3g.arguments import Limits, Names, RulesArgument
 from c3g.causal.feature import Cost
-from c3g.causal.rows import Row, Rows, as_frame, as_record
+from c3g.causal.records import Row, as_frame
+from c3g.causal.rows import Rows
 from c3g.errors import check_count
 from c3g.models.targets import read_target
 from c3g.queries.alternatives import alternatives
@@ -92,7 +93,7 @@ class Explainer:
     ) -> Explanation:
         """The cheapest actions that give `row` the target: by default, any label but its own."""
         limits = Limits(actionable, max_changes, time_limit, work_limit)
-        return Explanation(findings(self._batch(as_record(row), target, limits).solve()), 0)
+        return Explanation(findings(self._batch(self._binder.record(row), target, limits).solve()), 0)
 
     @_question
     def counterfactuals(
@@ -130,7 +131,7 @@ class Explainer:
         """
         check_count(k, "k", least=1)
         limits = Limits(actionable, max_changes, time_limit, work_limit)
-        batch = self._batch(as_record(row), target, limits)
+        batch = self._batch(self._binder.record(row), target, limits)
         return [Explanation(findings(answers), 0) for answers in alternatives(batch, k)]
 
     @_question
@@ -148,7 +149,7 @@ class Explainer:
     ) -> Explanation:
         """A change that keeps the outcome: the greatest or least value of one feature, or an "even if"."""
         limits = Limits(actionable, max_changes, time_limit, work_limit)
-        batch = self._batch(as_record(row), target, limits, *arguments.read_aim(maximize, minimize))
+        batch = self._batch(self._binder.record(row), target, limits, *arguments.read_aim(maximize, minimize))
         return Explanation(findings(batch.solve(semifactuals)), 0)
 
     @_question
@@ -176,7 +177,7 @@ class Explainer:
 
         With a `target`, outcomes are in its terms, and the result says whether it is met.
         """
-        record = as_record(row)
+        record = self._binder.record(row)
         model, before = self._binder.bind(record)
         wanted = None if target is None else read_target(target, model.imported)
         return what_if(model, record, before, actions, wanted)
@@ -224,12 +225,12 @@ class Explainer:
         self, row: Row, target: Any = None, *, actionable: Names | None = None, max_changes: int | None = None
     ) -> str:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
-        batch = self._batch(as_record(row), target, Limits(actionable, max_changes))
+        batch = self._batch(self._binder.record(row), target, Limits(actionable, max_changes))
         return program(batch.model, batch.before[0], batch.first_query)
 
     def _keeping(self, row: Row, target: Any) -> Batch:
         """A question whose default target is the row's own label."""
-        return self._batch(as_record(row), target, Limits(max_changes=1), "costliest")
+        return self._batch(self._binder.record(row), target, Limits(max_changes=1), "costliest")
 
     def _batch(
         self, rows: Rows, target: Any, limits: Limits, aim: Aim = "cheapest", subject: str | None = None

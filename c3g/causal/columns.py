@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import SHORT_FLOATS, as_decimals, numpy_dtype
 from c3g.errors import C3GError
 from c3g.language.unknown import AMONG_NUMBERS, means_unknown
 
@@ -18,8 +19,10 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def as_number(value: Any, name: str) -> float:
     """One cell of a column of numbers. A blank cell is a missing value."""
+    if isinstance(value, np.datetime64 | np.timedelta64):  # `float` would count its nanoseconds
+        raise C3GError(f"Column {name!r} holds numbers, but has the value {value!r}.")
     try:
-        number = float(value)
+        number = float(as_decimals(np.array([value]))[0] if isinstance(value, SHORT_FLOATS) else value)
     except (TypeError, ValueError, OverflowError):
         if not (means_unknown(value, AMONG_NUMBERS) or value is None or value is pd.NA):
             raise C3GError(f"Column {name!r} holds numbers, but has the value {value!r}.") from None
@@ -31,7 +34,8 @@ def as_number(value: Any, name: str) -> float:
 
 def as_numbers(column: pd.Series) -> np.ndarray:
     if holds_numbers(column):
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        own = numpy_dtype(column.dtype)
+        numbers = as_decimals(column.to_numpy(dtype=own if own.kind == "f" else float, na_value=np.nan))
         if not np.isinf(numbers).any():
             return numbers
     codes, values = distinct(column)
@@ -44,7 +48,12 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
         codes, values = pd.factorize(column)
     except TypeError:
         raise C3GError(f"Column {column.name!r} must hold numbers or categories. Drop it.") from None
-    return codes, [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+    return codes, [_as_python(value) for value in values.tolist()]
+
+
+def _as_python(value: Any) -> Any:
+    is_date = isinstance(value, np.datetime64 | np.timedelta64)  # whose `item` may be an integer
+    return value.item() if isinstance(value, np.generic) and not is_date else value
 
 
 def reads_as_numbers(values: list[Any]) -> bool:

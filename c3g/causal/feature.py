@@ -36,6 +36,9 @@ class Feature:
     typical: float = 0.0  # a missing number is filled in as near to this as it can be
     newcomers: int = 0  # how many of the last categories only the rows in hand have
     label: Any = None  # the column's own, where that is not text
+    # The float that holds an answer which the column's dtype cannot, where the usual one would change how
+    # the model computes. Usually integers widen to float64, and a float32 or float16 column rounds.
+    widens_to: np.dtype | None = None
     window: Interval = EVERYWHERE  # one question's own limit on the values that actions choose
 
     def declared(self, *kinds: str) -> tuple[Declaration, ...]:

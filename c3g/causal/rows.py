@@ -3,43 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from math import isfinite
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from c3g.causal.columns import as_number, as_numbers, check_names, distinct, holds_numbers
+from c3g.causal.columns import as_number, as_numbers, distinct, holds_numbers
+from c3g.causal.dtypes import FLOAT64, OBJECT, SHORT_FLOATS, ColumnTypes, as_decimals, frame_of, in_dtype
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
 from c3g.errors import C3GError
 
-Row: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
 Rows: TypeAlias = pd.DataFrame | Mapping[str, Any]  # a frame, or a single record
-FEW_ROWS = 32  # up to here, one block of objects is the quickest frame to make
-
-
-def as_frame(frame: Any, argument: str) -> pd.DataFrame:
-    """A frame of our own, so that later edits to the user's cannot reach the results."""
-    if not isinstance(frame, pd.DataFrame):
-        raise C3GError(f"`{argument}` must be a pandas DataFrame, not {type(frame).__name__}.")
-    frame = frame.set_axis([str(label) for label in frame.columns], axis=1)
-    check_names(frame)
-    return frame
-
-
-def as_record(row: Row) -> dict[str, Any]:
-    if isinstance(row, pd.Series):
-        if not row.index.is_unique:
-            check_names(row.to_frame().T)
-        return dict(zip(map(str, row.index.tolist()), row.to_numpy(), strict=True))
-    if isinstance(row, pd.DataFrame):
-        if len(row) != 1:
-            raise C3GError(f"`row` must be one row, but this DataFrame has {len(row)}. Use the batch call.")
-        check_names(row)
-        return dict(zip(map(str, row.columns.tolist()), row.to_numpy(dtype=object)[0], strict=True))
-    if isinstance(row, Mapping):
-        return {str(name): value for name, value in row.items()}
-    raise C3GError(f"`row` must be a dict, a Series or a one-row DataFrame, not {type(row).__name__}.")
+_PLAIN_NUMBERS = frozenset({float, np.float64, np.int64})
 
 
 def encode_value(feature: Feature, value: Any) -> float:
@@ -56,13 +33,23 @@ def encode_value(feature: Feature, value: Any) -> float:
 
 def encode_record(causal: CausalModel, record: Mapping[str, Any], needed: Collection[int]) -> np.ndarray:
     """A value that cannot be read is an error in the `needed` features, and missing in the others."""
-    state = np.full((1, len(causal.features)), np.nan)
+    values, singles = [], []
     for position, feature in enumerate(causal.features):
-        try:
-            state[0, position] = encode_value(feature, record.get(feature.name, np.nan))
-        except C3GError:
-            if position in needed:
-                raise
+        value = record.get(feature.name, np.nan)
+        is_number = feature.categories is None
+        if is_number and type(value) is np.float32 and isfinite(value):
+            singles.append(position)  # to be read together, which is much quicker
+        elif not (is_number and type(value) in _PLAIN_NUMBERS and isfinite(value)):
+            try:
+                value = encode_value(feature, value)
+            except C3GError:
+                if position in needed:
+                    raise
+                value = np.nan
+        values.append(value)
+    state = np.array([values], float)
+    if singles:
+        state[0, singles] = as_decimals(state[0, singles].astype(np.float32))
     return _with_groups(causal, state)
 
 
@@ -103,11 +90,15 @@ def _with_groups(causal: CausalModel, states: np.ndarray) -> np.ndarray:
 def changed_record(
     causal: CausalModel, record: Mapping[Any, Any], before: np.ndarray, after: np.ndarray
 ) -> dict:
+    """`record` with the changes made. A cell keeps a short numpy type wherever that holds the new value."""
     state = dict(record)
     for position in np.flatnonzero((after != before) & ~np.isnan(after)).tolist():
         feature = causal.features[position]
         if feature.name in state:
-            state[feature.name] = feature.decode(after[position])
+            old, new = state[feature.name], feature.decode(after[position])
+            if isinstance(old, np.number) and old.itemsize < 8:
+                new = in_dtype(np.array([new], object), old.dtype, feature.widens_to)[0]
+            state[feature.name] = new
     return state
 
 
@@ -126,55 +117,63 @@ def changed_frame(
 
 
 def _rewritten(feature: Feature, column: pd.Series, values: np.ndarray, changed: np.ndarray) -> Any:
-    if feature.categories is None:
-        if isinstance(column.dtype, pd.CategoricalDtype) and holds_numbers(column.dtype.categories):
-            return _in_dtype(np.fromiter(map(feature.decode, values), dtype=object), column.dtype)
-        return _in_dtype(values, column.dtype if holds_numbers(column) else np.dtype(float))
-    cells = column.to_numpy(dtype=object).copy()  # pandas ignores copy=True on text that was unpickled
-    cells[changed] = decode_column(feature, values[changed])
-    return _in_dtype(cells, column.dtype)
+    dtype = column.dtype
+    if feature.categories is not None:
+        cells = column.to_numpy(dtype=object).copy()  # pandas ignores copy=True on text that was unpickled
+        cells[changed] = decode_column(feature, values[changed])
+        return in_dtype(cells, dtype, feature.widens_to)
+    if isinstance(dtype, pd.CategoricalDtype) and holds_numbers(dtype.categories):
+        return in_dtype(np.fromiter(map(feature.decode, values), dtype=object), dtype)
+    cells = in_dtype(values, dtype if dtype.kind in "biuf" else FLOAT64, feature.widens_to)
+    if cells.dtype == dtype and dtype.kind in "iu":  # a state cannot hold every int64
+        cells[~changed] = (
+            np.asarray(column)[~changed] if isinstance(dtype, np.dtype) else column.array[~changed]
+        )
+    return cells
 
 
-def decode_column(feature: Feature, values: np.ndarray) -> np.ndarray:
+def decode_column(feature: Feature, values: np.ndarray, blank: Any = np.nan) -> np.ndarray:
     if feature.categories is None:
         return values
     # A code past the last stands for a value that nothing reads, so any category does in its place.
-    table = np.fromiter([*feature.categories, *feature.categories[:1], np.nan], dtype=object)
+    table = np.fromiter([*feature.categories, *feature.categories[:1], blank], dtype=object)
     return table[np.nan_to_num(values, nan=-1).astype(int)]
 
 
-def _in_dtype(values: np.ndarray, dtype: Any) -> Any:
-    """The values in `dtype` if it holds every one of them exactly; else in one that does."""
-    present = ~pd.isna(values)
-    if isinstance(dtype, pd.CategoricalDtype):
-        new = [value for value in pd.unique(values[present]) if value not in dtype.categories]
-        return pd.Categorical(values, [*dtype.categories, *new] if new else dtype.categories, dtype.ordered)
-    try:
-        with np.errstate(invalid="ignore", over="ignore"):
-            cast = values.astype(dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype=dtype)
-        back = np.asarray(cast[present], dtype=values.dtype)
-        if (back == values[present]).all() and (pd.isna(cast) != present).all():
-            return cast
-    except (TypeError, ValueError, OverflowError):
-        pass
-    return values
+def decode_frame(
+    causal: CausalModel, states: np.ndarray, columns: pd.Index, types: ColumnTypes
+) -> pd.DataFrame:
+    """States as a frame of these columns and types."""
+    arrays = {}
+    for name in columns.tolist():
+        feature, dtype = causal[name], types.dtypes.get(name)
+        if feature.categories is None and dtype is not None and dtype.kind not in "biuf":
+            dtype = FLOAT64  # numbers that came as text
+        values = decode_column(feature, states[:, causal.index[name]], types.blank(name))
+        arrays[name] = in_dtype(values, dtype, feature.widens_to)
+    return frame_of(arrays, columns, len(states))
 
 
-def decode_frame(causal: CausalModel, states: np.ndarray, columns: pd.Index) -> pd.DataFrame:
-    """States as a frame for a judge, which gives each column the dtype that its model takes."""
-    decoded = [decode_column(causal[name], states[:, causal.index[name]]) for name in columns.tolist()]
-    if len(states) <= FEW_ROWS:
-        return pd.DataFrame(np.array(decoded, dtype=object).reshape(-1, len(states)).T, None, columns, object)
-    kept = [pd.Series(cells, dtype=object) if cells.dtype == object else cells for cells in decoded]
-    return pd.DataFrame(dict(zip(columns, kept, strict=True)))
-
-
-def records_frame(records: Sequence[Mapping[str, Any]], columns: pd.Index) -> pd.DataFrame:
-    cells = np.fromiter([record[name] for record in records for name in columns.tolist()], dtype=object)
-    return pd.DataFrame(cells.reshape(len(records), -1), columns=columns, dtype=object)
+def records_frame(
+    causal: CausalModel, records: Sequence[Mapping[str, Any]], columns: pd.Index, types: ColumnTypes
+) -> pd.DataFrame:
+    """Records as a frame of these columns and types."""
+    arrays = {}
+    for name in columns.tolist():
+        dtype = types.dtypes.get(name, OBJECT)
+        cells = np.fromiter([record[name] for record in records], dtype=object)
+        if dtype == OBJECT and name not in types.blanks:
+            cells[pd.isna(cells)] = np.nan
+        arrays[name] = in_dtype(cells, dtype, causal[name].widens_to)
+    return frame_of(arrays, columns, len(records))
 
 
 def as_series(causal: CausalModel, record: Mapping[str, Any], name: Any = None) -> pd.Series:
-    """One row for the user, under the data's own column labels."""
-    series = pd.Series(record, dtype=object, name=name)
+    """One row for the user, under the data's own column labels. A row of float32 is a Series of float32."""
+    kinds = set(map(type, record.values()))
+    dtype = OBJECT
+    if kinds and all(issubclass(kind, np.number) for kind in kinds):
+        common = np.result_type(*kinds)
+        dtype = common if common.type in SHORT_FLOATS else OBJECT
+    series = pd.Series(np.fromiter(record.values(), dtype), pd.Index(list(record), dtype=object), dtype, name)
     return series.rename(index=causal.labels) if causal.labels else series

@@ -1,28 +1,89 @@
-"""Notices a model that was fitted again, since proofs about its old form would be false of the new one."""
+"""Notices a model that has changed, since proofs about its old form would be false of the new one."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from importlib import import_module
+from operator import is_
 from typing import Any
 
+import numpy as np
+
 from c3g.errors import C3GError
-from c3g.models.pipelines.tracing import unwrap
+from c3g.models.libraries import inherits
+from c3g.models.pipelines.structure import all_parts
 
-# What `fit` replaces, or with a warm start lengthens, in the libraries whose models are imported.
-LEARNED = ("tree_", "estimators_", "_predictors", "coef_", "dual_coef_", "_Booster", "ruleset_", "rules_")
+_INNER = ("_Booster", "ruleset_")  # what a wrapper keeps its learned part in
+# Fitting replaces most attributes. These it may also change in place, and so may the user.
+_LISTS = ("steps", "transformers_", "estimators_", "_predictors", "rules")
+_ARRAYS = ("coef_", "intercept_", "mean_", "scale_", "min_", "center_", "statistics_")
+# These do not bear on what a model predicts, and some are written when it does.
+_IDLE = frozenset(
+    {"n_jobs", "_n_jobs", "verbose", "verbosity", "classes_", "_transformers_feature_names_out", "_meaning"}
+)
 
 
-class Fit:
+class Fingerprint:
+    """Compares the attributes of every part by identity, which takes microseconds whatever their size."""
+
     def __init__(self, model: Any) -> None:
-        self._model = model
-        self._parts = self._learned()
+        parts = list(all_parts(model))
+        for held in [getattr(part, "__dict__", {}) for part in parts]:
+            parts += [held[name] for name in _INNER if name in held]
+        self._boosters = [(read, part, read(part)) for part in parts if (read := _booster_reader(part))]
+        self._parts = [
+            _Snapshot(part) for part in parts if hasattr(part, "__dict__") and not _booster_reader(part)
+        ]
 
     def check(self) -> None:
-        parts = self._learned()
-        pairs = zip(parts, self._parts, strict=False)
-        if len(parts) != len(self._parts) or any(now is not then for now, then in pairs):
-            raise C3GError("The model was fitted again after this Explainer was made. Make a new Explainer.")
+        same = all(part.is_current() for part in self._parts)
+        if not (same and all(read(booster) == state for read, booster, state in self._boosters)):
+            raise C3GError(
+                "The model was fitted again or changed after this Explainer was made. Make a new Explainer."
+            )
 
-    def _learned(self) -> list[Any]:
-        held = getattr((unwrap(self._model) or [None])[-1], "__dict__", {})
-        parts = [held[name] for name in LEARNED if name in held]
-        return [part[-1] if isinstance(part, list) and part else part for part in parts]
+
+class _Snapshot:
+    def __init__(self, part: Any) -> None:
+        self.part = part
+        self._take()
+
+    def _take(self) -> None:
+        self.attributes = held = dict(vars(self.part))
+        self.lists = [(held[name], list(held[name])) for name in _LISTS if isinstance(held.get(name), list)]
+        arrays = [held[name] for name in _ARRAYS if isinstance(held.get(name), np.ndarray)]
+        self.arrays = [(array, array.tobytes()) for array in arrays if array.dtype != object]
+
+    def is_current(self) -> bool:
+        if not all(_identical(current, old) for current, old in self.lists):
+            return False
+        if not all(array.tobytes() == old for array, old in self.arrays):
+            return False
+        now = vars(self.part)
+        if not _identical(now.values(), self.attributes.values()):
+            names = (now.keys() | self.attributes.keys()) - _IDLE
+            if not all(_same(now.get(name), self.attributes.get(name)) for name in names):
+                return False
+            self._take()
+        return True
+
+
+def _identical(these: Any, those: Any) -> bool:
+    return len(these) == len(those) and all(map(is_, these, those))
+
+
+def _same(new: Any, old: Any) -> bool:
+    """Numbers and text lose their identity in a pickle, and arrays in joblib's."""
+    if isinstance(new, np.ndarray) and isinstance(old, np.ndarray) and new is not old:
+        return new.shape == old.shape and repr(new.tolist()) == repr(old.tolist())
+    if isinstance(new, int | float | str | np.generic) and type(new) is type(old):
+        return repr(new) == repr(old)
+    return new is old
+
+
+def _booster_reader(part: Any) -> Callable[[Any], Any] | None:
+    """A booster lives outside Python, so its own library must be asked about it."""
+    for library in ("xgboost", "lightgbm"):
+        if inherits(part, library, "Booster"):
+            return import_module(f"c3g.models.importers.{library}").booster_state
+    return None

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import ColumnTypes
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import FALSE, TRUE, Formula, Value, reads
 from c3g.language.ground import Decision
@@ -61,6 +62,14 @@ class Tree:
     value: np.ndarray  # (nodes, outputs): what a leaf adds to the scores
 
 
+class RoundingError(NamedTuple):
+    """One rounding to a short float moves a score by at most the size of `slope * value + offset`."""
+
+    feature: str
+    slope: float
+    offset: float
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Trees and linear models: `scores = intercept + the leaves reached + slopes * values`.
@@ -78,11 +87,20 @@ class Scores:
     noise: float = 0.0  # the model's own arithmetic is within this of each exact score
     # For a forest: what a tree's whole vote adds. The model counts whole and half votes without rounding.
     vote: float = 0.0
+    # Noise that grows with the values. Binding the model to its features adds it to `noise`.
+    rounding: tuple[RoundingError, ...] = ()
 
     @property
     def is_ensemble(self) -> bool:
         """Whether it has trees and nothing else."""
         return bool(self.trees) and not self.slopes
+
+    def noise_within(self, spans: Mapping[str, tuple[float, float]]) -> float:
+        """All the noise, while each feature with a slope stays between these two values."""
+        errors = (
+            max(abs(slope * end + offset) for end in spans[name]) for name, slope, offset in self.rounding
+        )
+        return self.noise + float(sum(errors))
 
     @property
     def features(self) -> list[str]:
@@ -116,3 +134,5 @@ class Model:
     # The columns that the model reads as categories, and the values that it knows for each.
     categories: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
     opaque_because: str = ""  # for a black box: the part that cannot be imported exactly
+    types: ColumnTypes = field(default_factory=ColumnTypes)  # the form holds for frames of these types
+    widens_to: Mapping[str, np.dtype] = field(default_factory=dict)  # by column; see `Feature.widens_to`

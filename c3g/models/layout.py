@@ -1,18 +1,20 @@
-"""Puts any frame of raw columns into the shape that a model was fitted on."""
+"""Hands a model the user's frame: the columns that it takes, in its order, with their dtypes untouched."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.columns import as_numbers
+from c3g.causal.dtypes import OBJECT, ColumnTypes, frame_of, in_dtype
 from c3g.errors import C3GError, did_you_mean
 
-FEW_ROWS = 32  # up to here, one conversion of the whole frame is faster than one for each column
+Output = TypeVar("Output")
+REFUSALS = ValueError, TypeError  # how libraries refuse a value or a dtype
 
 
 def check_width(fitted: int | None, data: pd.DataFrame) -> None:
@@ -23,89 +25,93 @@ def check_width(fitted: int | None, data: pd.DataFrame) -> None:
         )
 
 
-@dataclass(frozen=True)
+def examples_in(data: pd.DataFrame | None, columns: tuple[str, ...]) -> dict[str, Any]:
+    """The first value of each column that is not missing."""
+    examples = {}
+    for name in columns:
+        if data is not None and name in data and (present := data[name].notna().to_numpy()).any():
+            examples[name] = data[name].iloc[present.argmax()]
+    return examples
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     columns: tuple[str, ...]
-    named: bool = True  # the model was fitted on a frame, not on an array
-    dtypes: Mapping[str, Any] = field(default_factory=dict)
-    blanks: Mapping[str, Any] = field(default_factory=dict)  # None, where the data has that instead of NaN
+    usual: ColumnTypes = field(default_factory=ColumnTypes)  # the data's
+    as_array: bool = False  # the model was fitted on an array
+    ordered: bool = True  # else c3g cannot tell the model's own order, and the frame keeps the user's
+    labels: Mapping[str, Any] = field(default_factory=dict)  # for columns that the model knows by another
+    # Columns that the model takes only as pandas categories, with just these codes.
+    category_dtypes: Mapping[str, pd.CategoricalDtype] = field(default_factory=dict)
+    numbers: frozenset[str] = frozenset()  # the columns that the model is known to read as numbers
     examples: Mapping[str, Any] = field(default_factory=dict)  # for each column, a value that the model takes
 
-    @classmethod
-    def of(cls, columns: Iterable[str], named: bool, data: pd.DataFrame | None) -> Layout:
-        columns = tuple(columns)
-        dtypes, examples = {}, {}
-        blanks: dict[str, Any] = {}
-        for name in columns:
-            if data is not None and name in data.columns:
-                column = data[name]
-                dtypes[name] = column.dtype
-                missing = column.isna().to_numpy()
-                if not missing.all():
-                    examples[name] = column.iloc[missing.argmin()]
-                if missing.any() and column.iloc[missing.argmax()] is None:
-                    blanks[name] = None
-        return cls(columns, named, dtypes, blanks, examples)
+    def call(self, method: Callable[[Any], Output], frame: pd.DataFrame, refusals: Any = REFUSALS) -> Output:
+        """`method` of the frame. Only if it refuses the frame's dtypes does it get plainer ones."""
+        try:
+            return method(self._arranged(frame))
+        except refusals:
+            plainer = self._in_plain_dtypes(self.select(frame))
+            if plainer is None:
+                raise
+        return method(self._arranged(plainer))
 
-    def arrays(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
-        """Each column, as floats with NaN or as objects with the model's own kind of missing value."""
-        places = {str(name): place for place, name in enumerate(frame.columns.tolist())}
+    def select(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A copy, since some models write to what they are given."""
+        given = frame.columns.tolist()
+        if tuple(given) == self.columns:
+            return frame.copy()
+        places = {name: place for place, name in enumerate(given)}
         for name in self.columns:
             if name not in places:
                 raise C3GError(
                     f"The model reads column {name!r}, which is absent.{did_you_mean(name, places)}"
                 )
-        if len(frame) > FEW_ROWS:
-            return {name: self._array(name, frame.iloc[:, places[name]]) for name in self.columns}
-        cells = frame.to_numpy(object).copy()
-        missing = pd.isna(cells)
-        cells[missing] = np.nan
-        for name in self.blanks:
-            cells[missing[:, places[name]], places[name]] = None
-        return {name: cells[:, places[name]] for name in self.columns}
+        wanted = [places[name] for name in self.columns]
+        return frame.take(wanted if self.ordered else sorted(wanted), axis=1).copy()
 
-    def _array(self, name: str, column: pd.Series) -> np.ndarray:
-        if column.dtype.kind == "f":
-            return column.to_numpy(float, na_value=np.nan)
-        values = column.to_numpy(object).copy()
-        values[pd.isna(values)] = self.blanks.get(name, np.nan)
-        return values
+    def _arranged(self, frame: pd.DataFrame) -> pd.DataFrame | np.ndarray:
+        frame = self.select(frame)
+        for name, dtype in self.category_dtypes.items():
+            column = frame[name]
+            if not (column.dtype == "category" and column.dtype.categories.equals(dtype.categories)):
+                frame[name] = in_dtype(column.to_numpy(dtype=object), dtype)
+        if self.as_array:
+            return _as_array(frame)
+        return frame.rename(columns=self.labels) if self.labels else frame
 
-    def arrange(self, arrays: Mapping[str, np.ndarray]) -> pd.DataFrame | np.ndarray:
-        """What the model's public `predict` takes."""
-        typed = {name: _restored(arrays[name], self.dtypes.get(name)) for name in self.columns}
-        frame = pd.DataFrame(typed, copy=False)
-        if self.named:
-            return frame
-        return frame.to_numpy(float if all(dtype.kind in "biuf" for dtype in frame.dtypes) else object)
+    def _in_plain_dtypes(self, frame: pd.DataFrame) -> pd.DataFrame | None:
+        """The same values in the data's kinds of dtype, without nullable ones. None if nothing differs."""
+        columns = {name: self._plain(name, column) for name, column in frame.items()}
+        if all(cells is None for cells in columns.values()):
+            return None
+        kept = {name: frame[name].values if cells is None else cells for name, cells in columns.items()}
+        return frame_of(kept, frame.columns, len(frame))
+
+    def _plain(self, name: str, column: pd.Series) -> Any:
+        dtype, usual = column.dtype, self.usual.dtypes.get(name, OBJECT)
+        if name in self.category_dtypes or dtype.kind in "mM":
+            return None
+        if isinstance(usual, pd.CategoricalDtype) and dtype != "category":
+            return in_dtype(column.to_numpy(dtype=object), usual)
+        if dtype.kind in "biuf":
+            if not isinstance(dtype, np.dtype):
+                return column.to_numpy(dtype=float, na_value=np.nan)
+            other_kind = isinstance(usual, np.dtype) and usual.kind in "biuf" and usual.kind != dtype.kind
+            return in_dtype(column.to_numpy(), usual) if other_kind else None
+        if name in self.numbers or usual.kind in "iuf":
+            return as_numbers(column)
+        if dtype == "category" and usual == "category":
+            return None
+        cells = column.to_numpy(dtype=object).copy()
+        cells[pd.isna(cells)] = None if self.usual.blank(name) is None else np.nan
+        return in_dtype(cells, usual) if usual == np.dtype(bool) else cells
 
 
-def dense(matrix: Any) -> np.ndarray:
-    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
-
-
-def all_numbers(values: np.ndarray) -> bool:
-    return values.dtype != object or all(issubclass(kind, Real | np.bool_) for kind in set(map(type, values)))
-
-
-def _restored(values: np.ndarray, dtype: Any) -> Any:
-    """The values in the data's dtype, or in a wider one where that would alter them. Floats are float64."""
-    if isinstance(dtype, pd.CategoricalDtype):
-        known = dtype.categories
-        listed = values.tolist()
-        new = [value for value in set(listed).difference(known.tolist()) if not pd.isna(value)]
-        if new:
-            dtype = pd.CategoricalDtype([*known, *sorted(new, key=str)], dtype.ordered)
-        codes = {value: code for code, value in enumerate(dtype.categories.tolist())}
-        return pd.Categorical.from_codes([codes.get(value, -1) for value in listed], dtype=dtype)
-    if dtype is not None and dtype.kind in "mM":
-        return pd.Series(values).astype(dtype)
-    # Without a dtype, cells that are all missing may be words, and transformers take objects for either kind.
-    words = pd.isna(values).all() if dtype is None else dtype.kind not in "biuf"
-    if words or not all_numbers(values):
-        return pd.Series(values, dtype=object, copy=False)
-    numbers = values.astype(float, copy=False)
-    if dtype is not None and dtype.kind == "b" and np.isin(numbers, (0, 1)).all():
-        return numbers.astype(bool)
-    whole = dtype is not None and dtype.kind in "iu" and np.abs(numbers).max(initial=0) < 2**63
-    return values.astype(np.int64) if whole and (numbers == np.floor(numbers)).all() else numbers
+def _as_array(frame: pd.DataFrame) -> np.ndarray:
+    dtypes = frame.dtypes.tolist()
+    if not all(dtype.kind in "biuf" for dtype in dtypes):
+        return frame.to_numpy(dtype=object, copy=True)
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return frame.to_numpy(dtype=np.result_type(*dtypes), copy=True)
+    return frame.to_numpy(dtype=float, na_value=np.nan, copy=True)

@@ -12,6 +12,8 @@ import pandas as pd
 from c3g.errors import C3GError, did_you_mean
 from c3g.models.forms import Model
 
+_NO_PROBABILITIES = "This model gives no probabilities. Ask for a label, or use Between if it returns one."
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -108,6 +110,8 @@ def opposites(target: Target) -> list[Target]:
 
 def read_target(target: Any, model: Model) -> Target | None:
     """The user's `target`, checked against the model. None leaves it to each row's own label."""
+    if isinstance(target, np.ndarray) and target.ndim == 0:
+        target = target.item()
     if model.regressor and not isinstance(target, Between):
         raise C3GError("The model is a regressor, so give `target=c3g.Between(lo, hi)`.")
     if target is None or isinstance(target, Labels):
@@ -131,8 +135,8 @@ def _check_label(label: Any, model: Model, strict: bool) -> None:
     if label is pd.NA or pd.api.types.is_list_like(label):
         raise C3GError(f"`target` holds {label!r}, which cannot be a label.")
     if model.classes is None:
-        if strict:
-            raise C3GError("This model gives no probabilities. For a function that returns one, use Between.")
+        if strict and not isinstance(label, int | np.integer):
+            raise C3GError(_NO_PROBABILITIES)
     # A model without rules has a single label, and any other is simply out of reach.
     elif label not in model.classes and (strict or len(model.classes) > 1):
         raise C3GError(
@@ -143,9 +147,29 @@ def _check_label(label: Any, model: Model, strict: bool) -> None:
 
 def ask(model: Model, frame: pd.DataFrame, target: Target | None) -> np.ndarray:
     """What the user's own model says of each row, in the terms that `target` accepts."""
-    if not isinstance(target, Probability):
-        return model.predictor.predict(frame)
+    if isinstance(target, Probability):
+        return _probability(model, frame, target.label)
+    outcomes = model.predictor.predict(frame)
+    if model.classes is None and isinstance(target, Labels) and outcomes.dtype.kind == "f":
+        _check_are_labels(outcomes, target)
+    return outcomes
+
+
+def _probability(model: Model, frame: pd.DataFrame, label: Any) -> np.ndarray:
     chances = model.predictor.probabilities(frame)
-    if chances is None or model.classes is None:
-        raise C3GError("This model gives no probabilities. Give a label as `target`.")
-    return chances[:, model.classes.index(target.label)]
+    if chances is None or chances.ndim != 2:
+        raise C3GError(_NO_PROBABILITIES)
+    classes = model.classes or range(chances.shape[1])
+    if label not in classes:
+        raise C3GError(f"`target` is {label!r}, but the model's labels are {', '.join(map(repr, classes))}.")
+    return chances[:, classes.index(label)]
+
+
+def _check_are_labels(outcomes: np.ndarray, target: Labels) -> None:
+    """A function that gives a probability would otherwise be searched for exactly 1.0."""
+    fractions = outcomes[outcomes % 1 > 0]
+    if len(fractions) and not any(isinstance(label, float) and label % 1 for label in target.labels):
+        raise C3GError(
+            f"The model gives numbers such as {fractions[0]:.6g}, so give `target=c3g.Between(lo, hi)`. "
+            "For a probability above one half, that is `c3g.Between(0.5, 1)`."
+        )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.model import CausalModel
+from c3g.causal.records import cells_of
 from c3g.language.ground import Source
 from c3g.models.targets import Target
 from c3g.results.blockers import Blockers
@@ -92,5 +93,5 @@ class Findings:
         start = row - row % BLOCK
         if (cells := self._cells.get(start)) is None:
             self._cells.clear()
-            cells = self._cells[start] = self.rows.iloc[start : start + BLOCK].to_numpy(dtype=object)
+            cells = self._cells[start] = cells_of(self.rows.iloc[start : start + BLOCK])
         return dict(zip(self.rows.columns.tolist(), cells[row - start], strict=True))

@@ -1,33 +1,38 @@
-"""Fits rows to a BoundModel. No answer depends on the rows that were asked about before."""
+"""Finds the BoundModel for the rows of a call. No answer depends on the rows that were asked about before."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from c3g.causal.columns import check_spelling, distinct
+from c3g.causal.dtypes import ColumnTypes
 from c3g.causal.feature import Cost
-from c3g.causal.rows import Rows, as_frame, encode_frame, encode_record
+from c3g.causal.records import Record, RecordReader, Row
+from c3g.causal.rows import Rows, encode_frame, encode_record
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Declaration
 from c3g.language.rules import Rules
-from c3g.models.fingerprint import Fit
-from c3g.models.importers.dispatch import import_model
+from c3g.models.forms import Model, Scores
+from c3g.models.importers.dispatch import UserModel
+from c3g.models.importers.reference import Reference
 from c3g.models.rules.model import RuleModel
-from c3g.solve.binding import Inputs, Values, assemble
+from c3g.recent import Recent
+from c3g.solve.binding import Inputs, RowFacts, Values, bind, covered_span
 from c3g.solve.bound_model import BoundModel, Trust
+from c3g.solve.memo import memoized
 
-MOST_PROBLEMS = 16
+MOST_BINDINGS = 16
 
 
 class Binder:
-    """With data there is one BoundModel; without, one for each set of columns and types.
+    """Rows like the data's share one BoundModel.
 
-    Rows that bring new categories of a feature that matters get a BoundModel that has those too.
+    Others get their own if their dtypes change how the model computes, or if they bring new categories.
+    Without data, there is one for each set of columns and kinds of value.
     """
 
     def __init__(
@@ -38,70 +43,83 @@ class Binder:
         keywords: Sequence[Declaration],
         cost: Cost,
     ) -> None:
-        given, data = data, None if data is None else as_frame(data, "data")
-        labels = {} if given is None else {str(c): c for c in given.columns if not isinstance(c, str)}
-        if labels and callable(model) and not hasattr(model, "predict"):
-            model = partial(_with_labels, model, labels)
-        written = model if isinstance(model, RuleModel) else None
+        reference = Reference.of(data)
+        self._model = UserModel(model, reference)
+        usual = self._model.usual
+        written = model if isinstance(model, RuleModel) and usual.form is not None else None
         self._inputs = Inputs(
-            import_model(model, data), written, data, labels, rules, keywords, cost, Trust()
+            usual, written, reference.data, reference.labels, rules, keywords, cost, Trust()
         )
-        self._fit = Fit(None if self._inputs.model.form is None else model)
-        self._of_data = None if data is None else assemble(self._inputs, {}, {})
-        self._problems: dict[Hashable, BoundModel] = {}
-        self._distrusted = False
+        self._reader = RecordReader(None if data is None else reference.types)
+        self._bind_afresh()
+
+    def _bind_afresh(self) -> None:
+        inputs = self._inputs
+        self._of_data = None if inputs.data is None else bind(inputs, inputs.model, RowFacts())
+        self._bindings: Recent[Hashable, BoundModel] = Recent(MOST_BINDINGS)
+        self._is_trusted = not inputs.trust.lost_because
 
     @property
     def bound_model(self) -> BoundModel:
         """For a question without a row."""
         self._check_model()
         inputs = self._inputs
-        return self._of_data or self._kept(
-            None, lambda: assemble(inputs, dict.fromkeys(inputs.named(), ()), {})
-        )
+        facts = RowFacts(dict.fromkeys(inputs.named(), ()))
+        return self._of_data or self._bindings.get(None, lambda: bind(inputs, inputs.model, facts))
+
+    def record(self, row: Row) -> Record:
+        """A single row, with the types that it is checked in and that it comes back in."""
+        return self._reader.read(row)
 
     def bind(self, rows: Rows) -> tuple[BoundModel, np.ndarray]:
         """The BoundModel for a frame or a single record, and the rows as its states."""
         self._check_model()
-        plain = self._of_data or self._kept(
-            _types(rows), lambda: assemble(self._inputs, self._glimpse(rows), {})
+        if isinstance(rows, pd.DataFrame):
+            types = ColumnTypes.of(rows, self._reader.usual)
+        else:
+            rows = self.record(rows)
+            types = rows.types
+        model = self._model.for_types(types)
+        bound = self._for_kinds(model, rows)
+        _check_columns(bound, rows.keys())
+        states = _encode(bound, rows)
+        new, magnitudes = _new_categories(bound, rows, states), _magnitudes(bound, states)
+        if not new and not magnitudes:
+            return bound, states
+
+        def rebind() -> BoundModel:
+            facts = RowFacts(self._values_of(rows), new, magnitudes)
+            return bind(self._inputs, model, facts, bound.causal.features)
+
+        key = (
+            bound,
+            tuple((name, frozenset(values)) for name, values in new.items()),
+            tuple(magnitudes.items()),
         )
-        _check_columns(plain, list(rows.keys()))
-        states = _encode(plain, rows)
-        met = _new_categories(plain, rows, states)
-        if not met:
-            return plain, states
-        key = plain, tuple((name, frozenset(values)) for name, values in met.items())
-        problem = self._kept(
-            key, lambda: assemble(self._inputs, self._glimpse(rows), met, plain.causal.features)
-        )
-        return problem, _encode(problem, rows)
+        special = self._bindings.get(key, rebind)
+        return special, _encode(special, rows)
+
+    def _for_kinds(self, model: Model, rows: Rows) -> BoundModel:
+        inputs, of_data = self._inputs, self._of_data
+        if of_data is None:
+            return self._bindings.get(
+                (model, _kinds(rows)), lambda: bind(inputs, model, RowFacts(self._values_of(rows)))
+            )
+        if model is inputs.model:
+            return of_data
+        return self._bindings.get(model, lambda: bind(inputs, model, RowFacts(), of_data.causal.features))
 
     def _check_model(self) -> None:
         """Once the model has contradicted its form, it is bound again as a black box."""
-        self._fit.check()
-        if self._inputs.trust.lost_because and not self._distrusted:
-            self._of_data = self._of_data and assemble(self._inputs, {}, {})
-            self._problems, self._distrusted = {}, True
+        self._model.check_unchanged()
+        if self._is_trusted and self._inputs.trust.lost_because:
+            self._bind_afresh()
 
-    def _kept(self, key: Hashable, make: Callable[[], BoundModel]) -> BoundModel:
-        """The one that has gone unused for longest makes room."""
-        self._problems[key] = problem = self._problems.pop(key, None) or make()
-        for old in list(self._problems)[:-MOST_PROBLEMS]:
-            self._problems.pop(old, None)
-        return problem
-
-    def _glimpse(self, rows: Rows) -> Values:
+    def _values_of(self, rows: Rows) -> Values:
         return {} if self._of_data else {name: _values(rows, name) for name in list(rows.keys())}
 
 
-def _with_labels(
-    function: Callable[[pd.DataFrame], Any], labels: Mapping[str, Any], frame: pd.DataFrame
-) -> Any:
-    return function(frame.rename(columns=labels))
-
-
-def _types(rows: Rows) -> tuple[Any, ...]:
+def _kinds(rows: Rows) -> tuple[Any, ...]:
     if isinstance(rows, pd.DataFrame):
         return tuple((name, pd.api.types.infer_dtype(column)) for name, column in rows.items())
     return tuple((name, type(value)) for name, value in rows.items())
@@ -115,31 +133,47 @@ def _values(rows: Rows, name: str) -> tuple[Any, ...]:
         return ()  # encoding it will raise the error, if the column matters
 
 
-def _encode(problem: BoundModel, rows: Rows) -> np.ndarray:
+def _encode(bound: BoundModel, rows: Rows) -> np.ndarray:
     if isinstance(rows, pd.DataFrame):
-        return encode_frame(problem.causal, rows, problem.relevant)
-    return encode_record(problem.causal, rows, problem.relevant)
+        return encode_frame(bound.causal, rows, bound.relevant)
+    return encode_record(bound.causal, rows, bound.relevant)
 
 
-def _new_categories(problem: BoundModel, rows: Rows, states: np.ndarray) -> Values:
+def _new_categories(bound: BoundModel, rows: Rows, states: np.ndarray) -> Values:
     highest = states[0] if len(states) == 1 else np.fmax.reduce(states, axis=0, initial=0)
-    met = {}
-    for position in problem.relevant:
-        feature = problem.causal.features[position]
+    found = {}
+    for position in bound.relevant:
+        feature = bound.causal.features[position]
         if feature.categories is not None and highest[position] >= len(feature.categories):
             new = [value for value in _values(rows, feature.name) if value not in feature.codes]
             check_spelling(feature.name, new, feature.categories)
-            met[feature.name] = tuple(sorted(new, key=str))
-    return met
+            found[feature.name] = tuple(sorted(new, key=str))
+    return found
 
 
-def _check_columns(problem: BoundModel, given: Collection[str]) -> None:
-    def needed() -> set[str]:
-        causal = problem.causal
-        ruled = {causal.names[position] for position in causal.ruled}
-        return ruled.union(problem.columns) - {group.feature for group in causal.one_hot_groups}
+def _magnitudes(bound: BoundModel, states: np.ndarray) -> dict[str, float]:
+    """Rounding in float32 grows with the numbers. This gives a power of two above each unusual one."""
+    if not (isinstance(bound.form, Scores) and bound.form.rounding):
+        return {}
+    magnitudes = {}
+    for name in bound.form.slopes:
+        low, high = covered_span(bound.causal[name])
+        values = states[:, bound.causal.index[name]]
+        beyond = values[(values < low) | (values > high)]
+        if len(beyond):
+            magnitudes[name] = float(2 ** np.ceil(np.log2(1 + np.abs(beyond).max())))
+    return magnitudes
 
-    if lacking := problem.kept("columns", needed).difference(given):
+
+@memoized
+def _needed_columns(bound: BoundModel) -> frozenset[str]:
+    causal = bound.causal
+    ruled = {causal.names[position] for position in causal.ruled}
+    return frozenset(ruled.union(bound.columns) - {group.feature for group in causal.one_hot_groups})
+
+
+def _check_columns(bound: BoundModel, given: Collection[str]) -> None:
+    if lacking := _needed_columns(bound).difference(given):
         name = min(lacking)
-        reader = "the model reads" if name in problem.columns else "the rules read"
-        raise C3GError(f"The row lacks the column {name!r}, which {reader}.{did_you_mean(name, given)}")
+        reader = "the model reads" if name in bound.columns else "the rules read"
+        raise C3GError(f"The row lacks the column {name!r}, which {reader}.{did_you_mean(name, list(given))}")

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from c3g.causal import groups
-from c3g.causal.feature import Cost, Feature
+from c3g.causal.feature import Cost, Feature, Interval
 from c3g.causal.model import CausalModel
+from c3g.causal.rounding import as_in_pandas, with_tests_replaced
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import Compare, walk
@@ -21,7 +22,6 @@ from c3g.language.rules import Rules
 from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.importers.dispatch import import_model
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
@@ -30,7 +30,7 @@ Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    model: Model
+    model: Model  # for the data's dtypes
     written: RuleModel | None  # the model, where it is a text
     data: pd.DataFrame | None
     labels: Mapping[str, Any]  # the data's column labels that are not text, by their names as text
@@ -56,13 +56,21 @@ class Inputs:
         return list(dict.fromkeys([*(self.model.columns or ()), *read, *names]))
 
 
-def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Feature] = ()) -> BoundModel:
-    """Without data, `glimpsed` holds the columns and some of their values, to tell their kinds.
+@dataclass(frozen=True)
+class RowFacts:
+    """What a BoundModel must know of the rows in hand."""
 
-    `met` are categories that only the rows in hand have. The `reused` features need not be described again.
-    """
-    model = _resolved(inputs, glimpsed, met)
-    features, faults = _features(inputs, model, glimpsed, met, {feature.name: feature for feature in reused})
+    values: Values = field(
+        default_factory=dict
+    )  # without data: the columns, and values that tell their kinds
+    new_categories: Values = field(default_factory=dict)
+    magnitudes: Mapping[str, float] = field(default_factory=dict)  # of numbers beyond their `covered_span`
+
+
+def bind(inputs: Inputs, model: Model, rows: RowFacts, reused: Sequence[Feature] = ()) -> BoundModel:
+    """`model` is imported for the rows' dtypes. The `reused` features need not be described again."""
+    model = _resolved(inputs, model, rows)
+    features, faults = _features(inputs, model, rows, {feature.name: feature for feature in reused})
     vocabulary = {name: _kind(feature, inputs.data is not None) for name, feature in features.items()}
     _check_named(inputs, features, faults)
     if inputs.written is not None:
@@ -77,33 +85,68 @@ def assemble(inputs: Inputs, glimpsed: Values, met: Values, reused: Sequence[Fea
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
-    causal = CausalModel(list(features.values()), joined, inputs.cost)
     texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
+    model, joined = _in_short_floats(model, joined, features)
+    causal = CausalModel(list(features.values()), joined, inputs.cost)
     if isinstance(model.form, Scores):
-        categories = {name: f.categories for name, f in features.items() if f.categories is not None}
-        model = replace(model, form=by_category(model.form, categories))
+        model = replace(model, form=_on_features(model.form, features, rows))
     if model.form is not None and inputs.trust.lost_because:
         columns = model.columns or tuple(model.form.features)
         model = replace(model, form=None, columns=columns, opaque_because=inputs.trust.lost_because)
-    problem = BoundModel(causal, model, inputs.data, texts, inputs.trust)
-    for position in problem.relevant:
+    bound = BoundModel(causal, model, inputs.data, texts, inputs.trust)
+    for position in bound.relevant:
         if causal.names[position] in faults:
             raise faults[causal.names[position]]
-    return problem
+    return bound
 
 
-def _resolved(inputs: Inputs, glimpsed: Values, met: Values) -> Model:
+def _in_short_floats(
+    model: Model, rules: GroundRules, features: Mapping[str, Feature]
+) -> tuple[Model, GroundRules]:
+    rounded = {name: dtype for name, dtype in model.types.short_floats.items() if name not in model.widens_to}
+    if not rounded:
+        return model, rules
+    restate = partial(as_in_pandas, features=features, dtypes=rounded)
+    if isinstance(model.form, DecisionList):
+        decisions = with_tests_replaced(model.form.decisions, restate)
+        model = replace(model, form=replace(model.form, decisions=decisions))
+    return model, GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
+
+
+def _on_features(form: Scores, features: Mapping[str, Feature], rows: RowFacts) -> Scores:
+    """The form with the noise that these features' values can bring, and without slopes on categories."""
+    if form.rounding:
+        spans = {}
+        for name in form.slopes:
+            (low, high), size = covered_span(features[name]), rows.magnitudes.get(name)
+            spans[name] = (low, high) if size is None else (min(low, -size), max(high, size))
+        form = replace(form, noise=form.noise_within(spans))
+    return by_category(form, {name: f.categories for name, f in features.items() if f.categories is not None})
+
+
+def covered_span(feature: Feature) -> Interval:
+    """The values for which a model's noise is bounded. Effects may carry a number past its known span."""
+    if feature.categories is not None:
+        numbers = pd.to_numeric(pd.Series([0, *feature.categories], dtype=object), errors="coerce")
+        return float(numbers.min()), float(numbers.max())
+    low, high = feature.known_span or (0.0, 0.0)
+    return low - (high - low) / 2, high + (high - low) / 2
+
+
+def _resolved(inputs: Inputs, model: Model, rows: RowFacts) -> Model:
+    """Without data, the spellings in FOLD's Prolog are matched to the rows."""
     if inputs.written is None or inputs.data is not None:
-        return inputs.model
-    values = {name: (*seen, *met.get(name, ())) for name, seen in glimpsed.items()}
+        return model
+    values = {name: (*seen, *rows.new_categories.get(name, ())) for name, seen in rows.values.items()}
     for declaration in inputs.declarations:
         if declaration.kind in ("categories", "ordered") and declaration.feature in values:
             values[declaration.feature] += declaration.arguments
-    return import_model(inputs.written.resolved(values), None)
+    form = inputs.written.resolved(values).form
+    return replace(model, form=form, classes=tuple(form.labels))
 
 
 def _features(
-    inputs: Inputs, model: Model, glimpsed: Values, met: Values, reused: Mapping[str, Feature]
+    inputs: Inputs, model: Model, rows: RowFacts, reused: Mapping[str, Feature]
 ) -> tuple[dict[str, Feature], dict[str, C3GError]]:
     """Also what is wrong with each column that cannot be read, which matters only if something reads it."""
     declared: dict[str, list[Declaration]] = defaultdict(list)
@@ -113,21 +156,22 @@ def _features(
     known = {} if isinstance(model.form, DecisionList) else model.categories
     one_hot = [d.feature for d in inputs.declarations if d.kind == "one_hot"]
     features, faults = {}, {}
-    for name in dict.fromkeys([*(glimpsed if data is None else data.columns), *one_hot]):
+    for name in dict.fromkeys([*(rows.values if data is None else data.columns), *one_hot]):
         evidence = Evidence(
             name,
             None if data is None else data.get(name),
             tuple(declared[name]),
             tuple(constants[name]),
             known.get(name),
-            glimpsed.get(name, ()),
-            met.get(name, ()),
+            rows.values.get(name, ()),
+            rows.new_categories.get(name, ()),
         )
         try:
-            feature = reused[name] if name in reused and name not in met else describe(evidence, inputs.cost)
+            is_same = name in reused and name not in rows.new_categories
+            feature = reused[name] if is_same else describe(evidence, inputs.cost)
         except C3GError as fault:
             feature, faults[name] = Feature(name).without_actions(NO_DOMAIN), fault
-        features[name] = replace(feature, label=inputs.labels[name]) if name in inputs.labels else feature
+        features[name] = replace(feature, label=inputs.labels.get(name), widens_to=model.widens_to.get(name))
     return features, faults
 
 
@@ -176,9 +220,9 @@ def _check_read(model: Model, inputs: Inputs, known: Mapping[str, Feature]) -> N
             )
 
 
-def check_domains(problem: BoundModel, features: Sequence[Feature]) -> None:
+def check_domains(bound: BoundModel, features: Sequence[Feature]) -> None:
     """A feature that the model reads and that can be acted on needs values to choose among."""
-    for feature in (features[position] for position in problem.read if not features[position].actionable):
+    for feature in (features[position] for position in bound.read if not features[position].actionable):
         if [declaration.source for declaration in feature.declared("immutable", "indirect")] == [NO_DOMAIN]:
             domain = "range" if feature.categories is None else "categories"
             raise C3GError(

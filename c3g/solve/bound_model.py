@@ -125,7 +125,8 @@ class BoundModel:
             raise C3GError(f"`{question}` needs a proof, and this model is a black box: {because}.")
 
     def frame(self, states: np.ndarray) -> pd.DataFrame:
-        return decode_frame(self.causal, states, self.column_index)
+        """The states in dtypes on which the model computes as it does on the user's rows."""
+        return decode_frame(self.causal, states, self.column_index, self.imported.types)
 
     def ask(self, states: np.ndarray, target: Target | None) -> np.ndarray:
         """What the user's own model says of each state."""

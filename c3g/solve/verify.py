@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.records import Record
 from c3g.causal.rows import Rows, changed_frame, changed_record, records_frame
 from c3g.models.forms import OUTPUT_NOISE, Scores
 from c3g.models.targets import Between, Probability, Target, ask
@@ -34,10 +36,27 @@ def predict(
         for after, given in zip(states, outcomes, strict=True):
             compare(model, target, after, given)
         return outcomes
-    records = [changed_record(model.causal, rows, before[0], after[0]) for after in states]
-    given = np.asarray(ask(model.imported, records_frame(records, model.column_index), target))
+    given = ask_about_record(model, target, rows, before, states)
     compare(model, target, np.concatenate(states), given)
     return list(given[:, None])
+
+
+def ask_about_record(
+    model: BoundModel,
+    target: Target | None,
+    record: Mapping[str, Any],
+    before: np.ndarray,
+    states: Sequence[np.ndarray],
+) -> np.ndarray:
+    """Makes one frame of a single row's states, and calls the user's model on it."""
+    records = [
+        record if after is before else changed_record(model.causal, record, before[0], after[0])
+        for after in states
+    ]
+    types = record.types if isinstance(record, Record) else model.imported.types
+    return np.asarray(
+        ask(model.imported, records_frame(model.causal, records, model.column_index, types), target)
+    )
 
 
 def compare(model: BoundModel, target: Target | None, states: np.ndarray, given: np.ndarray) -> None:

@@ -103,7 +103,7 @@ def test_many_charges_on_one_condition_add_up():
 
 def test_the_size_of_a_rule_model(monkeypatch):
     model = 'label("no") :- x < 50, not ab. label("no") :- y > 7. ab :- x > 3, y != 2. otherwise("yes").'
-    monkeypatch.setattr("c3g.models.importers.dispatch.MAX_CONDITIONS", 4)
+    monkeypatch.setattr("c3g.models.importers.rules.MAX_CONDITIONS", 4)
     with pytest.raises(c3g.C3GError, match="have 5 conditions, and the limit is 4"):
         explainer(model=model)
 

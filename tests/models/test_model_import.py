@@ -73,7 +73,7 @@ def assert_exact(model, data, ask=None, given=...):
 
 
 @pytest.mark.parametrize("name", zoo.EXACT)
-def test_form_and_judge_agree_with_the_model(name):
+def test_form_and_predictor_agree_with_the_model(name):
     model, data = zoo.fitted(name)
     imported = assert_exact(model, data)
     form = imported.form
@@ -92,8 +92,9 @@ def test_form_and_judge_agree_with_the_model(name):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", zoo.EXACT + zoo.OPAQUE)
-def test_judge_pickles_and_takes_any_order_and_dtypes(name):
+def test_predictor_pickles_and_takes_any_order_and_dtypes(name):
     model, data = zoo.fitted(name)
+    data = data.dropna(subset=data.columns.intersection(zoo.TEXTS))  # an encoder tells pd.NA from NaN
     predictor = pickle.loads(pickle.dumps(import_model(model, data))).predictor
     expected = predictor.predict(data)
     for rows in (2, 50):
@@ -195,8 +196,8 @@ def test_unseen_categories_go_where_the_model_sends_them(name):
         ("xgboost_categories", "home", "tent", "the value 'tent' in column 'home'"),
         ("boosting", "debt", np.nan, "a missing value in column 'debt'"),
         ("mlp", "debt", np.nan, "a missing value in column 'debt'"),
-        ("forest", "years", "many", "the value 'many' in column 'years'"),
-        ("forest", "years", np.inf, "the value inf in column 'years'"),
+        ("forest", "years", "many", "'years' holds numbers, but has the value 'many'"),
+        ("forest", "years", np.inf, "'years' has an infinite value"),
     ],
 )
 def test_a_refused_value_is_named(name, column, value, message):

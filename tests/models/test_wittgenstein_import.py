@@ -63,7 +63,7 @@ def test_the_judge_takes_repeated_index_labels_and_any_kind_of_missing_value(mix
     for awkward in (X.set_axis([7] * len(X)), with_none, X.convert_dtypes(), X.astype({"band": "category"})):
         assert predictor.predict(awkward).tolist() == model.predict(X)
     assert predictor.predict(X[:0]).tolist() == []
-    with pytest.raises(C3GError, match="numbers in the column 'signed'"):
+    with pytest.raises(C3GError, match="'signed' holds numbers"):
         predictor.predict(X.assign(signed="high"))
 
 

@@ -3,83 +3,148 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from c3g.causal.dtypes import FLOAT32, FLOAT64
 from c3g.models.conversion.parsed import EPSILON, ParsedEstimator
 from c3g.models.conversion.splits import RawColumns, Split
 from c3g.models.conversion.thresholds import ends
-from c3g.models.forms import Scores, Tree
-from c3g.models.pipelines.transforms import Arithmetic, DerivedColumn, Fill, Opaque
+from c3g.models.forms import RoundingError, Scores, Tree
+from c3g.models.pipelines.transforms import Arithmetic, DerivedColumn, Fill, Opaque, Round
 
-_Terms = list[tuple[DerivedColumn, np.ndarray]]
-_Links = list[tuple[Split, np.ndarray]]
-_REACH = 1e6  # the noise bound covers values up to this, or up to 100 times the data's largest
+_Terms = list[tuple[DerivedColumn, np.ndarray]]  # the columns of one feature, each with its coefficients
+_Cases = list[tuple[Split, np.ndarray]]  # the first split that holds says what is added
+_REACH = 1e6  # the bound on float64 noise covers values up to this, or up to 100 times the data's largest
 
 
-def linear_scores(parsed: ParsedEstimator, raw: RawColumns, largest: Mapping[str, float]) -> Scores:
+class _Line(NamedTuple):
+    """A column as `slope * raw + offset`, and the errors that its steps in short floats bring into that."""
+
+    slope: float
+    offset: float
+    errors: list[tuple[float, float]]  # each is at most the size of `raw * first + second`
+
+
+def linear_scores(
+    parsed: ParsedEstimator, raw: RawColumns, largest: Mapping[str, float], in_float32: bool
+) -> Scores:
+    """`in_float32` says that the model multiplies and adds in float32."""
     assert parsed.coefficients is not None
     terms: dict[str, _Terms] = {}
-    for source, weights in zip(parsed.sources, parsed.coefficients, strict=True):
+    for column, weights in zip(parsed.columns, parsed.coefficients, strict=True):
         if weights.any():
-            terms.setdefault(source.feature, []).append((source, weights))
+            terms.setdefault(column.feature, []).append((column, weights))
 
-    intercept, magnitude = parsed.intercept.copy(), np.abs(parsed.intercept)
+    intercept, constant = parsed.intercept.copy(), np.abs(parsed.intercept)
     slopes: dict[str, np.ndarray] = {}
+    lines: list[tuple[str, _Line, float]] = []  # with the size of the greatest coefficient
     splits: list[Split] = []
-    trees = []
+    trees, summands = [], 1
     for feature, own in terms.items():
         if feature in raw.categories:
-            links, rest = _category_links(feature, own, raw)
+            added, sizes, count = _by_level(own, raw)
+            cases, rest = _category_cases(feature, added, raw)
         else:
-            links, rest = _number_links(feature, own, raw)
-            slope = [weights * _slope(source) for source, weights in own if not source.is_stepwise]
-            if slope:
-                slopes[feature] = np.sum(slope, axis=0)
-                magnitude += np.abs(slope).sum(axis=0) * max(_REACH, 100 * largest.get(feature, 0))
-        magnitude += np.abs([rest, *(value for _, value in links)]).max(axis=0)
-        if links:
-            trees.append(chain(len(splits), [value for _, value in links], rest))
-            splits += [split for split, _ in links]
+            cases, rest, sizes = _number_cases(feature, own, raw)
+            count = len(own)
+            for column, weights in own:
+                if not column.is_stepwise:
+                    line = _line(column)
+                    slopes[feature] = slopes.get(feature, 0) + weights * line.slope
+                    lines.append((feature, line, float(np.abs(weights).max())))
+        constant, summands = constant + sizes, summands + count
+        if cases:
+            trees.append(chain(len(splits), [value for _, value in cases], rest))
+            splits += [split for split, _ in cases]
         else:
             intercept += rest
-    noise = float(magnitude.max()) * EPSILON * (len(parsed.sources) + 8)
+
+    magnitude = float(constant.max())
+    for feature, line, weight in lines:
+        magnitude += weight * (
+            abs(line.slope) * max(_REACH, 100 * largest.get(feature, 0)) + abs(line.offset)
+        )
+    # A sum of n products, in any order, is off by at most n roundings of the sum of their sizes.
+    summing = (summands + 1) * _roundoff(FLOAT32) * in_float32
+    noise = magnitude * EPSILON * (len(parsed.columns) + 8) + summing * float(constant.max())
+    rounding = [
+        RoundingError(feature, weight * slope, weight * offset)
+        for feature, line, weight in lines
+        for slope, offset in [*line.errors, (summing * line.slope, summing * line.offset)]
+        if slope
+    ]
     formulas = tuple(split.formula() for split in splits)
-    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise)
+    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=tuple(rounding))
 
 
-def _category_links(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Links, np.ndarray]:
-    levels = raw.levels(feature)
-    added = np.sum([np.outer(np.nan_to_num(s.leniently(levels)), weights) for s, weights in terms], axis=0)
-    splits = [*(Split(feature, values=(value,)) for value in levels[:-2]), Split(feature, missing=True)]
-    return [link for link in zip(splits, added, strict=False) if (link[1] != added[-1]).any()], added[-1]
+def _by_level(terms: _Terms, raw: RawColumns) -> tuple[np.ndarray, np.ndarray, int]:
+    """What a category column adds at each level; the most that its terms' sizes add up to; and how many."""
+    levels = len(raw.categories[terms[0][0].feature]) + 2
+    added, sizes = np.zeros((2, levels, len(terms[0][1])))
+    counts = np.zeros(levels, int)
+    for column, weights in terms:
+        seen = raw.at_levels(column)
+        places = np.flatnonzero(np.abs(seen) > 0)  # neither 0 nor NaN
+        products = np.outer(seen[places], weights)
+        added[places] += products
+        sizes[places] += np.abs(products)
+        counts[places] += 1
+    return added, sizes.max(axis=0), int(counts.max())
 
 
-def _number_links(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Links, np.ndarray]:
-    """What the column adds beside its slope: in each bin, and when it is missing."""
-    cuts = np.unique(np.concatenate([raw.pieces(source) for source, _ in terms]))
+def _category_cases(feature: str, added: np.ndarray, raw: RawColumns) -> tuple[_Cases, np.ndarray]:
+    """An unseen category, which is the last level, gets what is left."""
+    splits = [
+        *(Split(feature, values=(value,)) for value in raw.categories[feature]),
+        Split(feature, missing=True),
+    ]
+    differs = np.flatnonzero((added != added[-1]).any(axis=1))
+    return [(splits[level], added[level]) for level in differs], added[-1]
+
+
+def _number_cases(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Cases, np.ndarray, np.ndarray]:
+    """What the column adds beside its slope, in each bin and when missing; and those terms' size."""
+    cuts = np.unique(np.concatenate([raw.pieces(column) for column, _ in terms]))
     probes = np.append(ends(cuts)[1], np.nan)
-    added = np.zeros((len(probes), len(terms[0][1])))
-    for source, weights in terms:
-        seen = source.leniently(probes if source.is_stepwise else np.where(np.isnan(probes), np.nan, 0.0))
+    added, sizes = np.zeros((2, len(probes), len(terms[0][1])))
+    for column, weights in terms:
+        seen = column.leniently(probes)
+        constants = seen.copy()
+        if not column.is_stepwise:
+            seen[:-1], constants[:-1] = _line(column).offset, 0
         added += np.outer(np.where(np.isnan(seen), seen[0], seen), weights)
-    links = [(Split(feature, missing=True), added[-1])] if (added[-1] != added[0]).any() else []
+        sizes += np.abs(np.outer(np.nan_to_num(constants), weights))
+    cases = [(Split(feature, missing=True), added[-1])] if (added[-1] != added[0]).any() else []
     for i in reversed(range(len(cuts))):
         if (added[i + 1] != added[i]).any():
-            links.append((Split(feature, float(cuts[i])), added[i + 1]))
-    return links, added[0]
+            cases.append((Split(feature, float(cuts[i])), added[i + 1]))
+    return cases, added[0], sizes.max(axis=0)
 
 
-def _slope(source: DerivedColumn) -> float:
-    slope = 1.0
-    for step in source.steps:
-        if isinstance(step, Arithmetic) and step.operation in (np.multiply, np.divide):
-            slope = step.operation(slope, step.operand)
-        elif isinstance(step, Arithmetic) and step.operation in (np.minimum, np.maximum):
-            raise Opaque(f"a scaler clips column {source.feature!r}, so the model is not linear in it")
-        elif isinstance(step, Fill) and step.breaks():
-            raise Opaque(f"an imputer replaces {step.marker} in column {source.feature!r}")
-    return slope
+def _line(column: DerivedColumn) -> _Line:
+    slope, offset = 1.0, 0.0
+    errors: list[tuple[float, float]] = []
+    for step in column.steps:
+        if isinstance(step, Fill) and step.breaks():
+            raise Opaque(f"an imputer replaces {step.marker} in column {column.feature!r}")
+        if isinstance(step, Arithmetic):
+            apply, operand = step.operation, float(step.operand)
+            if apply in (np.minimum, np.maximum):
+                raise Opaque(f"a scaler clips column {column.feature!r}, so the model is not linear in it")
+            offset = float(apply(offset, operand))
+            if apply in (np.multiply, np.divide):
+                slope = float(apply(slope, operand))
+                errors = [(apply(first, operand), apply(second, operand)) for first, second in errors]
+        if isinstance(step, Arithmetic | Round) and step.dtype != FLOAT64:
+            errors.append((_roundoff(step.dtype) * slope, _roundoff(step.dtype) * offset))
+    return _Line(slope, offset, errors)
+
+
+def _roundoff(dtype: np.dtype) -> float:
+    """The relative error of one rounding, with a little to spare for the errors of errors."""
+    return 0.51 * float(np.finfo(dtype).eps)
 
 
 def chain(first_split: int, values: list[np.ndarray], rest: np.ndarray) -> Tree:

@@ -40,11 +40,11 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class ParsedEstimator:
-    sources: list[DerivedColumn]
+    """Either trees or coefficients."""
+
+    columns: list[DerivedColumn]  # what the trees or the coefficients read
     intercept: np.ndarray
     link: Link
-    shortcut: Any  # the estimator's `predict` and `predict_proba` on a float matrix, without its checks
-    inputs: list[DerivedColumn]  # that matrix's columns
     trees: Sequence[Nodes] = ()
     coefficients: np.ndarray | None = None  # (columns, outputs)
     noise: float = 0.0

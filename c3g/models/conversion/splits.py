@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from math import isnan
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from c3g.causal.dtypes import ColumnTypes
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value
 from c3g.models.conversion.thresholds import crossings, ends, monotone_pieces
-from c3g.models.pipelines.transforms import UNSEEN, DerivedColumn, Opaque
+from c3g.models.pipelines.transforms import UNSEEN, DerivedColumn, Encoding, Opaque
 
 
 class Split(NamedTuple):
@@ -39,58 +41,74 @@ class Route(NamedTuple):
 class RawColumns:
     """What is known of the raw columns: their categories, and how a missing value is written in them."""
 
-    def __init__(self, categories: Mapping[str, tuple[Value, ...]], blanks: Mapping[str, Any]) -> None:
+    def __init__(self, categories: Mapping[str, tuple[Value, ...]], types: ColumnTypes) -> None:
         self.categories = categories
-        self.blanks = blanks
+        self._types = types
+        self._found: dict[tuple[DerivedColumn, int], np.ndarray] = {}
         self._pieces: dict[DerivedColumn, np.ndarray] = {}
 
-    def pieces(self, source: DerivedColumn) -> np.ndarray:
-        return monotone_pieces(source, self._pieces)
+    def pieces(self, column: DerivedColumn) -> np.ndarray:
+        return monotone_pieces(column, self._pieces)
 
-    def levels(self, feature: str) -> np.ndarray:
-        """Every known category, then a missing value, then an unseen one."""
-        return np.array([*self.categories[feature], self.blanks.get(feature, np.nan), UNSEEN], object)
+    def at_levels(self, column: DerivedColumn) -> np.ndarray:
+        """Its value at each known category, then at a missing value, then at an unseen one."""
+        feature, steps = column.feature, column.steps
+        place = next((place for place, step in enumerate(steps) if isinstance(step, Encoding)), None)
+        if place is None:
+            return column.leniently(self._levels(feature))
+        encoding = cast(Encoding, steps[place])
+        # The columns of a one-hot encoding, of which there may be thousands, share the looking up.
+        key = DerivedColumn(feature, steps[:place]), id(encoding.positions)
+        if key not in self._found:
+            values = self._levels(feature)
+            for step in steps[:place]:
+                values = step.leniently(values)
+            self._found[key] = encoding.find(values)
+        return DerivedColumn(feature, steps[place + 1 :]).leniently(encoding.at(self._found[key]))
+
+    def _levels(self, feature: str) -> np.ndarray:
+        return np.array([*self.categories[feature], self._types.blank(feature), UNSEEN], object)
 
     def by_threshold(
-        self, source: DerivedColumn, thresholds: np.ndarray, missing_left: np.ndarray
+        self, column: DerivedColumn, thresholds: np.ndarray, missing_left: np.ndarray
     ) -> list[Route]:
         def where_nan(left: np.ndarray, seen: np.ndarray) -> np.ndarray:
             return np.where(np.isnan(seen), missing_left[:, None], left)
 
-        if source.feature in self.categories:
-            seen = source.leniently(self.levels(source.feature))
+        if column.feature in self.categories:
+            seen = self.at_levels(column)
             return [
-                self._among(source.feature, left) for left in where_nan(seen <= thresholds[:, None], seen)
+                self._among(column.feature, left) for left in where_nan(seen <= thresholds[:, None], seen)
             ]
 
-        pieces = self.pieces(source)
-        at_first, at_last, crossing = crossings(source, pieces, thresholds)
+        pieces = self.pieces(column)
+        at_first, at_last, crossing = crossings(column, pieces, thresholds)
         last = ends(pieces)[1]
-        seen, blank = source.leniently(last), source.leniently(np.array([np.nan]))
-        # Each piece is two stretches: up to its crossing, and from there to its end.
+        seen, blank = column.leniently(last), column.leniently(np.array([np.nan]))
+        # Each piece is two intervals: up to its crossing, and from there to its end.
         shape = len(thresholds), -1
         sides = np.stack([where_nan(at_first, seen), where_nan(at_last, seen)], axis=2).reshape(shape)
         cuts = np.stack([crossing, np.broadcast_to(last, crossing.shape)], axis=2).reshape(shape)
         blanks = where_nan(blank <= thresholds[:, None], blank)[:, 0]
         return [
-            _along(source.feature, *test)
+            _along(column.feature, *test)
             for test in zip(cuts.tolist(), sides.tolist(), blanks.tolist(), strict=True)
         ]
 
     def by_codes(
-        self, source: DerivedColumn, codes: Sequence[tuple[int, ...]], missing_left: np.ndarray
+        self, column: DerivedColumn, codes: Sequence[tuple[int, ...]], missing_left: np.ndarray
     ) -> list[Route]:
-        feature = source.feature
+        feature = column.feature
         if feature in self.categories:
-            seen = source.leniently(self.levels(feature))
-        elif source.is_stepwise:
-            last = ends(self.pieces(source))[1]
-            seen = source.leniently(np.append(last, np.nan))
+            seen = self.at_levels(column)
+        elif column.is_stepwise:
+            last = ends(self.pieces(column))[1]
+            seen = column.leniently(np.append(last, np.nan))
         else:
             raise Opaque(f"column {feature!r} is scaled and then read as a category")
         listed = seen.tolist()
         sides = [
-            [value in left if value == value else blank for value in listed]
+            [blank if isnan(value) else value in left for value in listed]
             for left, blank in zip(map(set, codes), missing_left.tolist(), strict=True)
         ]
         if feature in self.categories:
@@ -107,7 +125,7 @@ class RawColumns:
 
 
 def _along(feature: str, cuts: list[float], left: list[bool], missing_left: bool) -> Route:
-    """`left[i]` is the side of the stretch of numbers that ends at `cuts[i]`."""
+    """`left[i]` is the side of the interval of numbers that ends at `cuts[i]`."""
     tries = []
     pending = missing_left != left[0]
     for i in range(len(left) - 1, 0, -1):

@@ -26,13 +26,13 @@ def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
     trees, room = [], MAX_NODES
     for nodes, test in zip(parsed.trees, tests, strict=True):
         inner = test >= 0
-        if _is_tidy(nodes, inner) and (split_of[test[inner]] >= 0).all():
+        if _is_in_order(nodes, inner) and (split_of[test[inner]] >= 0).all():
             left, right = np.where(inner, nodes.left, -1), np.where(inner, nodes.right, -1)
             keep = yes_is_left[test]
             value = np.where(inner[:, None], 0.0, nodes.value)
             tree = Tree(split_of[test], np.where(keep, left, right), np.where(keep, right, left), value)
         else:
-            tree = _regrown(nodes, [routes[t] if t >= 0 else None for t in test.tolist()], positions, room)
+            tree = _rebuilt(nodes, [routes[t] if t >= 0 else None for t in test.tolist()], positions, room)
         trees.append(tree)
         room -= len(tree.split)
     formulas = tuple(split.formula() for split in positions)
@@ -41,7 +41,7 @@ def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
     )
 
 
-def _is_tidy(nodes: Nodes, inner: np.ndarray) -> bool:
+def _is_in_order(nodes: Nodes, inner: np.ndarray) -> bool:
     """Pruning can leave nodes that nothing reaches, and children that stand before their parents."""
     ordered = np.minimum(nodes.left, nodes.right)[inner] > np.flatnonzero(inner)
     return len(inner) == 2 * len(ordered) + 1 and bool(ordered.all())
@@ -77,16 +77,16 @@ def _routes(parsed: ParsedEstimator, raw: RawColumns) -> tuple[list[Route], list
     for key, first, count in zip(
         *np.unique(group[distinct], return_index=True, return_counts=True), strict=True
     ):
-        source, chosen = parsed.sources[key // 2], distinct[first : first + count]
+        derived, chosen = parsed.columns[key // 2], distinct[first : first + count]
         if key % 2:
-            routes += raw.by_codes(source, [listed[int(i)] for i in threshold[chosen]], missing_left[chosen])
+            routes += raw.by_codes(derived, [listed[int(i)] for i in threshold[chosen]], missing_left[chosen])
         else:
-            routes += raw.by_threshold(source, threshold[chosen], missing_left[chosen])
+            routes += raw.by_threshold(derived, threshold[chosen], missing_left[chosen])
     return routes, np.split(test, starts[1:-1])
 
 
-def _regrown(nodes: Nodes, routes: Sequence[Route | None], positions: dict[Split, int], room: int) -> Tree:
-    """The tree with each test spelt out as its splits, less those that the path has already decided."""
+def _rebuilt(nodes: Nodes, routes: Sequence[Route | None], positions: dict[Split, int], room: int) -> Tree:
+    """The tree with each test written out as its splits, less those that the path has already decided."""
     children = nodes.right.tolist(), nodes.left.tolist()
     split: list[int] = []
     origin: list[int] = []

@@ -56,7 +56,22 @@ def _read_xgboost(xgboost: Any, path: Path) -> Any:
     booster.save_config()  # the library checks its parameters only at first use
     best = booster.attr("best_iteration")
     # A wrapper that stopped early predicts with its best iteration, though it saves every tree.
-    return booster[: int(best) + 1] if best is not None and booster.attr("scikit_learn") else booster
+    if best is None or not booster.attr("scikit_learn"):
+        return booster
+    return _first_rounds(xgboost, booster, int(best) + 1)
+
+
+def _first_rounds(xgboost: Any, booster: Any, rounds: int) -> Any:
+    """Like `booster[:rounds]`, which drops the names of the categories."""
+    whole, sliced = (json.loads(each.save_raw("json")) for each in (booster, booster[:rounds]))
+    if categories := _xgboost_trees(whole).get("cats"):
+        _xgboost_trees(sliced)["cats"] = categories
+    return xgboost.Booster(model_file=bytearray(json.dumps(sliced, ensure_ascii=False).encode()))
+
+
+def _xgboost_trees(saved: dict[str, Any]) -> dict[str, Any]:
+    booster = saved["learner"]["gradient_booster"]
+    return booster.get("gbtree", booster)["model"]
 
 
 def _read_lightgbm(lightgbm: Any, path: Path) -> Any:

@@ -1,90 +1,100 @@
-"""Turns any model into a neutral form and a predictor."""
+"""Chooses the importer for a model, and imports it once for each way in which dtypes make it compute."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
+from c3g.causal.dtypes import ColumnTypes
 from c3g.errors import C3GError
-from c3g.language.formulas import AllOf, Not, parts_of, walk
-from c3g.models.forms import DecisionList, Model
-from c3g.models.layout import Layout, check_width
-from c3g.models.pipelines.tracing import inherits, library_of, unwrap
-from c3g.models.pipelines.transforms import plain
-from c3g.models.predictors import FunctionPredictor, RulePredictor
-from c3g.models.rules.columns import renamed
+from c3g.models.fingerprint import Fingerprint
+from c3g.models.forms import Model
+from c3g.models.importers.estimators import EstimatorImporter
+from c3g.models.importers.functions import FunctionImporter, with_numbered_classes
+from c3g.models.importers.reference import Reference
+from c3g.models.importers.rules import RuleImporter, is_rule_model
+from c3g.models.pipelines.structure import custom_part, unwrap
+from c3g.recent import Recent
 
-MAX_CONDITIONS = 100_000
+MOST_IMPORTS = 8
+MOST_TYPES = 64
+
+
+class Importer(Protocol):
+    def for_types(self, types: ColumnTypes) -> Model:
+        """The model as it computes on columns of these types: a black box, if that cannot be read exactly."""
+
+    def signature(self, types: ColumnTypes) -> Hashable:
+        """What an exact import depends on in the types, beside their float32 and float16 columns."""
+
+
+class UserModel:
+    """The object that the user passed, and its imports."""
+
+    def __init__(self, model: Any, reference: Reference) -> None:
+        self._importer = _importer(model, reference)
+        usual = self._importer.for_types(reference.types)
+        self.usual = with_numbered_classes(usual, reference)  # for the data's types
+        self._fingerprint = None if usual.form is None else Fingerprint(model)
+        self._by_types: Recent[Hashable, Model] = Recent(MOST_TYPES)
+        self._by_signature: Recent[Hashable, Model] = Recent(MOST_IMPORTS)
+
+    def check_unchanged(self) -> None:
+        if self._fingerprint is not None:
+            self._fingerprint.check()
+
+    def for_types(self, types: ColumnTypes) -> Model:
+        if types is self.usual.types:
+            return self.usual
+        return self._by_types.get(types.key, lambda: self._imported(types))
+
+    def _imported(self, types: ColumnTypes) -> Model:
+        if types.key == self.usual.types.key:
+            return self.usual
+        if self.usual.form is None:  # nobody knows which dtypes matter to a black box
+            return replace(self.usual, types=types, columns=self._importer.for_types(types).columns)
+        signature = self._signature(types)
+        if signature == self._signature(self.usual.types):
+            return self.usual
+        return self._by_signature.get(signature, lambda: self._importer.for_types(types))
+
+    def _signature(self, types: ColumnTypes) -> Hashable:
+        return frozenset(types.short_floats.items()), self._importer.signature(types)
 
 
 def import_model(model: Any, data: pd.DataFrame | None = None) -> Model:
-    """What cannot be imported exactly comes back as a black box, with the reason."""
+    """The model as it computes on the data's dtypes. What cannot be read exactly is a black box."""
+    return UserModel(model, Reference.of(data)).usual
+
+
+def _importer(model: Any, reference: Reference) -> Importer:
     if isinstance(model, type):
         raise C3GError(f"`model` is the class {model.__name__}. Pass a fitted instance of it.")
     if isinstance(model, str | PathLike):
         raise C3GError("`model` is a text or a path. Use `RuleModel.read(path)` or `RuleModel.parse(text)`.")
-    if data is not None:
-        data = data.rename(columns=str)
     steps = unwrap(model)
-    if len(steps) == 1 and (rules := _import_rules(steps[0], data)) is not None:
-        if isinstance(rules.form, DecisionList):
-            _check_size(rules.form)
-        return rules
-    if data is None and hasattr(model, "predict") and _is_homemade(model):
-        model = model.predict
-    if steps and (hasattr(model, "predict") or hasattr(model, "fit")):
-        from c3g.models.importers.estimators import import_estimator
-
-        return import_estimator(model, data)
-    if callable(model):
-        layout = None if data is None else Layout.of(data.columns, True, data)
-        columns = None if layout is None else layout.columns
-        reason = "the model is a function, whose insides cannot be read"
-        return Model(FunctionPredictor(model, layout), None, columns, None, opaque_because=reason)
+    if len(steps) == 1 and is_rule_model(steps[0]):
+        if because := custom_part(model):
+            return FunctionImporter(model.predict, reference, because)
+        return RuleImporter(model, steps[0], reference)
+    if hasattr(model, "predict") and reference.data is None and _tells_no_columns(model):
+        return FunctionImporter.of_object(model, reference)
+    if steps and hasattr(model, "predict"):
+        return EstimatorImporter(model, reference)
+    if callable(model) or hasattr(model, "predict_proba"):
+        return FunctionImporter(model if callable(model) else model.predict_proba, reference)
+    if steps and hasattr(model, "fit"):
+        return EstimatorImporter(model, reference)  # which says what it lacks
     raise C3GError(
         f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
         "or a function of a DataFrame."
     )
 
 
-def _check_size(form: DecisionList) -> None:
-    bodies = [decision.body for decision in form.decisions]
-    joined = [part for formula in walk(bodies) if not isinstance(formula, Not) for part in parts_of(formula)]
-    size = sum(not isinstance(each, AllOf) for each in (*bodies, *joined))
-    if size > MAX_CONDITIONS:
-        raise C3GError(
-            f"The model's rules have {size:,} conditions, and the limit is {MAX_CONDITIONS:,}. "
-            "Use fewer rules, or pass `model.predict` to treat it as a black box."
-        )
-
-
-def _is_homemade(model: Any) -> bool:
-    """Whether it says nothing of its columns, so that it must take rows as they come."""
+def _tells_no_columns(model: Any) -> bool:
+    """Then it must take rows as they come."""
     return not any(hasattr(model, name) for name in ("fit", "feature_names_in_", "save_model"))
-
-
-def _rules_of(learner: Any, data: pd.DataFrame | None) -> Any:
-    """Fitted on an array, it reads the data's columns in order, unless they bear its own names."""
-    rules, own = learner.rules_, learner._columns
-    if data is None or hasattr(learner, "feature_names_in_") or set(own) & set(data.columns):
-        return rules
-    check_width(len(own), data)
-    return rules.from_decisions(renamed(rules.form, dict(zip(own, data.columns, strict=True))), rules.name)
-
-
-def _import_rules(model: Any, data: pd.DataFrame | None) -> Model | None:
-    if inherits(model, "c3g", "RuleModel"):
-        model = model if data is None else model.resolved(data)
-        return Model(RulePredictor(model), model.form, None, tuple(model.form.labels))
-    if inherits(model, "c3g", "FoldSE"):
-        if not hasattr(model, "rules_"):
-            raise C3GError("The FoldSE is not fitted. Call its `fit` first.")
-        return replace(import_model(_rules_of(model, data)), classes=tuple(map(plain, model.classes_)))
-    if library_of(model) == "wittgenstein":
-        from c3g.models.importers.wittgenstein import import_wittgenstein
-
-        return import_wittgenstein(model)
-    return None

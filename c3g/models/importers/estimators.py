@@ -3,76 +3,203 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT32, FLOAT64, OBJECT, ColumnTypes, frame_of, in_dtype
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
-from c3g.models.columnwise import Columnwise
 from c3g.models.conversion.linear import linear_scores
 from c3g.models.conversion.parsed import Link, ParsedEstimator
 from c3g.models.conversion.splits import RawColumns
 from c3g.models.conversion.trees import tree_scores
 from c3g.models.forms import Model, Scores
 from c3g.models.importers.boosters import BoosterAdapter
-from c3g.models.importers.self_check import check
-from c3g.models.layout import Layout, check_width
-from c3g.models.pipelines.tracing import Matrix, inherits, library_of, needed, trace, unwrap
-from c3g.models.pipelines.transforms import DerivedColumn, Indicator, Opaque, categories_of, plain
-from c3g.models.predictors import SEVERAL_TARGETS, EstimatorPredictor, MatrixJudge, PipelineJudge
+from c3g.models.importers.inputs import known_categories, layout_of, offered_categories
+from c3g.models.importers.reference import Reference
+from c3g.models.importers.self_check import check_import
+from c3g.models.layout import REFUSALS, Layout
+from c3g.models.libraries import inherits, library_of
+from c3g.models.pipelines.precision import StepDtypes, run_steps
+from c3g.models.pipelines.structure import all_parts, custom_part, unwrap
+from c3g.models.pipelines.tracing import Matrix, trace
+from c3g.models.pipelines.transforms import (
+    Arithmetic,
+    DerivedColumn,
+    Opaque,
+    Round,
+    categories_of,
+    numbers_of,
+    plain,
+)
+from c3g.models.predictors import SEVERAL_TARGETS, EstimatorPredictor
 
-_LIBRARIES = {"sklearn", "xgboost", "lightgbm"}
+
+class Precision(NamedTuple):
+    """Where a model computes in less than float64 because of the dtypes that it is given."""
+
+    steps: StepDtypes
+    estimator_in_float32: bool
 
 
-def import_estimator(model: Any, data: pd.DataFrame | None) -> Model:
-    *transformers, estimator = unwrap(model)
-    for part in (*transformers, estimator):
-        _check_fitted(part)
-    if not hasattr(estimator, "predict"):
-        raise C3GError(f"The model ends in a {type(estimator).__name__}, which has no `predict`.")
-    adapter = _adapter(estimator)
-    if adapter is not None and adapter.booster is estimator:
-        model = adapter
-    first = transformers[0] if transformers else adapter or estimator
-    names, named = _names(first, data)
-    layout = Layout.of(needed(first, names) if named else names, named, data)
-    labels = getattr(adapter or estimator, "classes_", None)
-    classes = None if labels is None else tuple(map(plain, labels))
-    if classes and isinstance(classes[0], np.ndarray):
-        raise C3GError(SEVERAL_TARGETS)
-    if classes and len(classes) == 1:
-        raise C3GError(f"The model knows only the class {classes[0]!r}. Fit it on two or more.")
-    regressor = classes is None and (adapter is not None or inherits(estimator, "sklearn", "RegressorMixin"))
-    predictor = EstimatorPredictor(layout, model, classes is not None and hasattr(model, "predict_proba"))
-    black_box = Model(predictor, None, layout.columns, classes, regressor)
-    try:
+class EstimatorImporter:
+    """Imports the model once as far as that is the same for all rows, and then for any rows' dtypes."""
+
+    def __init__(self, model: Any, reference: Reference) -> None:
+        self._model, self._data = model, reference.data
+        *self._transformers, self._estimator = unwrap(model)
+        for part in (*self._transformers, self._estimator):
+            _check_fitted(part)
+        if not hasattr(self._estimator, "predict"):
+            raise C3GError(f"The model ends in a {type(self._estimator).__name__}, which has no `predict`.")
+        self._adapter = _adapter(self._estimator)
+        is_bare_booster = self._adapter is not None and self._adapter.booster is model
+        self._asked = self._adapter if is_bare_booster else model
+        first = self._transformers[0] if self._transformers else self._adapter or self._estimator
+        self._names, layout = layout_of(first, reference)
         with warnings.catch_warnings(action="ignore"):
-            matrix = trace(transformers, Matrix([DerivedColumn(name) for name in names]))
-            parsed = _open(estimator, adapter, matrix, data)
-            exact, predictor = _exact(black_box, predictor, parsed, data)
-    except Opaque as reason:
-        if adapter is not None and not transformers:  # a booster takes text only as a pandas category
-            layout = replace(layout, dtypes={**layout.dtypes, **_text_as_categories(layout, data)})
-        return replace(black_box, predictor=replace(predictor, layout=layout), opaque_because=str(reason))
+            self._black_box = self._as_black_box(layout)
 
-    shared = predictor.layout, model, predictor.gives_probabilities
-    if not transformers:
-        predictor = MatrixJudge(*shared, parsed.shortcut, parsed.inputs, parsed.takes_missing)
-    elif parsed.inputs == matrix.sources and not (matrix.sparse and adapter):
-        columnwise = Columnwise.of(transformers, names, matrix.sources, exact.categories, predictor.layout)
-        predictor = PipelineJudge(*shared, transformers, parsed.shortcut, parsed.takes_missing, columnwise)
-    return replace(exact, predictor=predictor)
+    def signature(self, types: ColumnTypes) -> Hashable:
+        """Equal for dtypes on which the model computes alike."""
+        try:
+            precision = self._precision(types)
+        except Opaque as reason:
+            return str(reason)
+        steps = tuple(precision.steps.get(id(part)) for part in all_parts(self._model))
+        blanks = [(name, blank) for name, blank in types.blanks.items() if name in self._black_box.categories]
+        return steps, precision.estimator_in_float32, repr(blanks)
+
+    def for_types(self, types: ColumnTypes) -> Model:
+        black_box = replace(self._black_box, types=types)
+        if not self._layout.ordered:
+            given = [name for name in types.dtypes if name in self._layout.columns]
+            black_box = replace(black_box, columns=tuple(dict.fromkeys([*given, *self._layout.columns])))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return black_box if black_box.opaque_because else self._exact(black_box, types)
+        except Opaque as reason:
+            return replace(black_box, opaque_because=str(reason))
+
+    def _as_black_box(self, layout: Layout) -> Model:
+        """It says why, if no dtypes can make it exact."""
+        self._matrix = matrix = self._traced({})
+        because = matrix.opaque_because or custom_part(self._model)
+        if self._adapter is not None and not self._transformers:
+            layout = replace(
+                layout, category_dtypes=self._adapter.category_dtypes(matrix.columns, self._data)
+            )
+        self._parsed = None
+        columns = matrix.columns
+        if not because:
+            try:
+                self._parsed = self._parse(matrix)
+                columns = self._parsed.columns
+                layout = replace(layout, category_dtypes=self._parsed.category_dtypes)
+            except Opaque as reason:
+                because = str(reason)
+
+        categories = offered_categories(columns, self._data)
+        if because:
+            categories = known_categories(self._model, self._data) | categories
+        examples = {name: values[0] for name, values in categories.items() if values}
+        examples = dict.fromkeys(layout.columns, 0.0) | dict(layout.examples) | examples
+        numbers = frozenset(() if because else numbers_of(columns))
+        examples |= {name: 0.0 for name in numbers if isinstance(examples.get(name), str)}
+        examples = {name: examples[name] for name in layout.columns}
+        self._layout = replace(layout, examples=examples, numbers=numbers)
+
+        classes = _classes(self._adapter or self._estimator)
+        is_regressor = self._adapter is not None or inherits(self._estimator, "sklearn", "RegressorMixin")
+        regressor = classes is None and is_regressor
+        gives_probabilities = not regressor and hasattr(self._asked, "predict_proba")
+        predictor = EstimatorPredictor(self._asked, self._layout, gives_probabilities, categories)
+        return Model(predictor, None, layout.columns, classes, regressor, categories, because)
+
+    def _traced(self, dtypes: StepDtypes) -> Matrix:
+        return trace(self._transformers, Matrix([DerivedColumn(name) for name in self._names]), dtypes)
+
+    def _parse(self, matrix: Matrix) -> ParsedEstimator:
+        if self._adapter is not None:
+            return self._adapter.parse(matrix, self._data)
+        from c3g.models.importers.sklearn import parse_sklearn
+
+        parsed = parse_sklearn(self._estimator, matrix.columns)
+        return replace(parsed, takes_missing=False) if matrix.sparse else parsed
+
+    def _precision(self, types: ColumnTypes) -> Precision:
+        if self._black_box.opaque_because:
+            return Precision({}, False)
+        layout = self._layout
+        columns = {}
+        for name, example in layout.examples.items():
+            dtype = types.dtypes.get(name, FLOAT64 if name in layout.numbers else OBJECT)
+            if name in layout.numbers or (dtype.kind in "biuf" and name not in self._black_box.categories):
+                example = 1  # every dtype holds it
+            columns[name] = in_dtype(np.array([example] * 2, object), dtype)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                sample = frame_of(columns, pd.Index(layout.columns), 2)
+                steps, matrix = layout.call(partial(run_steps, self._transformers), sample)
+                return Precision(steps, self._takes_in_float32(matrix))
+        except REFUSALS as error:
+            raise Opaque(
+                f"the import could not be checked, since the model refuses a test row: {error}"
+            ) from error
+
+    def _takes_in_float32(self, matrix: Any) -> bool:
+        if self._adapter is not None:
+            return self._adapter.casts_to_float32(matrix)
+        from c3g.models.importers.sklearn import multiplies_in_float32
+
+        return multiplies_in_float32(self._estimator, matrix)
+
+    def _exact(self, black_box: Model, types: ColumnTypes) -> Model:
+        precision = self._precision(types)
+        matrix = self._traced(precision.steps) if precision.steps else self._matrix
+        parsed = self._parse(matrix) if precision.steps else self._parsed
+        assert parsed is not None
+        categories = categories_of(parsed.columns)
+        _check_categories(categories, parsed.columns, types)
+
+        rounds_all = precision.estimator_in_float32 and self._adapter is not None
+        widens_to = _short_widenings(matrix.columns, types, rounds_all)
+        casts = {name: Round(dtype) for name, dtype in (widens_to | types.short_floats).items()}
+        columns = [
+            DerivedColumn(column.feature, (casts[column.feature], *column.steps))
+            if column.feature in casts and column.feature not in categories
+            else column
+            for column in parsed.columns
+        ]
+        parsed, raw = replace(parsed, columns=columns), RawColumns(categories, types)
+        if parsed.coefficients is None:
+            form = tree_scores(parsed, raw)
+        else:
+            form = linear_scores(parsed, raw, _largest(self._data), precision.estimator_in_float32)
+        if black_box.classes is None and len(form.intercept) > 1:
+            raise C3GError(SEVERAL_TARGETS)
+        if black_box.classes is not None and len(black_box.classes) == len(form.intercept) == 2:
+            form = _one_score(form)
+        model = replace(black_box, form=form, widens_to=widens_to)
+        check_import(model, parsed, self._layout, self._data)
+        return model
 
 
 def _check_fitted(estimator: Any) -> None:
     # Estimators from elsewhere need not show that they are fitted in scikit-learn's way.
-    if library_of(estimator) in _LIBRARIES and hasattr(estimator, "fit"):
+    if library_of(estimator) in ("sklearn", "xgboost", "lightgbm") and hasattr(estimator, "fit"):
         from sklearn.exceptions import NotFittedError
         from sklearn.utils.validation import check_is_fitted
 
+        if library_of(estimator) == "xgboost":
+            from c3g.models.importers.xgboost import check_version
+
+            check_version()
         try:
             check_is_fitted(estimator)
         except NotFittedError:
@@ -91,78 +218,46 @@ def _adapter(estimator: Any) -> BoosterAdapter | None:
     return None
 
 
-def _overrides_prediction(estimator: Any) -> bool:
-    """A subclass from elsewhere may do anything, and a check on sample rows could miss it."""
-    methods = (getattr(estimator, name, None) for name in ("predict", "predict_proba", "decision_function"))
-    homes = {(getattr(method, "__module__", None) or "").partition(".")[0] for method in methods if method}
-    return not homes <= _LIBRARIES
-
-
-def _open(estimator: Any, adapter: Any, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
-    if _overrides_prediction(estimator):
-        raise Opaque(f"{type(estimator).__name__} has its own way to predict")
-    if adapter is None:
-        from c3g.models.importers.sklearn import parse_sklearn
-
-        parsed = parse_sklearn(estimator, matrix.sources)
-        return replace(parsed, takes_missing=False) if matrix.sparse else parsed
-    if library_of(adapter.booster) == "xgboost":
-        from c3g.models.importers.xgboost import parse_xgboost
-
-        return parse_xgboost(adapter, matrix, data)
-    from c3g.models.importers.lightgbm import parse_lightgbm
-
-    return parse_lightgbm(adapter, matrix, data)
-
-
-def _names(first: Any, data: pd.DataFrame | None) -> tuple[list[str], bool]:
-    """The columns that the model's first step was fitted on, and whether it takes them by name."""
-    names = getattr(first, "feature_names_in_", None)
-    if names is not None:
-        if data is not None and library_of(getattr(first, "booster", None)) == "lightgbm":
-            spelt = {name.replace(" ", "_"): name for name in data.columns}  # as LightGBM renames them
-            names = [spelt.get(name, name) for name in names]
-        return [*map(str, names)], True
-    if data is None:
-        raise C3GError("The model has no column names. Pass `data`, with the columns that it was fitted on.")
-    count = getattr(first, "n_features_in_", None)
-    check_width(count, data)
-    return list(data.columns), count is None
-
-
-def _text_as_categories(layout: Layout, data: pd.DataFrame | None) -> dict[str, Any]:
-    text = [name for name, dtype in layout.dtypes.items() if dtype.kind == "O"]
-    return {} if data is None else {name: data[name].astype("category").dtype for name in text}
-
-
-def _exact(
-    model: Model, predictor: EstimatorPredictor, parsed: ParsedEstimator, data: pd.DataFrame | None
-) -> tuple[Model, EstimatorPredictor]:
-    """The model with its form, checked against its public `predict`; and the predictor that calls that."""
-    categories = categories_of(parsed.sources)
-    offered = _without_placeholders(categories, parsed.sources, data)
-    layout = predictor.layout
-    examples = {name: (offered.get(name) or (0.0,))[0] for name in layout.columns}
-    # The data may hold as text or objects what the model reads as numbers.
-    numbers = {s.feature for s in parsed.sources if not isinstance(s.reader, Indicator)} - set(categories)
-    dtypes = {name: kind for name, kind in layout.dtypes.items() if name not in numbers or kind.kind != "O"}
-    examples |= {name: value for name, value in layout.examples.items() if name in dtypes.keys() - offered}
-    layout = replace(layout, dtypes={**dtypes, **parsed.category_dtypes}, examples=examples)
-    predictor = replace(predictor, layout=layout)
-
-    raw = RawColumns(categories, layout.blanks)
-    form = (
-        tree_scores(parsed, raw)
-        if parsed.coefficients is None
-        else linear_scores(parsed, raw, _largest(data))
-    )
-    if model.classes is None and len(form.intercept) > 1:
+def _classes(estimator: Any) -> tuple[Any, ...] | None:
+    labels = getattr(estimator, "classes_", None)
+    classes = () if labels is None else tuple(map(plain, labels))
+    if classes and isinstance(classes[0], np.ndarray):
         raise C3GError(SEVERAL_TARGETS)
-    if model.classes is not None and len(model.classes) == len(form.intercept) == 2:
-        form = _one_score(form)
-    model = replace(model, predictor=predictor, form=form, categories=offered)
-    check(model, parsed, layout, data)
-    return model, predictor
+    if len(classes) == 1:
+        raise C3GError(f"The model knows only the class {classes[0]!r}. Fit it on two or more.")
+    return classes or None
+
+
+def _check_categories(
+    categories: dict[str, tuple[Value, ...]], columns: list[DerivedColumn], types: ColumnTypes
+) -> None:
+    for name in sorted(numbers_of(columns).intersection(categories)):
+        raise Opaque(f"column {name!r} is read both as a number and as a category")
+    for name, values in categories.items():
+        if not all(isinstance(value, Value) for value in values):
+            raise Opaque(f"the categories of column {name!r} are neither text nor numbers")
+    for column in columns:
+        blanks = types.blanks.get(column.feature, ())
+        is_mixed = len(blanks) > 1 and column.feature in categories
+        if is_mixed and len(np.unique(column.leniently(np.array(blanks, object)))) > 1:
+            raise Opaque(f"it tells apart the ways in which column {column.feature!r} has missing values")
+
+
+def _short_widenings(
+    columns: list[DerivedColumn], types: ColumnTypes, rounds_all: bool
+) -> dict[str, np.dtype]:
+    """For each integer column that is computed with in a short float, that float."""
+    widens_to = {}
+    for column in columns:
+        dtype = types.dtypes.get(column.feature)
+        if isinstance(dtype, np.dtype) and dtype.kind in "biu":
+            used = [step.dtype for step in column.steps if isinstance(step, Arithmetic | Round)]
+            first = used[0] if used else column.dtype
+            if first != FLOAT64 and np.can_cast(dtype, first):
+                widens_to[column.feature] = first
+            elif rounds_all:
+                widens_to[column.feature] = FLOAT32
+    return widens_to
 
 
 def _largest(data: pd.DataFrame | None) -> dict[str, float]:
@@ -177,20 +272,8 @@ def _one_score(form: Scores) -> Scores:
     trees = tuple(replace(tree, value=np.diff(tree.value)) for tree in form.trees)
     slopes = {feature: np.diff(slope) for feature, slope in form.slopes.items()}
     link: Link = "logistic" if form.link == "softmax" else None
-    return Scores(np.diff(form.intercept), form.splits, trees, slopes, link, 2 * form.noise)
-
-
-def _without_placeholders(
-    categories: dict[str, tuple[Value, ...]], sources: list[DerivedColumn], data: pd.DataFrame | None
-) -> dict[str, tuple[Value, ...]]:
-    """An imputer's marker, and a constant that only it writes, mean "missing": nobody can choose them."""
-    placeholders: dict[str, set[Any]] = {}
-    for feature, fill in {(s.feature, fill) for s in sources if s.feature in categories for fill in s.fills}:
-        own = placeholders.setdefault(feature, set())
-        own.add(fill.marker)
-        if fill.invented and not (data is not None and feature in data and data[feature].eq(fill.by).any()):
-            own.add(fill.by)
-    return {
-        feature: tuple(value for value in values if value not in placeholders.get(feature, ()))
-        for feature, values in categories.items()
-    }
+    rounding = tuple(term._replace(slope=2 * term.slope, offset=2 * term.offset) for term in form.rounding)
+    intercept, noise = np.diff(form.intercept), 2 * form.noise
+    return replace(
+        form, intercept=intercept, trees=trees, slopes=slopes, link=link, noise=noise, rounding=rounding
+    )

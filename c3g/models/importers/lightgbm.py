@@ -19,7 +19,7 @@ from c3g.models.conversion.parsed import (
     summing_noise,
 )
 from c3g.models.files.validation import fields_of
-from c3g.models.importers.boosters import BoosterAdapter, as_codes, raw_column
+from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
 from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace
 
@@ -53,10 +53,21 @@ class LightGBMAdapter(BoosterAdapter):
             self.classes_ = classes if self.objective in _CLASSIFIERS else None
 
     def output(self, rows: Any) -> np.ndarray:
-        return self.booster.predict(rows, num_threads=1 if rows.shape[0] < 1000 else 0)
+        return self.booster.predict(rows)
+
+    def parse(self, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+        return _parse(self, matrix, data)
+
+    def casts_to_float32(self, matrix: Any) -> bool:
+        return isinstance(matrix, np.ndarray) and matrix.dtype.kind in "biu"
 
 
-def parse_lightgbm(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+def booster_state(booster: lightgbm.Booster) -> tuple[Any, ...]:
+    """Changes when the booster does."""
+    return booster.num_trees(), booster.best_iteration, booster.upper_bound()
+
+
+def _parse(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
     links = _REGRESSORS if adapter.classes_ is None else _CLASSIFIERS
     if adapter.objective not in links or "sqrt" in adapter.options:
         raise Opaque(
@@ -78,24 +89,21 @@ def parse_lightgbm(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame 
     # A categorical column lists its codes where a numeric one has [least:greatest].
     infos = adapter.header["feature_infos"].split()
     coded = {i: [*map(int, info.split(":"))] for i, info in enumerate(infos) if info[0] not in "[n"}
-    from_pandas = _pandas_categories(adapter, parameters, coded, matrix.sources, data)
-    inputs, sources, dtypes = [], [], {}
-    for column, source in enumerate(matrix.sources):
+    from_pandas = _pandas_categories(adapter, parameters, coded, matrix.columns, data)
+    columns, dtypes = [], {}
+    for column, derived in enumerate(matrix.columns):
         if column in from_pandas:
-            dtypes[source.feature] = pd.CategoricalDtype(from_pandas[column])
-            source = source.then(Lookup.of_codes(from_pandas[column]))
-        inputs.append(source)
+            dtypes[derived.feature] = pd.CategoricalDtype(from_pandas[column])
+            derived = derived.then(Lookup.of_codes(from_pandas[column]))
         if column in coded:
-            source = as_codes(source, (code for code in coded[column] if code >= 0), data)
+            derived = as_codes(derived, (code for code in coded[column] if code >= 0), data)
         elif column in zero_is_missing or not matrix.sparse:
-            source = source.then(Replace(-_ZERO, _ZERO, np.nan if column in zero_is_missing else 0.0))
-        sources.append(source)
+            derived = derived.then(Replace(-_ZERO, _ZERO, np.nan if column in zero_is_missing else 0.0))
+        columns.append(derived)
     intercept = np.zeros(outputs)
     noise = summing_noise(intercept, trees, 4 * EPSILON) + 4 * EPSILON
     link = links[adapter.objective]
-    return ParsedEstimator(
-        sources, intercept, link, adapter, inputs, trees, noise=noise, category_dtypes=dtypes
-    )
+    return ParsedEstimator(columns, intercept, link, trees, noise=noise, category_dtypes=dtypes)
 
 
 def _nodes(dump: dict[str, str], scale: float, output: int, outputs: int, zero_is_missing: set[int]) -> Nodes:
@@ -137,7 +145,7 @@ def _pandas_categories(
     adapter: LightGBMAdapter,
     parameters: str,
     coded: dict[int, list[int]],
-    sources: list[DerivedColumn],
+    columns: list[DerivedColumn],
     data: pd.DataFrame | None,
 ) -> dict[int, list[Any]]:
     """LightGBM keeps the categories of each `category` column, in order, but not which column it was."""
@@ -146,8 +154,8 @@ def _pandas_categories(
         return {}
     found = re.search(r"\[categorical_feature: ([\d,]+)\]", parameters)
     declared = {*coded, *(map(int, found[1].split(",")) if found else ())}
-    columns = [raw_column(source, data) for source in sources]
-    not_numbers = {i for i, column in enumerate(columns) if column is not None and column.dtype.kind == "O"}
+    raw = [raw_column(derived, data) for derived in columns]
+    not_numbers = {i for i, column in enumerate(raw) if holds_text(column)}
     for positions in (not_numbers, not_numbers | declared):
         if len(positions) == len(lists):
             return dict(zip(sorted(positions), lists, strict=True))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT64, OBJECT, frame_of, in_dtype, numpy_dtype
 from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Compare, parts_of
@@ -16,39 +17,44 @@ from c3g.models.layout import Layout
 from c3g.models.pipelines.transforms import DerivedColumn, Opaque
 from c3g.models.scoring import predictions, probabilities, scores
 
-_ROWS = 128  # of each of three kinds
+ROWS = 128  # of each of three kinds
+_Columns = dict[str, np.ndarray]  # floats for a number, and objects for anything else
 
 
-def _takes(sources: Iterable[DerivedColumn], value: object, takes_missing: bool) -> bool:
+def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd.DataFrame | None) -> None:
+    """Raises Opaque unless the form agrees with the model, on frames of the model's `types`."""
+    readers: dict[str, list[DerivedColumn]] = {}
+    for column in parsed.columns:
+        readers.setdefault(column.feature, []).append(column)
+    rows = _test_rows(model, layout, data)
+    whole = _in_whole_numbers(rows, model)
     try:
-        seen = [source(np.array([value], object))[0] for source in sources]
+        if whole:
+            _compare(model, rows | whole)
+        # Gaps and fractions widen an integer column, as an answer may.
+        may_lack = [n for n, own in readers.items() if _takes(own, _blank(model, n), parsed.takes_missing)]
+        try:
+            _compare(model, _with_gaps(rows, may_lack, model))
+        except C3GError:  # some transformers refuse a missing value that they would not have touched
+            lacking = [name for name in may_lack if data is not None and name in data and data[name].hasnans]
+            _compare(model, _with_gaps(rows, lacking, model))
+    except C3GError as error:
+        raise Opaque(f"the import could not be checked. {error}") from error
+
+
+def _blank(model: Model, name: str) -> object:
+    return model.types.blank(name) if name in model.categories else np.nan
+
+
+def _takes(columns: Iterable[DerivedColumn], value: object, takes_missing: bool) -> bool:
+    try:
+        seen = [column(np.array([value], object))[0] for column in columns]
     except ValueError:
         return False
     return takes_missing or not np.isnan(seen).any()
 
 
-def check(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd.DataFrame | None) -> None:
-    """Raises Opaque unless the form agrees with the predictor."""
-    readers: dict[str, list[DerivedColumn]] = {}
-    for source in parsed.sources:
-        readers.setdefault(source.feature, []).append(source)
-    rows = _rows(model, readers, layout, data)
-    blankable = [
-        f for f, own in readers.items() if _takes(own, layout.blanks.get(f, np.nan), parsed.takes_missing)
-    ]
-    try:
-        try:
-            _compare(model, _with_gaps(rows, blankable, layout))
-        except C3GError:  # some transformers refuse a missing value that they would not have touched
-            gapped = [f for f in blankable if data is not None and f in data and data[f].hasnans]
-            _compare(model, _with_gaps(rows, gapped, layout))
-    except C3GError as error:
-        raise Opaque(f"the import could not be checked. {error}") from error
-
-
-def _rows(
-    model: Model, readers: dict[str, list[DerivedColumn]], layout: Layout, data: pd.DataFrame | None
-) -> dict[str, np.ndarray]:
+def _test_rows(model: Model, layout: Layout, data: pd.DataFrame | None) -> _Columns:
     """Rows of the data; others with half their values moved to an edge; and rows of edge values alone."""
     assert isinstance(model.form, Scores)
     edges: dict[str, list[float]] = {}
@@ -57,52 +63,95 @@ def _rows(
             if isinstance(test, Compare) and test.op == ">":
                 edges.setdefault(test.feature, []).append(float(test.value))
     random = np.random.default_rng(0)
-    sample = None if data is None or data.empty else data.iloc[random.integers(len(data), size=2 * _ROWS)]
+    sample = None if data is None or data.empty else data.iloc[random.integers(len(data), size=2 * ROWS)]
 
     rows = {}
     for name in layout.columns:
+        is_number = name in layout.numbers
         if name in model.categories:
             pool = np.array(model.categories[name] or [np.nan], object)
         elif name in edges:
             pool = np.concatenate([edges[name], np.nextafter(edges[name], np.inf)])
         elif name in model.form.slopes:
-            pool = random.normal(size=_ROWS)
+            pool = random.normal(size=ROWS)
         else:
-            pool = np.array([layout.examples[name]], object)
-        rows[name] = random.choice(pool, 3 * _ROWS).astype(object)
+            pool = np.ones(1) if is_number else np.array([layout.examples[name]], object)
+        rows[name] = random.choice(pool, 3 * ROWS)
         if sample is not None and name in sample:
             real = pd.Series(sample[name].to_numpy(object), dtype=object)
-            keep = np.append(np.ones(_ROWS, bool), random.random(_ROWS) < 0.5) & real.notna().to_numpy()
+            keep = np.append(np.ones(ROWS, bool), random.random(ROWS) < 0.5) & real.notna().to_numpy()
             if name in model.categories:  # the data may hold values that the model refuses
                 keep &= real.isin(pool).to_numpy()
-            elif name in readers:
+            elif pool.dtype != object:
                 real = pd.to_numeric(real, errors="coerce").astype(float)
                 keep &= np.isfinite(real.to_numpy())
-            rows[name][: 2 * _ROWS][keep] = real.to_numpy()[keep]
+            rows[name][: 2 * ROWS][keep] = real.to_numpy()[keep]
     return rows
 
 
-def _with_gaps(rows: dict[str, np.ndarray], features: list[str], layout: Layout) -> dict[str, np.ndarray]:
+def _in_whole_numbers(rows: _Columns, model: Model) -> _Columns:
+    """The columns of integers and booleans, with the nearest values that their dtypes hold."""
+    whole, upward = {}, np.arange(3 * ROWS) % 2 == 0
+    for name, values in rows.items():
+        dtype = numpy_dtype(model.types.dtypes.get(name, OBJECT))
+        if dtype.kind in "biu" and values.dtype != object:
+            low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+            whole[name] = np.clip(np.where(upward, np.ceil(values), np.floor(values)), low, high)
+    return whole
+
+
+def _with_gaps(rows: _Columns, names: list[str], model: Model) -> _Columns:
     random = np.random.default_rng(1)
-    gaps = {feature: random.random(3 * _ROWS) < 0.1 for feature in features}
-    return rows | {f: np.where(gap, layout.blanks.get(f, np.nan), rows[f]) for f, gap in gaps.items()}
+    gapped = {name: rows[name].copy() for name in names}
+    for name, values in gapped.items():
+        values[random.random(len(values)) < 0.1] = _blank(model, name)
+    return rows | gapped
 
 
-def _compare(model: Model, rows: dict[str, np.ndarray]) -> None:
+def _as_frame(model: Model, rows: _Columns) -> pd.DataFrame:
+    columns = {}
+    for name, values in rows.items():
+        dtype = model.types.dtypes.get(name)
+        if values.dtype != object and (dtype is None or dtype.kind not in "biuf"):
+            dtype = FLOAT64
+        columns[name] = in_dtype(values, dtype, model.widens_to.get(name))
+    return frame_of(columns, pd.Index(list(rows)), 3 * ROWS)
+
+
+class _CodedTruth(Truth):
+    """Finds each category's rows at once, since a form may test for thousands of them."""
+
+    def __init__(self, rows: Mapping[str, np.ndarray]) -> None:
+        super().__init__(3 * ROWS, rows)
+        self._codes: dict[str, tuple[np.ndarray, dict[object, int]]] = {}
+        for name, values in rows.items():
+            if values.dtype == object:
+                codes, distinct = pd.factorize(values)
+                self._codes[name] = codes, {value: code for code, value in enumerate(distinct)}
+
+    def _compare(self, test: Compare) -> np.ndarray:
+        if test.op != "=" or test.feature not in self._codes:
+            return super()._compare(test)
+        codes, code_of = self._codes[test.feature]
+        return codes == code_of.get(test.value, -2)
+
+
+def _compare(model: Model, rows: _Columns) -> None:
+    assert isinstance(model.form, Scores)
+    frame = _as_frame(model, rows)
+    spans = {name: (np.nanmin(rows[name]), np.nanmax(rows[name])) for name in model.form.slopes}
     form = model.form
-    assert isinstance(form, Scores)
-    frame = pd.DataFrame(rows, dtype=object)
-    scored = scores(form, Truth(len(frame), rows))
+    scored, noise = scores(form, _CodedTruth(rows)), form.noise_within(spans)
     ours, theirs = predictions(form, scored, model.regressor), model.predictor.predict(frame)
     if model.classes is None:
-        slack = form.noise * (np.abs(ours) if form.link == "exp" else 1) + OUTPUT_NOISE * np.abs(ours)
+        slack = noise * (np.abs(ours) if form.link == "exp" else 1) + OUTPUT_NOISE * np.abs(ours)
         wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
     else:
         top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
-        wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * form.noise)
+        wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * noise)
         expected = probabilities(form, scored)
         if expected is not None and (given := model.predictor.probabilities(frame)) is not None:
-            wrong |= np.abs(expected - given).max(axis=1) > form.noise + OUTPUT_NOISE
+            wrong |= np.abs(expected - given).max(axis=1) > noise + OUTPUT_NOISE
     if wrong.any():
         raise Opaque(
             f"the imported model differs from the real one on {wrong.sum()} of {len(frame)} test rows"

@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT64, ColumnTypes
 from c3g.errors import C3GError
 from c3g.language.formulas import FALSE, AllOf, Compare, Formula, Value, walk
 from c3g.language.ground import Decision, Source
 from c3g.models.forms import DecisionList, Model
+from c3g.models.layout import Layout, check_width
 from c3g.models.pipelines.transforms import plain
 
 
-def import_wittgenstein(model: Any) -> Model:
+def import_wittgenstein(
+    model: Any, data: pd.DataFrame | None = None, types: ColumnTypes | None = None
+) -> Model:
     """The labels are those of the model's `predict`: True for its `pos_class`, and False for any other."""
     learner = type(model).__name__
     if getattr(model, "ruleset_", None) is None:
@@ -26,23 +30,45 @@ def import_wittgenstein(model: Any) -> Model:
     if getattr(transformer, "thresholds_", None):
         raise C3GError(f'This {learner} bins numbers with engine="numpy". Fit it with the default bins.')
     bins = getattr(transformer, "bins_", None) or {}
-    rules = model.ruleset_.rules
-    bodies = [AllOf(tuple(test for cond in rule.conds for test in _tests(cond, bins))) for rule in rules]
+    names, short_floats = _names(model, data), {} if types is None else types.short_floats
+    bodies = []
+    for rule in model.ruleset_.rules:
+        tests = []
+        for cond in rule.conds:
+            name = names[cond.feature]
+            tests += _tests(cond, name, bins, short_floats.get(name, FLOAT64))
+        bodies.append(AllOf(tuple(tests)))
     form = DecisionList(tuple(Decision(True, body, Source(learner)) for body in bodies), False)
-    read = [cond.feature for rule in rules for cond in rule.conds]
+    read = [cond.feature for rule in model.ruleset_.rules for cond in rule.conds]
     # `predict` insists on its selected features, even on those that no rule reads any more.
-    own_names = {_name(feature): feature for feature in [*read, *model.selected_features_]}
-    predictor = WittgensteinPredictor(model, own_names, frozenset(bins))
-    return Model(predictor, form, tuple(own_names), (False, True), categories=_categories(bodies))
+    own_names = {names[feature]: feature for feature in [*read, *model.selected_features_]}
+    numbers = frozenset(name for name, own in own_names.items() if own in bins)
+    layout = Layout(tuple(own_names), labels=own_names, numbers=numbers)
+    return Model(
+        WittgensteinPredictor(model, layout),
+        form,
+        layout.columns,
+        (False, True),
+        categories=_categories(bodies),
+    )
 
 
-def _name(feature: Hashable) -> str:
-    """A model that was fitted on an array numbers its columns."""
-    return feature if isinstance(feature, str) else f"x{feature}"
+def _names(model: Any, data: pd.DataFrame | None) -> dict[Hashable, str]:
+    """A model that was fitted on an array numbers its columns. They are the data's, in order, or x0, x1..."""
+    read = [cond.feature for rule in model.ruleset_.rules for cond in rule.conds]
+    fitted = list(model.trainset_features_)
+    names = {
+        own: own if isinstance(own, str) else f"x{own}" for own in [*fitted, *model.selected_features_, *read]
+    }
+    if data is None or any(isinstance(own, str) or name in data for own, name in names.items()):
+        return names
+    if all(str(own) in data for own in names):
+        return {own: str(own) for own in names}
+    check_width(len(fitted), data)
+    return dict(zip(sorted(fitted), data.columns, strict=True))
 
 
-def _tests(cond: Any, bins: Mapping[Hashable, list[str]]) -> list[Formula]:
-    name = _name(cond.feature)
+def _tests(cond: Any, name: str, bins: Mapping[Hashable, list[str]], dtype: np.dtype) -> list[Formula]:
     value = plain(cond.val)
     if pd.isna(value):
         return [FALSE]
@@ -54,11 +80,20 @@ def _tests(cond: Any, bins: Mapping[Hashable, list[str]]) -> list[Formula]:
         raise C3GError(f"The model tests {name!r} for {value!r}, which is none of its bins. Fit it again.")
     # Every bin is (low, high], and its label, not the quantile behind it, is what `predict` goes by.
     if value.startswith("<"):
-        return [Compare(name, "<=", float(value[1:]))]
+        return [Compare(name, "<=", _edge(value[1:], dtype))]
     if value.startswith(">"):
-        return [Compare(name, ">", float(value[1:]))]
+        return [Compare(name, ">", _edge(value[1:], dtype))]
     low, high = value.split(" - ")
-    return [Compare(name, ">", float(low)), Compare(name, "<=", float(high))]
+    return [Compare(name, ">", _edge(low, dtype)), Compare(name, "<=", _edge(high, dtype))]
+
+
+def _edge(text: str, dtype: np.dtype) -> float:
+    """wittgenstein widens a float32 before it compares, so the edge acts as the last float32 not above it."""
+    edge = float(text)
+    if not abs(edge) < float(np.finfo(dtype).max):
+        return edge
+    nearest = dtype.type(edge)
+    return float(nearest if float(nearest) <= edge else np.nextafter(nearest, dtype.type(-np.inf)))
 
 
 def _categories(bodies: list[AllOf]) -> dict[str, tuple[Value, ...]]:
@@ -71,34 +106,18 @@ def _categories(bodies: list[AllOf]) -> dict[str, tuple[Value, ...]]:
 
 @dataclass(frozen=True)
 class WittgensteinPredictor:
-    """`predict` copies the frame once for each condition, so it is given as small a frame as possible."""
-
     model: Any
-    own_names: Mapping[str, Hashable]
-    binned: frozenset[Hashable]
+    layout: Layout
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         if len(frame) == 0:
             return np.zeros(0, bool)
-        columns = {own: self._column(frame[name], own) for name, own in self.own_names.items()}
-        kind = np.zeros(len(frame), np.int64)
-        for column in columns.values():
-            codes, distinct = pd.factorize(column, use_na_sentinel=False)
-            kind = pd.factorize(kind * len(distinct) + codes)[0]
-        first = np.unique(kind, return_index=True)[1]
         # The index is new because `predict` confuses rows that share a label.
-        asked = pd.DataFrame({own: column[first] for own, column in columns.items()}, index=range(len(first)))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about a model without rules, which has a plain answer
-            return np.array(self.model.predict(asked), dtype=bool)[kind]
+        frame = frame.reset_index(drop=True)
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # about a model without rules, which has a plain answer
+            return np.array(self.layout.call(self.model.predict, frame), dtype=bool)
 
     def probabilities(self, frame: pd.DataFrame) -> None:
         return None
-
-    def _column(self, column: pd.Series, own_name: Hashable) -> np.ndarray:
-        if own_name not in self.binned:
-            return column.to_numpy(dtype=object, na_value=np.nan)
-        try:
-            return column.to_numpy(dtype=float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise C3GError(f"The model needs numbers in the column {column.name!r}: {error}.") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 import pandas as pd
 import xgboost
 
+from c3g.causal.dtypes import FLOAT32
 from c3g.errors import C3GError
 from c3g.models.conversion.parsed import Link, Nodes, ParsedEstimator, check_size, in_output, summing_noise
-from c3g.models.importers.boosters import BoosterAdapter, as_codes, raw_column
+from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
-from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace, ToFloat32, ToSparse
+from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace, Round, ToSparse
 from c3g.models.predictors import SEVERAL_TARGETS
 
 _LINKS: dict[str, Link] = {
@@ -28,10 +30,18 @@ _LINKS: dict[str, Link] = {
 _EPSILON = float(np.finfo(np.float32).eps)
 
 
+def check_version() -> None:
+    if int(xgboost.__version__.partition(".")[0]) < 2:
+        raise C3GError(
+            f"XGBoost {xgboost.__version__} is too old for c3g. Run: pip install -U 'c3g[xgboost]'"
+        )
+
+
 class XGBoostAdapter(BoosterAdapter):
     """Predicts as the model does: a wrapper stops at its best iteration, a bare booster at its last."""
 
     def __init__(self, model: Any) -> None:
+        check_version()
         wrapped = not isinstance(model, xgboost.Booster)
         self.booster = model.get_booster() if wrapped else model
         try:
@@ -52,23 +62,48 @@ class XGBoostAdapter(BoosterAdapter):
             self.classes_ = None
 
     def output(self, rows: Any) -> np.ndarray:
-        if self.kind == "gblinear":
-            return self.booster.predict(xgboost.DMatrix(rows, missing=self.missing), validate_features=False)
         margins = self.objective == "multi:softmax"  # whose own output is only the class
-        output = self.booster.inplace_predict(
-            rows,
-            iteration_range=(0, self.rounds),
-            predict_type="margin" if margins else "value",
-            missing=self.missing,
-            validate_features=False,
-        )
+        output = self.booster.predict(xgboost.DMatrix(rows, enable_categorical=True), output_margin=margins)
         if margins:
             output = np.exp(output - output.max(axis=1, keepdims=True))
             output /= output.sum(axis=1, keepdims=True)
         return output
 
+    def parse(self, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+        return _parse(self, matrix, data)
 
-def parse_xgboost(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
+    def category_dtypes(
+        self, columns: list[DerivedColumn], data: pd.DataFrame | None
+    ) -> dict[str, pd.CategoricalDtype]:
+        dtypes = super().category_dtypes(columns, data)
+        if dtypes and self.kind == "dart":  # the only other kind with categories; `parse` checks its own
+            model = json.loads(self.booster.save_raw("json"))["learner"]["gradient_booster"]
+            model = model.get("gbtree", model)["model"]
+            for place, derived in enumerate(columns):
+                if derived.feature in dtypes and not _recorded(model, place):
+                    _categories_in_data(derived, data, named=True)
+        return dtypes
+
+
+def booster_state(booster: xgboost.Booster) -> tuple[Any, ...]:
+    """Changes when the booster does. Saving it would show that too, but takes milliseconds."""
+    rounds = booster.num_boosted_rounds()
+    # XGBoost answers from a cache unless the range leaves out the first round.
+    margins = booster.predict(
+        _probe_rows(booster.num_features()),
+        output_margin=True,
+        validate_features=False,
+        iteration_range=(int(rounds > 1), rounds),
+    )
+    return rounds, booster.attr("best_iteration"), margins.tobytes()
+
+
+@cache
+def _probe_rows(width: int) -> xgboost.DMatrix:
+    return xgboost.DMatrix(np.repeat([[np.nan], [0.0]], width, axis=1), nthread=1)
+
+
+def _parse(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
     if adapter.kind != "gbtree":
         raise Opaque(f"XGBoost's {adapter.kind} booster cannot be imported exactly")
     link = _LINKS.get(adapter.objective)
@@ -91,38 +126,39 @@ def parse_xgboost(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | 
     intercept = np.zeros(outputs) + base
     trees = [_nodes(dump, output, outputs) for dump, output in zip(dumps, model["tree_info"], strict=False)]
 
-    inputs, sources, dtypes = [], [], {}
-    for column, source in enumerate(matrix.sources):
+    columns, dtypes = [], {}
+    for column, derived in enumerate(matrix.columns):
         coded = learner["feature_types"][column : column + 1] == ["c"]
-        categories = _categories(model, column, source, data) if coded else None
+        recorded, categories = _recorded(model, column), None
+        if recorded:
+            categories = _recorded_categories(recorded, derived, data)
+        elif coded:
+            categories = _categories_in_data(derived, data, named=adapter.feature_names_in_ is not None)
         if categories is not None:
-            dtypes[source.feature] = pd.CategoricalDtype(categories)
-            source = source.then(Lookup.of_codes(categories, strict="cats" in model))
-        inputs.append(source)
+            dtypes[derived.feature] = pd.CategoricalDtype(categories)
+            derived = derived.then(Lookup.of_codes(categories, strict=bool(recorded)))
         if coded and categories is None:
             used = (
                 c for t in trees for node, codes in t.codes.items() if t.column[node] == column for c in codes
             )
-            source = as_codes(source, used, data)
+            derived = as_codes(derived, used, data)
         if matrix.sparse:
-            source = _without_zeros(source)
-        source = source.then(ToFloat32())
+            derived = _without_zeros(derived)
+        derived = derived.then(Round(FLOAT32))
         if not np.isnan(marker := float(np.float32(adapter.missing))):
-            source = source.then(Replace(marker, marker, np.nan))
-        sources.append(source)
+            derived = derived.then(Replace(marker, marker, np.nan))
+        columns.append(derived)
     # The last term is for the float32 link function, which is flat within a few ulps of a tie.
     noise = summing_noise(intercept, trees, _EPSILON) + (link != "identity") * 4 * _EPSILON
-    return ParsedEstimator(
-        sources, intercept, link, adapter, inputs, trees, noise=noise, category_dtypes=dtypes
-    )
+    return ParsedEstimator(columns, intercept, link, trees, noise=noise, category_dtypes=dtypes)
 
 
-def _without_zeros(source: DerivedColumn) -> DerivedColumn:
+def _without_zeros(derived: DerivedColumn) -> DerivedColumn:
     """To XGBoost, a zero that a sparse matrix does not store is missing."""
-    steps = list(source.steps)
+    steps = list(derived.steps)
     at = max((i for i, step in enumerate(steps) if isinstance(step, ToSparse)), default=len(steps))
     steps.insert(at, Replace(0.0, 0.0, np.nan))
-    return DerivedColumn(source.feature, tuple(steps))
+    return DerivedColumn(derived.feature, tuple(steps))
 
 
 def _nodes(dump: dict[str, Any], output: int, outputs: int) -> Nodes:
@@ -141,26 +177,41 @@ def _nodes(dump: dict[str, Any], output: int, outputs: int) -> Nodes:
     return Nodes(np.array(dump["split_indices"]), below, missing_left, left, right, value, codes)
 
 
-def _categories(
-    model: dict[str, Any], column: int, source: DerivedColumn, data: pd.DataFrame | None
-) -> list | None:
-    """The pandas categories that the column was fitted with; None when it was fitted as bare codes."""
-    raw = raw_column(source, data)
-    in_data = None
-    if raw is not None and (isinstance(raw.dtype, pd.CategoricalDtype) or raw.dtype.kind == "O"):
-        in_data = raw.astype("category").cat.categories.tolist()
-    recorded = model.get("cats", {}).get("enc", [])[column : column + 1]
-    if not recorded or not recorded[0]["values"]:
-        return in_data
-    if "offsets" not in recorded[0]:
-        return recorded[0]["values"]
-    text, offsets = bytes(byte % 256 for byte in recorded[0]["values"]), recorded[0]["offsets"]
+def _recorded(model: dict[str, Any], column: int) -> dict[str, Any] | None:
+    """XGBoost records a column's categories since version 3.1, and drops them from a sliced booster."""
+    found = model.get("cats", {}).get("enc", [])[column : column + 1]
+    return found[0] if found and found[0]["values"] else None
+
+
+def _categories_in_data(derived: DerivedColumn, data: pd.DataFrame | None, named: bool) -> list | None:
+    """For a column whose categories the model does not record. None if its values are the codes."""
+    raw = raw_column(derived, data)
+    if raw is not None and isinstance(raw.dtype, pd.CategoricalDtype):
+        return raw.dtype.categories.tolist()
+    if derived.steps or raw is None:
+        return None
+    # A frame's numbers may have been categories, whose codes are those numbers only if they count from 0.
+    if holds_text(raw) or (named and set(raw.dropna()) != set(range(raw.nunique()))):
+        raise C3GError(
+            f"The XGBoost model does not record the categories of column {derived.feature!r}, so c3g cannot "
+            "tell their codes. In Python, pass `data` in which that column has the `category` dtype that the "
+            "model was fitted on. Or fit and save the model with XGBoost 3.1 or later, without slicing it."
+        )
+    return None
+
+
+def _recorded_categories(recorded: dict[str, Any], derived: DerivedColumn, data: pd.DataFrame | None) -> list:
+    if "offsets" not in recorded:
+        return recorded["values"]
+    text, offsets = bytes(byte % 256 for byte in recorded["values"]), recorded["offsets"]
     if text.isascii():
         return [text[start:end].decode() for start, end in pairwise(offsets)]
     # XGBoost counts characters but stores bytes, so it cuts other text short. The data can complete it.
+    raw = raw_column(derived, data)
+    in_data = pd.Series(raw, dtype="category").cat.categories.tolist() if holds_text(raw) else []
     lengths = [end - start for start, end in pairwise(offsets)]
     if in_data and [len(str(v)) for v in in_data] == lengths and "".join(in_data).encode().startswith(text):
         return in_data
     raise Opaque(
-        f"XGBoost garbles the categories of column {source.feature!r}; pass the data it was fitted on"
+        f"XGBoost garbles the categories of column {derived.feature!r}; pass the data it was fitted on"
     )

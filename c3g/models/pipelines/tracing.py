@@ -2,123 +2,122 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT64
+from c3g.models.libraries import inherits, library_of
+from c3g.models.pipelines.precision import StepDtypes
+from c3g.models.pipelines.structure import branches, unwrap
 from c3g.models.pipelines.transforms import (
     UNSEEN,
     Arithmetic,
     Bin,
     DerivedColumn,
+    Encoding,
     Fill,
     Indicator,
     Lookup,
+    OneHot,
     Opaque,
+    Round,
     ToSparse,
-    Transform,
     is_nan,
     plain,
     positions_of,
 )
+
+_Operations = list[tuple[np.ufunc, np.ndarray]]  # each with an operand for every column
 
 
 @dataclass(frozen=True)
 class Matrix:
     """The columns that pass from one step of a pipeline to the next."""
 
-    sources: list[DerivedColumn]
+    columns: list[DerivedColumn]
     sparse: bool = False
+    opaque_because: str = ""  # if a step cannot be followed; `columns` then go only as far as they could
 
 
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
-def inherits(thing: Any, library: str, name: str) -> bool:
-    """`isinstance`, without importing the library."""
-    return any(c.__name__ == name and c.__module__.partition(".")[0] == library for c in type(thing).__mro__)
-
-
-def unwrap(model: Any) -> list[Any]:
-    """The transformers that a row passes through, then the estimator, out of pipelines and searches."""
-    if inherits(model, "sklearn", "Pipeline"):
-        # Samplers act only while fitting.
-        steps = [step for _, step in model.steps if not hasattr(step, "fit_resample")]
-        return [part for step in steps if step not in (None, "passthrough") for part in unwrap(step)]
-    if inherits(model, "sklearn", "BaseSearchCV") and hasattr(model, "best_estimator_"):
-        return unwrap(model.best_estimator_)
-    if inherits(model, "sklearn", "FrozenEstimator"):
-        return unwrap(model.estimator)
-    return [model]
-
-
-def needed(first: Any, names: list[str]) -> list[str]:
-    """The named columns that a pipeline's first step does not drop."""
-    if not inherits(first, "sklearn", "ColumnTransformer"):
-        return names
-    kept = (name for name, part, _ in first.transformers_ if part != "drop")
-    return [names[i] for i in sorted({i for name in kept for i in first._transformer_to_input_indices[name]})]
-
-
-def trace(transformers: list[Any], matrix: Matrix) -> Matrix:
+def trace(transformers: Sequence[Any], matrix: Matrix, dtypes: StepDtypes) -> Matrix:
     for transformer in transformers:
-        matrix = _through(transformer, matrix)
+        if matrix.opaque_because:
+            break
+        try:
+            matrix = _through(transformer, matrix, dtypes)
+        except Opaque as reason:
+            return Matrix(matrix.columns, opaque_because=str(reason))
     return matrix
 
 
-def _through(transformer: Any, matrix: Matrix) -> Matrix:
-    name, sources = type(transformer).__name__, matrix.sources
+def _through(transformer: Any, matrix: Matrix, dtypes: StepDtypes) -> Matrix:
+    name, columns, dtype = type(transformer).__name__, matrix.columns, dtypes.get(id(transformer), FLOAT64)
+    if inherits(transformer, "sklearn", "ColumnTransformer"):
+        return _by_column(transformer, matrix, dtypes)
+    if inherits(transformer, "sklearn", "OneHotEncoder"):
+        return Matrix(encoded(transformer, columns), transformer.sparse_output)
+    if inherits(transformer, "sklearn", "OrdinalEncoder"):
+        return Matrix(encoded(transformer, columns))
     match name if library_of(transformer) == "sklearn" else None:
-        case "ColumnTransformer":
-            return _by_column(transformer, matrix)
         case "FunctionTransformer" if transformer.func is None:
             return matrix
-        case "OneHotEncoder":
-            return Matrix(encoded(transformer, sources), transformer.sparse_output)
-        case "OrdinalEncoder" | "TargetEncoder":
-            return Matrix(encoded(transformer, sources))
+        case "TargetEncoder":
+            return Matrix(encoded(transformer, columns))
         case "StandardScaler" | "RobustScaler" | "MinMaxScaler" | "MaxAbsScaler":
-            for operation, operands in _scaling(transformer, matrix.sparse):
-                each = np.broadcast_to(operands, len(sources)).tolist()
-                sources = [s.then(Arithmetic(operation, x)) for s, x in zip(sources, each, strict=True)]
-            return Matrix(sources, matrix.sparse)
+            for operation, operands in _scaling(transformer, matrix.sparse, dtype):
+                each = np.broadcast_to(operands, len(columns))
+                columns = [
+                    c.then(Arithmetic(operation, x, dtype)) for c, x in zip(columns, each, strict=True)
+                ]
+            return Matrix(columns, matrix.sparse)
         case "SimpleImputer":
-            return Matrix(_imputed(transformer, sources), matrix.sparse)
+            return Matrix(_imputed(transformer, columns, dtype), matrix.sparse)
         case "MissingIndicator":
-            return Matrix(_indicators(transformer, sources), matrix.sparse)
+            return Matrix(_indicators(transformer, columns, dtype), matrix.sparse)
         case "KBinsDiscretizer":
-            return Matrix(_binned(transformer, sources), transformer.encode == "onehot")
+            return Matrix(_binned(transformer, columns, dtype), transformer.encode == "onehot")
         case "Binarizer":
-            above = Bin(np.nextafter([float(transformer.threshold)], np.inf))
-            return Matrix([source.then(above) for source in sources], matrix.sparse)
+            above = Bin(np.nextafter([_compared_in(dtype, transformer.threshold)], np.inf))
+            return Matrix([_rounded(column, dtype).then(above) for column in columns], matrix.sparse)
         case str() if inherits(transformer, "sklearn", "SelectorMixin"):
-            return Matrix([sources[i] for i in transformer.get_support(indices=True)], matrix.sparse)
+            return Matrix([columns[i] for i in transformer.get_support(indices=True)], matrix.sparse)
     raise Opaque(f"the transformer {name} cannot be imported exactly")
 
 
-def _by_column(transformer: Any, matrix: Matrix) -> Matrix:
-    sources: list[DerivedColumn] = []
-    for name, part, _ in transformer.transformers_:
-        chosen = [matrix.sources[i] for i in transformer._transformer_to_input_indices[name]]
-        if part == "drop" or not chosen:
-            continue
-        produced = trace(unwrap(part), Matrix(chosen, matrix.sparse)).sources
+def _by_column(transformer: Any, matrix: Matrix, dtypes: StepDtypes) -> Matrix:
+    columns: list[DerivedColumn] = []
+    opaque_because = ""
+    for name, part, positions in branches(transformer):
+        produced = trace(unwrap(part), Matrix([matrix.columns[i] for i in positions], matrix.sparse), dtypes)
+        opaque_because = opaque_because or produced.opaque_because
         weight = (transformer.transformer_weights or {}).get(name)
-        sources += produced if weight is None else [s.then(Arithmetic(np.multiply, weight)) for s in produced]
-    if transformer.sparse_output_:
-        return Matrix([source.then(ToSparse()) for source in sources], sparse=True)
-    return Matrix(sources)
+        for column in produced.columns:
+            if weight is not None:
+                dtype = np.result_type(column.dtype, weight)
+                column = column.then(Arithmetic(np.multiply, dtype.type(weight), dtype))
+            columns.append(column.then(ToSparse()) if transformer.sparse_output_ else column)
+    return Matrix(columns, transformer.sparse_output_, opaque_because)
 
 
-def _scaling(scaler: Any, sparse: bool) -> list[tuple[np.ufunc, Any]]:
-    """The scaler's operations, in its own order, so that they round alike."""
-    name = type(scaler).__name__
-    operations: list[tuple[np.ufunc, Any]] = []
-    if name == "MinMaxScaler":
+def _rounded(column: DerivedColumn, dtype: np.dtype) -> DerivedColumn:
+    return column if dtype == FLOAT64 else column.then(Round(dtype))
+
+
+def _compared_in(dtype: np.dtype, number: Any) -> float:
+    """What an array of `dtype` is compared with: numpy rounds a Python number to the array's type."""
+    return float(np.result_type(dtype, number).type(number))
+
+
+def _scaling(scaler: Any, sparse: bool, dtype: np.dtype) -> _Operations:
+    """The scaler's operations, in its own order and on its own operands, so that they round alike."""
+    operations: _Operations = []
+    if type(scaler).__name__ == "MinMaxScaler":
         operations += [(np.multiply, scaler.scale_), (np.add, scaler.min_)]
     else:
         centre = scaler.mean_ if getattr(scaler, "with_mean", False) else getattr(scaler, "center_", None)
@@ -127,64 +126,93 @@ def _scaling(scaler: Any, sparse: bool) -> list[tuple[np.ufunc, Any]]:
         if scaler.scale_ is not None:
             operations.append((np.multiply, 1 / scaler.scale_) if sparse else (np.divide, scaler.scale_))
     if getattr(scaler, "clip", False):
-        low, high = getattr(scaler, "feature_range", (-1, 1))
+        low, high = np.array(getattr(scaler, "feature_range", (-1, 1)), dtype)
         operations += [(np.maximum, low), (np.minimum, high)]
-    return operations
+    if dtype == FLOAT64 or sparse or _reproduces(scaler, operations, dtype):
+        return operations
+    # Some scalers round their operands first, and which do depends on scikit-learn's version.
+    return [(operation, operands.astype(dtype)) for operation, operands in operations]
 
 
-def _imputed(imputer: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
-    filled = []
-    for source, statistic in zip(sources, imputer.statistics_, strict=True):
+def _reproduces(scaler: Any, operations: _Operations, dtype: np.dtype) -> bool:
+    spread = 1.0 if scaler.scale_ is None or hasattr(scaler, "min_") else scaler.scale_
+    with warnings.catch_warnings(action="ignore"):
+        ours = (np.random.default_rng(0).random((256, scaler.n_features_in_)) * spread).astype(dtype)
+        ours[~np.isfinite(ours)] = 0
+        theirs = np.asarray(scaler.transform(ours.copy()))
+        for operation, operands in operations:
+            ours = operation(ours, operands).astype(dtype)
+    return np.array_equal(ours, theirs, equal_nan=True)
+
+
+def _imputed(imputer: Any, columns: list[DerivedColumn], dtype: np.dtype) -> list[DerivedColumn]:
+    filled, marker = [], _marker(imputer, dtype)
+    for column, statistic in zip(columns, imputer.statistics_, strict=True):
         if not is_nan(statistic):  # a column that was all missing is dropped
-            by = np.array([statistic]).astype(getattr(imputer, "_fill_dtype", object))[0]
-            filled.append(
-                source.then(Fill(imputer.missing_values, plain(by), imputer.strategy == "constant"))
-            )
-    return filled + (_indicators(imputer.indicator_, sources) if imputer.add_indicator else [])
+            by = np.array([statistic]).astype(getattr(imputer, "_fill_dtype", object))
+            by = by if dtype == FLOAT64 else by.astype(dtype)
+            filled.append(column.then(Fill(marker, plain(by[0]), imputer.strategy == "constant", dtype)))
+    return filled + (_indicators(imputer.indicator_, columns, dtype) if imputer.add_indicator else [])
 
 
-def _indicators(indicator: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
-    return [sources[i].then(Indicator(indicator.missing_values, 1)) for i in indicator.features_]
+def _indicators(indicator: Any, columns: list[DerivedColumn], dtype: np.dtype) -> list[DerivedColumn]:
+    return [columns[i].then(Indicator(_marker(indicator, dtype), 1)) for i in indicator.features_]
 
 
-def _binned(binner: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
+def _marker(imputer: Any, dtype: np.dtype) -> Any:
+    marker = imputer.missing_values
+    return _compared_in(dtype, marker) if isinstance(marker, float) and not is_nan(marker) else marker
+
+
+def _binned(binner: Any, columns: list[DerivedColumn], dtype: np.dtype) -> list[DerivedColumn]:
     binned = []
-    for source, edges in zip(sources, binner.bin_edges_, strict=True):
-        source = source.then(Bin(np.asarray(edges[1:-1], float)))
+    for column, edges in zip(columns, binner.bin_edges_, strict=True):
+        column = _rounded(column, dtype).then(Bin(np.asarray(edges[1:-1], float)))
         if binner.encode == "ordinal":
-            binned.append(source)
+            binned.append(column)
         else:
-            bins = len(edges) - 1
-            positions = positions_of(range(bins))
-            binned += [source.then(Lookup(positions, table)) for table in np.eye(bins, bins + 1)]
+            positions = positions_of(range(len(edges) - 1))
+            binned += [column.then(OneHot(positions, False, (place,))) for place in positions.values()]
     return binned
 
 
-def encoded(encoder: Any, sources: list[DerivedColumn]) -> list[DerivedColumn]:
+def encoded(encoder: Any, columns: list[DerivedColumn]) -> list[DerivedColumn]:
     """Tables that the encoder fills in itself, so dropped, infrequent and unknown levels need no cases."""
+    for column in columns:
+        if not (column.reader is None or column.is_stepwise):
+            raise Opaque(f"column {column.feature!r} is scaled and then read as a category")
     strict = getattr(encoder, "handle_unknown", None) == "error"
     levels = [known.tolist() for known in encoder.categories_]
     height = max(map(len, levels)) + 1
     asked = np.empty((height, len(levels)), object)
-    for column, known in enumerate(levels):
-        asked[:, column] = known + [known[0] if strict else UNSEEN] * (height - len(known))
+    for place, known in enumerate(levels):
+        asked[:, place] = known + [known[0] if strict else UNSEEN] * (height - len(known))
+
+    one_hot = inherits(encoder, "sklearn", "OneHotEncoder")
+    if one_hot:  # a dense table grows with the square of the levels
+        encoder = copy.deepcopy(encoder).set_output(transform="default")
+        encoder.sparse_output = True
     names = getattr(encoder, "feature_names_in_", None)
     with warnings.catch_warnings(action="ignore"):
         answers = encoder.transform(asked if names is None else pd.DataFrame(asked, None, names, object))
-    answers = answers.tocsc() if hasattr(answers, "tocsc") else np.asarray(answers, float)
-    one_hot = hasattr(encoder, "_n_features_outs")
+    answers = answers.tocsc() if one_hot else np.asarray(answers, float)
     widths = encoder._n_features_outs if one_hot else [answers.shape[1] // len(levels)] * len(levels)
 
     result, start = [], 0
-    for source, known, width in zip(sources, levels, widths, strict=True):
-        if not (source.reader is None or source.is_stepwise):
-            raise Opaque(f"column {source.feature!r} is scaled and then read as a category")
-        block = answers[: len(known) + 1, start : start + width]
-        tables = np.array(block.toarray() if hasattr(block, "toarray") else block, float).T
-        if strict:
-            tables[:, -1] = 0 if one_hot else np.nan
-        positions = positions_of(known)
-        steps: list[Transform] = [Lookup(positions, table, strict) for table in tables]
-        result += [source.then(step) for step in steps]
+    for column, known, width in zip(columns, levels, widths, strict=True):
+        read = _one_hot_steps if one_hot else _lookup_steps
+        block = answers[: len(known) + (not strict), start : start + width]
+        result += [column.then(step) for step in read(block, positions_of(known), strict)]
         start += width
     return result
+
+
+def _one_hot_steps(block: Any, positions: dict[Any, int], strict: bool) -> list[Encoding]:
+    block.eliminate_zeros()
+    hot = np.where(block.indices < len(positions), block.indices, -1)
+    parts = np.split(hot, block.indptr[1:-1]) if block.shape[1] else []
+    return [OneHot(positions, strict, tuple(part.tolist())) for part in parts]
+
+
+def _lookup_steps(block: np.ndarray, positions: dict[Any, int], strict: bool) -> list[Encoding]:
+    return [Lookup(positions, strict, np.append(table, np.nan) if strict else table) for table in block.T]

@@ -1,4 +1,4 @@
-"""How each column that an estimator sees comes from one raw column: a chain of steps on its values."""
+"""How each column that an estimator sees comes from one raw column: a chain of transforms of its values."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT64
 from c3g.language.formulas import Value
 
 UNSEEN = "\0unseen"  # stands for every category that the model has not met
@@ -38,18 +39,36 @@ class Transform:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    def leniently(self, values: np.ndarray) -> np.ndarray:
+        """Like a call, but a value that the library refuses gets some result too."""
+        return self(values)
+
     def breaks(self) -> Iterable[float]:
-        """The step is monotone between these; each is the last value of its piece."""
+        """The transform is monotone between these; each is the last value of its piece."""
         return ()
 
 
 @dataclass(frozen=True)
-class Arithmetic(Transform):
-    operation: np.ufunc  # add, subtract, multiply or divide; minimum and maximum clip
-    operand: float
+class Round(Transform):
+    """A cast to float32 or float16."""
+
+    dtype: np.dtype
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return self.operation(values.astype(float, copy=False), self.operand)
+        return values.astype(self.dtype).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Arithmetic(Transform):
+    """An operation in place on an array of `dtype`. numpy computes in the operand's type if that is wider."""
+
+    operation: np.ufunc  # add, subtract, multiply or divide; minimum and maximum clip
+    operand: np.floating
+    dtype: np.dtype
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        result = self.operation(values.astype(self.dtype, copy=False), self.operand)
+        return result.astype(self.dtype, copy=False).astype(float, copy=False)
 
 
 class ToSparse(Transform):
@@ -59,11 +78,6 @@ class ToSparse(Transform):
         return values
 
 
-class ToFloat32(Transform):
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return values.astype(np.float32).astype(float)
-
-
 @dataclass(frozen=True)
 class Fill(Transform):
     """Imputes the values that equal `marker`."""
@@ -71,11 +85,16 @@ class Fill(Transform):
     marker: Any
     by: Any
     invented: bool = False  # `by` is a constant, not a value of the data
+    dtype: np.dtype = FLOAT64  # the type that `marker` and `by` have been rounded to
 
     def marked(self, values: np.ndarray) -> np.ndarray:
-        if self.marker is pd.NA:
+        if self.marker is pd.NA or (is_nan(self.marker) and values.dtype != object):
             return pd.isna(values)
-        return values != values if is_nan(self.marker) else values == self.marker
+        if is_nan(self.marker):  # scikit-learn takes None for a category
+            return np.array([value is pd.NA or is_nan(value) for value in values.tolist()], bool)
+        if values.dtype == object:
+            return np.array([value is not pd.NA and value == self.marker for value in values.tolist()], bool)
+        return values == self.marker
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         values = values.astype(object if isinstance(self.by, str) else values.dtype)
@@ -97,6 +116,8 @@ class Indicator(Fill):
 
 @dataclass(frozen=True)
 class Replace(Transform):
+    """Puts `by` in place of the values in [`low`, `high`]."""
+
     low: float
     high: float
     by: float
@@ -116,40 +137,72 @@ class Bin(Transform):
     edges: np.ndarray
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        values = values.astype(float, copy=False)
-        if np.isnan(values).any():
+        if np.isnan(values.astype(float, copy=False)).any():
             raise ValueError("a missing value cannot be binned")
-        return np.searchsorted(self.edges, values, side="right").astype(float)
+        return self.leniently(values)
+
+    def leniently(self, values: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.edges, np.nan_to_num(values.astype(float)), side="right").astype(float)
 
     def breaks(self) -> Iterable[float]:
         return np.nextafter(self.edges, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup(Transform):
-    """Encodes categories."""
+class Encoding(Transform):
+    """Turns categories into numbers."""
 
-    positions: Mapping[Any, int]  # in `table`; made by `positions_of`
-    table: np.ndarray  # its last entry is for all other values
-    strict: bool = False  # the library refuses those
+    positions: Mapping[Any, int]  # of the known categories; made by `positions_of`
+    strict: bool  # the library refuses any other value
+
+    def find(self, values: np.ndarray) -> np.ndarray:
+        """Each value's position, or -1."""
+        found = np.array([self.positions.get(value, -1) for value in values.tolist()], int)
+        for place in np.flatnonzero((found < 0) & pd.isna(values)):
+            # Where a library refuses None or pd.NA, it is asked again with NaN.
+            if self.strict or is_nan(values[place]):
+                found[place] = self.positions.get(_NAN, -1)
+        return found
+
+    def at(self, found: np.ndarray) -> np.ndarray:
+        """The numbers for these positions."""
+        raise NotImplementedError
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        found = self.find(values)
+        if self.strict and (found < 0).any():
+            raise ValueError(f"unknown category {values[found.argmin()]!r}")
+        return self.at(found)
+
+    def leniently(self, values: np.ndarray) -> np.ndarray:
+        return self.at(self.find(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup(Encoding):
+    table: np.ndarray  # its last entry is for unknown values
 
     @classmethod
     def of_codes(cls, categories: Iterable[Any], strict: bool = False) -> Lookup:
         """The codes of a pandas category, with NaN for all else."""
         known = list(categories)
-        return cls(positions_of([*known, np.nan]), np.array([*range(len(known)), np.nan, np.nan]), strict)
+        return cls(positions_of([*known, np.nan]), strict, np.array([*range(len(known)), np.nan, np.nan]))
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        listed = values.tolist()
-        found = [self.positions.get(value if value == value else _NAN, -1) for value in listed]
-        if self.strict and -1 in found:
-            raise ValueError(f"unknown category {listed[found.index(-1)]!r}")
+    def at(self, found: np.ndarray) -> np.ndarray:
         return self.table[found]
+
+
+@dataclass(frozen=True, eq=False)
+class OneHot(Encoding):
+    hot: tuple[int, ...]  # the positions that give 1: several, for infrequent and unknown values
+
+    def at(self, found: np.ndarray) -> np.ndarray:
+        return (found == self.hot[0] if len(self.hot) == 1 else np.isin(found, self.hot)).astype(float)
 
 
 @dataclass(frozen=True)
 class DerivedColumn:
-    feature: str
+    feature: str  # the raw column
     steps: tuple[Transform, ...] = ()
 
     def then(self, *steps: Transform) -> DerivedColumn:
@@ -164,10 +217,14 @@ class DerivedColumn:
         """Like a call, but a value that the model refuses gets some result too."""
         with np.errstate(over="ignore"):
             for step in self.steps:
-                if isinstance(step, Lookup) and step.strict:
-                    step = Lookup(step.positions, step.table)
-                values = step(np.nan_to_num(values.astype(float)) if isinstance(step, Bin) else values)
+                values = step.leniently(values)
         return values.astype(float, copy=False)
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The float type that it was last computed in."""
+        typed = (step.dtype for step in reversed(self.steps) if isinstance(step, Round | Arithmetic | Fill))
+        return next(typed, FLOAT64)
 
     @property
     def fills(self) -> list[Fill]:
@@ -182,28 +239,26 @@ class DerivedColumn:
     @property
     def is_stepwise(self) -> bool:
         """Whether it takes only a few values."""
-        return any(isinstance(step, Bin | Lookup | Indicator) for step in self.steps)
+        return any(isinstance(step, Bin | Encoding | Indicator) for step in self.steps)
 
 
-def categories_of(sources: Iterable[DerivedColumn]) -> dict[str, tuple[Value, ...]]:
+def categories_of(columns: Iterable[DerivedColumn]) -> dict[str, tuple[Value, ...]]:
     """The raw columns that are read as categories, with every value that some step tells apart."""
-    known: dict[str, dict[Any, None]] = {}
+    encodings: dict[str, dict[int, Mapping[Any, int]]] = {}  # one-hot columns share their positions
     markers: dict[str, dict[Any, None]] = {}
-    numbers = set()
-    for source in sources:
-        reader = source.reader
-        fills = [*source.fills, reader] if isinstance(reader, Indicator) else source.fills
-        markers.setdefault(source.feature, {}).update(dict.fromkeys(fill.marker for fill in fills))
-        if isinstance(reader, Lookup):
-            known.setdefault(source.feature, {}).update(dict.fromkeys(reader.positions))
-        elif not isinstance(reader, Indicator):
-            numbers.add(source.feature)
+    for column in columns:
+        reader = column.reader
+        fills = [*column.fills, reader] if isinstance(reader, Indicator) else column.fills
+        markers.setdefault(column.feature, {}).update(dict.fromkeys(fill.marker for fill in fills))
+        if isinstance(reader, Encoding):
+            encodings.setdefault(column.feature, {})[id(reader.positions)] = reader.positions
     categories = {}
-    for feature, values in known.items():
-        if feature in numbers:
-            raise Opaque(f"column {feature!r} is read both as a number and as a category")
-        present = [value for value in values | markers[feature] if not pd.isna(value)]
-        if not all(isinstance(value, Value) for value in present):
-            raise Opaque(f"the categories of column {feature!r} are neither text nor numbers")
-        categories[feature] = tuple(present)
+    for feature, shared in encodings.items():
+        values = dict.fromkeys(value for known in (*shared.values(), markers[feature]) for value in known)
+        categories[feature] = tuple(value for value in values if not pd.isna(value))
     return categories
+
+
+def numbers_of(columns: Iterable[DerivedColumn]) -> set[str]:
+    """The raw columns that are read as numbers."""
+    return {column.feature for column in columns if not isinstance(column.reader, Encoding | Indicator)}

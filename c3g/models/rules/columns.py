@@ -8,17 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import as_decimals, numpy_dtype
+from c3g.causal.rounding import with_tests_replaced
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import (
-    AllOf,
-    AnyOf,
     Compare,
     Formula,
-    Helper,
     Missing,
-    Not,
     Relation,
-    parts_of,
     walk,
 )
 from c3g.language.unknown import AMONG_NUMBERS
@@ -57,16 +54,11 @@ def uses_of(form: DecisionList) -> dict[str, Use]:
 
 def renamed(form: DecisionList, names: dict[str, str]) -> DecisionList:
     """A learner's rules, whose tests each read one column, over other names."""
-    new: dict[Formula, Formula] = {}
-    for formula in walk(decision.body for decision in form.decisions):
-        parts = tuple(new[part] for part in parts_of(formula))
-        if isinstance(formula, Compare | Missing):
-            new[formula] = replace(formula, feature=names[formula.feature])
-        elif isinstance(formula, Not):
-            new[formula] = Not(*parts)
-        elif isinstance(formula, AllOf | AnyOf | Helper):
-            new[formula] = replace(formula, parts=parts) if parts else formula
-    return replace(form, decisions=tuple(replace(d, body=new[d.body]) for d in form.decisions))
+
+    def new(test: Formula) -> Formula:
+        return replace(test, feature=names[test.feature]) if isinstance(test, Compare | Missing) else test
+
+    return replace(form, decisions=with_tests_replaced(form.decisions, new))
 
 
 def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dict[str, np.ndarray]:
@@ -88,14 +80,16 @@ def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dic
 
 def _read(column: pd.Series, name: str, use: Use, strict: bool) -> np.ndarray:
     if column.dtype.kind in "biuf":
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        # A float32 column is compared as pandas compares it. Sums take the decimals that it shows.
+        own = numpy_dtype(column.dtype)
+        numbers = column.to_numpy(dtype=own if own.kind == "f" else float, na_value=np.nan)
         for text in () if use.as_number else sorted(use.texts):
             if (numbers == _number(text)).any():
                 raise C3GError(
                     f"The column {name!r} holds numbers, but the model compares it with the text {text!r}. "
                     "Read the column as text, or write the value without quotes."
                 )
-        return numbers
+        return as_decimals(numbers) if use.in_sums else numbers
     cells = column.to_numpy(dtype=object)
     try:
         codes, distinct = pd.factorize(cells)
@@ -123,6 +117,8 @@ def _number(cell: Any) -> Any:
             return np.nan
         if spelt in ("true", "false"):
             return float(spelt == "true")
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return cell
     try:
         return float(cell)
     except (TypeError, ValueError, OverflowError):

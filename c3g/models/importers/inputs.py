@@ -1,0 +1,91 @@
+"""Which columns a model takes, and which of them are categories. A black box can often tell these too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.language.formulas import Value
+from c3g.models.importers.reference import Reference
+from c3g.models.layout import Layout, check_width, examples_in
+from c3g.models.libraries import library_of
+from c3g.models.pipelines.structure import needed_columns, unwrap
+from c3g.models.pipelines.tracing import Matrix, trace
+from c3g.models.pipelines.transforms import DerivedColumn, categories_of
+
+Categories = dict[str, tuple[Value, ...]]  # by column
+
+# Where scikit-learn's meta-estimators keep the fitted models that they pass their rows on to.
+_INNER_MODELS = ("estimators_", "estimator_", "regressor_", "best_estimator_", "calibrated_classifiers_")
+
+
+def layout_of(first: Any, reference: Reference) -> tuple[list[str], Layout]:
+    """The columns that a model's first step was fitted on, and how to hand it those that it needs."""
+    data = reference.data
+    names = fitted_names(first, data)
+    count = getattr(first, "n_features_in_", None) or None
+    if names is not None:
+        columns, as_array, ordered = tuple(needed_columns(first, names)), False, True
+    elif data is None:
+        raise C3GError("The model has no column names. Pass `data`, with the columns that it was fitted on.")
+    else:
+        check_width(count, data)
+        names = list(data.columns)
+        columns, as_array, ordered = tuple(names), count is not None, count is not None
+    examples = examples_in(data, columns)
+    return names, Layout(columns, reference.types, as_array, ordered, reference.labels, examples=examples)
+
+
+def fitted_names(first: Any, data: pd.DataFrame | None) -> list[str] | None:
+    """None if it was fitted on an array, or does not say."""
+    names = getattr(first, "feature_names_in_", None)
+    if names is None:
+        names = getattr(first, "feature_names_", None)  # CatBoost's, which numbers the columns of an array
+        if names is None or list(names) == [str(position) for position in range(len(names))]:
+            return None
+    if data is not None and library_of(getattr(first, "booster", None)) == "lightgbm":
+        spelt = {name.replace(" ", "_"): name for name in data.columns}  # as LightGBM renames them
+        names = [spelt.get(name, name) for name in names]
+    return [*map(str, names)]
+
+
+def offered_categories(columns: list[DerivedColumn], data: pd.DataFrame | None) -> Categories:
+    """An imputer's marker, and a constant that only it writes, mean "missing": nobody can choose them."""
+    categories = categories_of(columns)
+    placeholders: dict[str, set[Any]] = {name: set() for name in categories}
+    for name, fill in {(c.feature, fill) for c in columns if c.feature in categories for fill in c.fills}:
+        placeholders[name].add(fill.marker)
+        if fill.invented and not (data is not None and name in data and data[name].isin([fill.by]).any()):
+            placeholders[name].add(fill.by)
+    return {
+        name: tuple(value for value in values if value not in placeholders[name])
+        for name, values in categories.items()
+    }
+
+
+def known_categories(model: Any, data: pd.DataFrame | None) -> Categories:
+    """What the encoders of a black box say, also those of a pipeline inside a meta-estimator."""
+    *transformers, estimator = unwrap(model) or [None]
+    if transformers:
+        names = fitted_names(transformers[0], data)
+        if names is None:
+            return {}
+        return offered_categories(trace(transformers, Matrix([*map(DerivedColumn, names)]), {}).columns, data)
+    categories: Categories = {}
+    for inner in _inner_models(estimator):
+        categories = known_categories(inner, data) | categories
+    return categories
+
+
+def _inner_models(estimator: Any) -> Iterator[Any]:
+    if library_of(estimator) != "sklearn":
+        return
+    for attribute in _INNER_MODELS:
+        held = vars(estimator).get(attribute)
+        for inner in held if isinstance(held, list) else [held]:
+            inner = inner.estimator if attribute == "calibrated_classifiers_" and inner else inner
+            if hasattr(inner, "feature_names_in_"):
+                yield inner

@@ -1,0 +1,43 @@
+"""Finds the steps of a pipeline that compute in float32 or float16, by running it on sample rows.
+
+That depends on all the columns that a step is given: float32 beside int8 stays float32, but not beside int64.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from c3g.causal.dtypes import SHORT_FLOATS
+from c3g.models.libraries import inherits
+from c3g.models.pipelines.structure import branches, unwrap
+
+StepDtypes: TypeAlias = dict[int, np.dtype]  # by the `id` of each step that does not compute in float64
+
+_COMPUTING = ("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler")
+_COMPARING = ("SimpleImputer", "KBinsDiscretizer", "Binarizer")
+
+
+def run_steps(transformers: Sequence[Any], rows: Any) -> tuple[StepDtypes, Any]:
+    """The steps' dtypes, and what the last of them gives."""
+    dtypes: StepDtypes = {}
+    for transformer in transformers:
+        if inherits(transformer, "sklearn", "ColumnTransformer"):
+            for _, part, positions in branches(transformer):
+                dtypes |= run_steps(unwrap(part), _selected(transformer, rows, positions))[0]
+        rows = transformer.transform(rows.copy())  # some work in place
+        if type(transformer).__name__ in (*_COMPUTING, *_COMPARING):
+            dtype = rows.dtypes.iloc[0] if isinstance(rows, pd.DataFrame) else rows.dtype
+            if dtype.type in SHORT_FLOATS:
+                dtypes[id(transformer)] = dtype
+    return dtypes, rows
+
+
+def _selected(transformer: Any, rows: Any, positions: list[int]) -> Any:
+    if not isinstance(rows, pd.DataFrame):
+        return rows[:, positions]
+    names = getattr(transformer, "feature_names_in_", None)
+    return rows.iloc[:, positions] if names is None else rows[names[positions].tolist()]
