@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.columns import as_numbers
-from c3g.causal.dtypes import OBJECT, ColumnTypes, frame_of, in_dtype
+from c3g.causal.dtypes import FLOAT64, OBJECT, ColumnTypes, frame_of, in_dtype
 from c3g.errors import C3GError, did_you_mean
 
 Output = TypeVar("Output")
@@ -97,8 +97,9 @@ class Layout:
         if dtype.kind in "biuf":
             if not isinstance(dtype, np.dtype):
                 return column.to_numpy(dtype=float, na_value=np.nan)
-            other_kind = isinstance(usual, np.dtype) and usual.kind in "biuf" and usual.kind != dtype.kind
-            return in_dtype(column.to_numpy(), usual) if other_kind else None
+            # Only between int64 and float64, on which every model computes alike.
+            is_other = {dtype, usual} == {np.dtype(np.int64), FLOAT64}
+            return in_dtype(column.to_numpy(), usual) if is_other else None
         if name in self.numbers or usual.kind in "iuf":
             return as_numbers(column)
         if dtype == "category" and usual == "category":

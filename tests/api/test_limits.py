@@ -167,7 +167,8 @@ def test_names_categories_and_labels_stay_text(text):
     assert control.solve(on_model=lambda found: costs.append(found.cost)).satisfiable
     assert costs[-1][0] > 0
 
-    suggested = c3g.suggest_rules(data, [text, "b"], immutable=[text])
+    with pd.option_context("mode.string_storage", "python"):  # Arrow cannot hold half a surrogate pair
+        suggested = c3g.suggest_rules(data, [text, "b"], immutable=[text])
     assert [each.feature for each in suggested.declarations] == [text]
     assert text in suggested.constants[text]
 
