@@ -1,4 +1,4 @@
-% Which interventions are allowed. Declarations are inputs, so that a question can add or lift one.
+% Which interventions are allowed. Declarations are inputs, so that a query can add or lift one.
 
 #defined feature/1.  #defined constraint/2.  % constraint(Statement, Body)
 
@@ -8,9 +8,9 @@
 #external decreasing(Feature) : feature(Feature).
 #external lifted(Statement)   : constraint(Statement, _).
 
-moves(Feature, Stage) :- goes_up(Feature, Stage).
-moves(Feature, Stage) :- goes_down(Feature, Stage).
-changed(Feature) :- moves(Feature, start).
+moves(Feature, From) :- goes_up(Feature, From).
+moves(Feature, From) :- goes_down(Feature, From).
+changed(Feature) :- moves(Feature, old).
 acts(Feature)    :- moves(Feature, settled).
 
 :- immutable(Feature), changed(Feature).

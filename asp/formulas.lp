@@ -5,7 +5,7 @@
 %   on_change(X, Feature)             the feature's value differs from before
 %   on_row(X)                         a test of old values alone, so the row decides it
 %
-% Tests of a feature's new value are in cells.lp.
+% Tests of a feature's new value are in cells.lp, or in numbers.lp.
 
 #defined negation/2.  #defined all_of/1.  #defined any_of/1.  #defined part/2.
 #defined at_least/2.  #defined counts/4.  #defined on_change/2.  #defined on_row/1.

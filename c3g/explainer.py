@@ -226,7 +226,7 @@ class Explainer:
     ) -> str:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
         batch = self._batch(self._binder.record(row), target, Limits(actionable, max_changes))
-        return program(batch.model, batch.before[0], batch.first_query)
+        return program(batch.first_query, batch.before[0])
 
     def _keeping(self, row: Row, target: Any) -> Batch:
         """A question whose default target is the row's own label."""

@@ -54,6 +54,8 @@ class Breakpoints:
                 self._roots[unknowns[0].feature].append(_solved(total, unknowns[0]))
             else:
                 self.linked.update(term.feature for term in unknowns)
+        # Whether any sum reads a new value, besides the one that it bounds or shifts.
+        self.has_arithmetic = bool(self.linked) or any(_new_terms(s.amount) for s in causal.rules.shifts)
         for shift in causal.rules.shifts:
             self.linked.update([shift.feature], (term.feature for term in _new_terms(shift.amount)))
 

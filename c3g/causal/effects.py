@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel, StateTruth
 from c3g.language.evaluate import NOISE, OPERATORS, decimal_sum
-from c3g.language.formulas import Sum
+from c3g.language.formulas import Operator, Sum
 from c3g.language.ground import Effect, Shift, Source
+
+WITH_EQUALITY: dict[Operator, Operator] = {"=": "=", "<": "<=", "<=": "<=", ">": ">=", ">=": ">="}
 
 
 class Demand(NamedTuple):
@@ -104,10 +106,13 @@ def shifted(
             total += np.where(applies, amount, 0.0)
             noise += np.where(applies, error, 0.0)
             moved.append((applies, shift.source))
-    if not np.count_nonzero(total):
-        return old, moved
-    total = grid.round_half_away(total, feature.step, magnitude=noise / NOISE)
-    return np.where(total == 0, old, decimal_sum(old, total)), moved
+    return shifted_by(feature, old, total, noise) if np.count_nonzero(total) else old, moved
+
+
+def shifted_by(feature: Feature, old: Any, total: Any, noise: Any) -> Any:
+    """The old value plus the total of its shifts, which is rounded to the step."""
+    move = grid.round_half_away(total, feature.step, magnitude=noise / NOISE)
+    return np.where(move == 0, old, decimal_sum(old, move))
 
 
 def demand(

@@ -51,7 +51,7 @@ def round_half_away(value: Any, step: float, magnitude: Any) -> Any:
     return multiple(np.sign(value) * np.floor(np.abs(value) / step + slack + 0.5), step)
 
 
-def tidy(value: np.ndarray, noise: np.ndarray) -> np.ndarray:
+def tidy(value: Any, noise: Any) -> Any:
     """Drops the digits that are only rounding noise, so that 0.1 + 0.2 is 0.3."""
     digits = np.clip(-np.floor(np.log10(np.maximum(noise, 1e-22))), 0, 22)
     return np.rint(value * 10**digits) / 10**digits + 0.0

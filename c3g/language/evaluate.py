@@ -99,7 +99,7 @@ class Truth:
         return truth
 
     def somewhere(self, formula: Formula) -> bool:
-        return np.count_nonzero(self(formula)) > 0
+        return bool(np.count_nonzero(self(formula)))
 
     def column(self, feature: str, was: bool = False) -> np.ndarray:
         return (self.before if was else self.after)[feature]

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from c3g.causal.feature import Feature
 from c3g.errors import C3GError
-from c3g.models.forms import DecisionList, Scores
+from c3g.models.forms import Scores
+from c3g.models.targets import Target
 from c3g.results.plain import plain
 from c3g.results.wording import spoken
-from c3g.solve.asp import prices
+from c3g.solve.asp import weights
+from c3g.solve.asp.cell_facts import MOST_SHIFTS, CellFacts, has_cells
 from c3g.solve.asp.cells import Axis
-from c3g.solve.asp.facts import Facts, Shape
-from c3g.solve.asp.offers import Offer, Offers
-from c3g.solve.asp.optimum import optimum
-from c3g.solve.asp.search import ENCODINGS
-from c3g.solve.asp.solver import AnswerSet, Key, Part, Solver, encoding
+from c3g.solve.asp.instances import PricedPart
+from c3g.solve.asp.search import CellSearch, Instance
+from c3g.solve.asp.solver import GroundAtom, encoding
+from c3g.solve.asp.tree_facts import leaves_reached, tree_facts
+from c3g.solve.backend import Structure
 from c3g.solve.bound_model import BoundModel
-from c3g.solve.query import Query, as_matrix
-from c3g.solve.trees.tree_facts import tree_facts
+from c3g.solve.budget import Budget
+from c3g.solve.memo import memoized
+from c3g.solve.query import Query
 
 TRIAL_SECONDS = 10
 
@@ -40,120 +42,109 @@ UNTRIED = """\
 % `what_if`: it may lie within rounding of the model's cut-off, or have a weight at the cap of {cap:,}."""
 
 
-def program(problem: BoundModel, row: np.ndarray, question: Query) -> str:
-    problem.need_form("program")
-    if problem.breakpoints().linked:
+def program(query: Query, row: np.ndarray) -> str:
+    """The query is solved once first, which settles the scale of its weights and the states to rule out."""
+    model = query.model
+    model.need_form("program")
+    if not has_cells(query):
         raise C3GError(
-            "`program` writes for plain clingo, which cannot take a linear model, shifts, or arithmetic "
-            "across features. `counterfactual` answers this question."
+            "`program` writes for plain clingo, which cannot take a linear model, arithmetic across "
+            f"features, or more than {MOST_SHIFTS} shifts on one feature. `counterfactual` answers this."
         )
-    if problem.reaches(row[None], question.target)[0]:
-        raise C3GError(f"The row's outcome is {question.target} already. Give another `target`.")
-    trial = Trial(problem, np.ascontiguousarray(row), question)
-    premium = 0 if problem.causal.cost == "l0" else prices.PREMIUM
-    heading = HEADING.format(target=_printable(question.target), scale=trial.scale, premium=premium)
-    sections = {
-        "The features, their cells, and the values that actions choose": _features(trial),
-        "The model and the rules": trial.ground.lines,
-        "States at the cut-off, which the model itself refuses": trial.refused,
-        "The row, the declarations and the target": _inputs(trial),
-        "The row's prices": _weights(trial),
-    }
-    text = [heading, *([] if trial.proved else [UNTRIED.format(seconds=TRIAL_SECONDS, cap=prices.CAP)])]
-    for name in trial.ground.encodings:
-        shown = (line for line in encoding(name).splitlines() if not line.startswith("#show"))
-        text += ["", f"% ======== {name}.lp ========", *shown]
+    if model.reaches(row[None], query.target)[0]:
+        raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
+    # States that are ruled out stay in the solver, so a tree model starts afresh.
+    make = ExportedProgram if isinstance(model.form, Scores) else _exported
+    ground = make(model, Structure.of(query), query.target)
+    instance, proved = ground.try_out(query, np.ascontiguousarray(row))
+
+    premium = 0 if query.causal.cost == "l0" else weights.PREMIUM
+    text = [HEADING.format(target=_printable(query.target), scale=instance.scale, premium=premium)]
+    if not proved:
+        text.append(UNTRIED.format(seconds=TRIAL_SECONDS, cap=weights.CAP))
+    for name in ground.search.encodings:
+        hidden = (line for line in encoding(name).splitlines() if not line.startswith("#show"))
+        text += ["", f"% ======== {name}.lp ========", *hidden]
     text += ["", "% ======== answer.lp ========", encoding("answer")]
+    sections = {
+        "The features, their cells, and the values that actions choose": _features(
+            ground.facts, instance, row
+        ),
+        "The model and the rules": ground.lines,
+        "States at the cut-off, which the model itself refuses": ground.refused,
+        "The row, the declarations and the target": _inputs(instance, ground.atoms),
+        "The row's prices": _weights(instance, ground.atoms),
+    }
     for title, section in sections.items():
         if lines := list(section):
             text += [f"% ======== {title} ========", *lines, ""]
     return "\n".join(text)
 
 
-class Ground:
+@memoized
+def _exported(model: BoundModel, structure: Structure, target: Target) -> ExportedProgram:
+    return ExportedProgram(model, structure, target)
+
+
+class ExportedProgram:
     """All that does not depend on the row."""
 
-    def __init__(self, problem: BoundModel, question: Query) -> None:
-        form = problem.form
-        self.facts = Facts(problem, Shape.of(question), tests=form.splits if isinstance(form, Scores) else ())
-        lines, self.encodings = list(self.facts.lines), list(ENCODINGS)
-        self.wanted: tuple[int, ...] = ()
-        if isinstance(form, DecisionList):
-            self.wanted = tuple(np.flatnonzero(question.target.accepts(form.labels)).tolist())
+    def __init__(self, model: BoundModel, structure: Structure, target: Target) -> None:
+        form = model.form
+        if isinstance(form, Scores):
+            self.facts = CellFacts(structure, tests=form.splits)
+            trees = tree_facts(form, model.clauses(target), self.facts.formulas)
+            self.search = CellSearch(self.facts, "trees", trees)
         else:
-            self.encodings[self.encodings.index("decision")] = "trees"
-            lines += tree_facts(problem.imported, question.target, self.facts.formulas)
-        self.solver = Solver(self.encodings, [*lines, "#show reached/2."])
-        self.offers = Offers(self.facts, self.solver)
-        self.atoms = {atom.literal: str(atom.symbol) for atom in self.solver.control.symbolic_atoms}
-        self.lines = list(_commented(lines, _notes(problem, self.facts)))
+            self.facts, trees = CellFacts(structure), []
+            self.search = CellSearch(self.facts)
+        self.lines = [*_commented(self.facts), *trees]
+        self.refused: list[str] = []
+        self.atoms = {literal: _written(atom) for atom, literal in self.search.solver.literals.items()}
 
-
-class Trial:
-    """Solves the question once, which settles the scale of its weights and the states to rule out."""
-
-    def __init__(self, problem: BoundModel, row: np.ndarray, question: Query) -> None:
-        make = partial(Ground, problem, question)
-        # States that are ruled out stay in the solver, so a tree model starts afresh.
-        reusable = isinstance(problem.form, DecisionList)
-        self.ground = (
-            problem.kept(("program", Shape.of(question), question.target), make) if reusable else make()
-        )
-        self.row, self.solver, offers = row, self.ground.solver, self.ground.offers
-        (self.given,) = offers.of_rows(row[None])
-        self.deadline, self.refused = time.monotonic() + TRIAL_SECONDS, list[str]()
+    def try_out(self, query: Query, row: np.ndarray) -> tuple[Instance, bool]:
+        """The row's instance, and whether it was solved in time."""
+        budget, (given,) = Budget(TRIAL_SECONDS), self.search.instances.of_rows(row[None])
         while True:
-            self.scale = prices.FINEST_SCALE * prices.COARSER
-            found = optimum(offers, row, question, self._solve, self.ground.wanted)
-            self.proved = found.proved
-            state = problem.apply(row, as_matrix([found.actions], len(row)), question).after
-            if found.status != "optimal" or problem.reaches(state, question.target)[0]:
-                break
-            self._rule_out(self.shown)
-            if time.monotonic() > self.deadline:
-                self.proved = False
-                break
-        self.offers = offers.of_features(row, question.features, self.scale)
-
-    def _solve(self, priced: tuple[Part, ...]) -> AnswerSet:
-        self.scale /= prices.COARSER
-        self.parts = self.given, *priced
-        solution = self.solver.solve(self.parts, self.deadline)
-        self.shown = solution.shown or []
-        return solution
-
-    def _rule_out(self, shown: list[Key]) -> None:
-        """Every state that ends in the same leaves gets the same outcome. A leaf is its path's last node."""
-        leaves = dict(sorted((atom[1], atom[2]) for atom in shown if atom[0] == "reached"))
-        literals = [self.solver.atoms("reached", 2)[leaf] for leaf in leaves.items()]
-        with self.solver.control.backend() as backend:
-            backend.add_rule([], literals)
-        line = f":- {', '.join(f'reached({tree},{leaf})' for tree, leaf in leaves.items()) or '#true'}."
-        self.refused += [line] * (line not in self.refused)
+            found, instance = self.search.solve(query, row, given, budget)
+            done = query.apply(row, [found.actions])
+            if found.status != "optimal" or query.accepts(done)[0]:
+                return instance, found.proved
+            if budget.exhausted or not isinstance(query.model.form, Scores):
+                return instance, False
+            # Every state that ends in the same leaves gets the same outcome.
+            leaves = leaves_reached(query.model.form, done.truth)
+            self.search.forbid(leaves)
+            self.refused.append(f":- {', '.join(map(_written, leaves)) or '#true'}.")
 
 
-def _features(trial: Trial) -> Iterator[str]:
-    for position, axis in trial.ground.facts.axes.items():
+def _features(facts: CellFacts, instance: Instance, row: np.ndarray) -> Iterator[str]:
+    for position, axis in facts.axes.items():
         feature = axis.feature
-        value = _printable(spoken(feature.decode(trial.row[position])))
+        value = _printable(spoken(feature.decode(row[position])))
         yield f"name({position},{_term(feature.name)}).  % is {value}"
-        yield from _cells(axis, trial.row, trial.offers[position])
+        yield from _cells(axis, row, instance.features[position])
 
 
-def _cells(axis: Axis, row: np.ndarray, offer: Offer) -> Iterator[str]:
+def _cells(axis: Axis, row: np.ndarray, part: PricedPart) -> Iterator[str]:
     feature, edges = axis.feature, axis.cells(row)[0]
     for cell, (low, high) in enumerate(zip(edges, [*edges[1:], np.inf], strict=True), start=1):
-        if feature.categories is None:
-            held = " and ".join([*_end(low, "over", "at least"), *_end(high, "at most", "under")]) or "any"
-            held = spoken(high) if np.nextafter(low, np.inf) == high else held
-        else:
-            held = ", ".join(spoken(value) for value, code in feature.codes.items() if low < code <= high)
-        offers = [
-            f"offer({axis.position},{origin},{cell},{_term(feature.decode(values[cell]))})."
-            for origin, values in offer.values.items()
+        chosen = [
+            f"value({axis.position},{origin},{cell},{_term(feature.decode(values[cell]))})."
+            for origin, values in part.values.items()
             if not np.isnan(values[cell])
         ]
-        yield f"  {' '.join(offers):<40} % cell {cell}: {_printable(held or 'none')}"
+        yield f"  {' '.join(chosen):<40} % cell {cell}: {_printable(_contents(feature, low, high))}"
+
+
+def _contents(feature: Feature, low: float, high: float) -> str:
+    if feature.categories is not None:
+        return (
+            ", ".join(spoken(value) for value, code in feature.codes.items() if low < code <= high) or "none"
+        )
+    if np.nextafter(low, np.inf) == high:
+        return spoken(high)
+    return " and ".join([*_end(low, "over", "at least"), *_end(high, "at most", "under")]) or "any"
 
 
 def _end(edge: float, at: str, just_below: str) -> list[str]:
@@ -162,42 +153,46 @@ def _end(edge: float, at: str, just_below: str) -> list[str]:
     return [f"{words} {spoken(value)}"] if np.isfinite(edge) else []
 
 
-def _notes(problem: BoundModel, facts: Facts) -> dict[str, str]:
-    """What to say beside each fact that starts in this way."""
-    form, notes = problem.form, {}
+def _commented(facts: CellFacts) -> Iterator[str]:
+    """The facts, with the user's own statement beside each that stands for one."""
     sources = {f"constraint({number}": source for source, number in facts.statements.items()}
-    sources |= {f"effect({n}": effect.source for n, effect in enumerate(problem.causal.rules.effects)}
-    if isinstance(form, DecisionList):
-        sources |= {f"decision({n}": each.source for n, each in enumerate(form.decisions, start=1)}
-        notes[f"decision({len(form.decisions) + 1}"] = f"otherwise {form.otherwise}"
-    notes |= {f"effect({twin}": f"effect {n}, for a row that breaks it" for n, twin in facts.twins.items()}
-    return notes | {start: f"{source}  {source.text}" for start, source in sources.items()}
+    sources |= {f"charge({n}": charge.source for n, charge in enumerate(facts.causal.rules.charges)}
+    for rule, number in facts.rules.items():
+        sources[f"effect({number}"] = sources[f"shift({number}"] = rule.source
+    notes = {
+        f"effect({twin}": f"effect {facts.rules[e]}, for a row with a gap" for e, twin in facts.twins.items()
+    }
+    for model, form in facts.decision_lists.items():
+        sources |= {f"decision({model},{n}": each.source for n, each in enumerate(form.decisions, start=1)}
+        notes[f"decision({model},{len(form.decisions) + 1}"] = f"otherwise {form.otherwise}"
+    notes |= {start: f"{source}  {source.text}" for start, source in sources.items()}
 
-
-def _commented(lines: list[str], notes: dict[str, str]) -> Iterator[str]:
-    for line in lines:
-        note = notes.get(line.partition(",")[0])
+    for line in facts.lines:
+        parts = line.split(",")
+        note = notes.get(parts[0]) or notes.get(",".join(parts[:2]))
         yield f"{line}  % {_printable(note)}" if note else line
 
 
-def _inputs(trial: Trial) -> Iterator[str]:
-    for part in trial.parts:
+def _inputs(instance: Instance, atoms: dict[int, str]) -> Iterator[str]:
+    for part in instance.parts:
         if part.inputs:
-            yield " ".join(
-                f"{atom}." for atom in sorted(trial.ground.atoms[literal] for literal in part.inputs)
-            )
+            yield " ".join(sorted(f"{atoms[literal]}." for literal in part.inputs))
 
 
-def _weights(trial: Trial) -> Iterator[str]:
+def _weights(instance: Instance, atoms: dict[int, str]) -> Iterator[str]:
     totals: Counter[tuple[int, int]] = Counter()
-    for part in trial.parts:
+    for part in instance.parts:
         for priority, literal, weight in part.weights:
             totals[priority, literal] += weight
     # The cost comes first in clingo's output, even where nothing has a price.
-    yield f":~ #true. [0@{prices.COST}]"
+    yield f":~ #true. [0@{weights.COST}]"
     for (priority, literal), weight in totals.items():
         if weight:
-            yield f":~ {trial.ground.atoms[literal]}. [{weight}@{priority}, {trial.ground.atoms[literal]}]"
+            yield f":~ {atoms[literal]}. [{weight}@{priority}, {atoms[literal]}]"
+
+
+def _written(atom: GroundAtom) -> str:
+    return f"{atom[0]}({','.join(map(str, atom[1:]))})"
 
 
 def _printable(text: object) -> str:

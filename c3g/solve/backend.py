@@ -21,6 +21,12 @@ class Structure(NamedTuple):
     subject: int | None
     earlier: int  # room for this many answers to avoid
 
+    @property
+    def relevant(self) -> list[int]:
+        """The positions of the features that can matter to an answer."""
+        positions = {position for model in self.models for position in model.relevant}
+        return sorted(positions if self.subject is None else positions | {self.subject})
+
     @classmethod
     def of(cls, query: Query) -> Structure:
         models = tuple(requirement.model for requirement in query.requirements)

@@ -132,11 +132,7 @@ class Query:
 
     def best(self, done: Intervention, among: np.ndarray) -> int:
         """The best of the interventions at the positions `among`."""
-        key = self.key(done)
-        for values in key.T:
-            least = values[among].min()
-            among = among[values[among] <= least + TIE * max(1.0, abs(least))]
-        return int(among[0])
+        return int(among[best_of(self.key(done)[among])])
 
 
 class Solution(NamedTuple):
@@ -156,6 +152,15 @@ class Solution(NamedTuple):
 
 
 UNKNOWN, INFEASIBLE = Solution("unknown"), Solution("infeasible")
+
+
+def best_of(keys: np.ndarray) -> int:
+    """The position of the best of some rows of `Query.key`; the first, if they are tied."""
+    among = np.arange(len(keys))
+    for values in keys.T:
+        least = values[among].min()
+        among = among[values[among] <= least + TIE * max(1.0, abs(least))]
+    return int(among[0])
 
 
 def as_matrix(actions: Sequence[Actions], width: int) -> np.ndarray:

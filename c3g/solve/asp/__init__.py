@@ -1,1 +1,1 @@
-"""Rule models, and what the other searches share with them: cells, facts and the clingo driver."""
+"""Answer set programming: clingo solves rule models, on the encodings in `asp/`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from c3g.causal import grid
-from c3g.causal.effects import baseline, keeping_gap
+from c3g.causal.effects import baseline, keeping_gap, shifted_by
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
 from c3g.errors import C3GError
 from c3g.language.formulas import Sum, Term
-from c3g.language.ground import Effect
+from c3g.language.ground import Effect, Shift
 
 
 class Point(NamedTuple):
@@ -23,6 +24,7 @@ class Point(NamedTuple):
     at: Sum
     step: int = 0
     gap_of: Effect | None = None  # adds the gap that the row keeps under this effect
+    shifts: tuple[Shift, ...] = ()  # adds their amounts
 
 
 class Cut(NamedTuple):
@@ -41,7 +43,7 @@ def own_value(feature: Feature) -> Point:
 
 
 PRESENT = Cut(constant(-np.inf))  # only a missing value is not over it
-MOST_PLACINGS = 500_000  # the ground program grows with this, and grounding cannot be interrupted
+MOST_PLACINGS = 500_000  # the ground program grows with this
 
 
 @dataclass(eq=False)
@@ -52,7 +54,7 @@ class Axis:
     position: int
     cuts: dict[Cut, int] = field(default_factory=lambda: {PRESENT: 0})
     floating: list[Cut] = field(default_factory=list)
-    origins: dict[int, Point] = field(default_factory=dict)  # where each effect leaves it free to act on
+    origins: dict[int, Point] = field(default_factory=dict)  # where effects and shifts can leave it
 
     @property
     def feature(self) -> Feature:
@@ -89,7 +91,7 @@ class Axis:
     def reads(self) -> list[int]:
         """The features whose old values decide this axis's cells and where it starts."""
         others = {self.causal.index[term.feature] for cut in self.floating for term in cut.point.at.terms}
-        if any(cut.point.gap_of for cut in self.floating):
+        if any(cut.point.gap_of or cut.point.shifts for cut in self.floating):
             others |= self.causal.causes[self.position]
         return [self.position, *sorted(others - {self.position})]
 
@@ -103,9 +105,12 @@ class Axis:
         if not point.at.terms:
             return self._stepped(point.at.constant, point.step)
         own = row[self.position : self.position + 1]
-        if point.at == own_value(self.feature).at:
+        if point._replace(step=0) == own_value(self.feature):
             return self._stepped(own[0], point.step)
         untouched = self.causal.truth(row[None])
+        if point.shifts:
+            amounts = [np.nan_to_num(untouched.total(shift.amount)) for shift in point.shifts]
+            return float(shifted_by(self.feature, own, *np.sum(amounts, axis=0))[0])
         value = untouched.value(point.at, near=own)
         if point.gap_of is not None:
             value = keeping_gap(value, baseline(point.gap_of, untouched), own)
@@ -123,9 +128,9 @@ class Axis:
         values = self.fixed_values.copy()
         for cut in self.floating:
             value = self.value(cut.point, row)
-            values[self.cuts[cut]] = (
-                -np.inf if value != value else grid.just_below(value) if cut.under else value
-            )
+            if cut.under:
+                value = grid.just_below(value)
+            values[self.cuts[cut]] = -np.inf if math.isnan(value) else value
         edges = np.unique(values)
         return edges, np.searchsorted(edges, values) + 1
 
@@ -144,4 +149,4 @@ class Axis:
 
 
 def cell_of(edges: np.ndarray, value: float) -> int:
-    return 0 if value != value else int(edges.searchsorted(value))
+    return 0 if math.isnan(value) else int(edges.searchsorted(value))

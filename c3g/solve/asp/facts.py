@@ -1,90 +1,103 @@
-"""The causal and the model as facts for the encodings in `asp/`. No user's text reaches clingo."""
+"""The rules and the rule models as facts for the encodings in `asp/`. No user's text reaches clingo."""
 
 from __future__ import annotations
 
-import random
-from collections.abc import Iterable
-from itertools import accumulate, count
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 import numpy as np
 
-from c3g.causal.effects import shares_gap
-from c3g.causal.model import codes_passing
+from c3g.causal.effects import is_exception
+from c3g.causal.feature import Feature
 from c3g.language.formulas import (
-    MIRRORED,
     TRUE,
     AllOf,
     AnyOf,
     AtLeast,
-    Changed,
-    Compare,
     Formula,
     Helper,
-    Missing,
     Not,
-    Operator,
-    Relation,
-    Sum,
-    Term,
+    Test,
     reads,
     walk,
 )
-from c3g.language.ground import Effect, Source
+from c3g.language.ground import Effect, Shift, Source
 from c3g.models.forms import DecisionList
-from c3g.solve.asp.cells import Axis, Point, constant, own_value
-from c3g.solve.bound_model import BoundModel
-from c3g.solve.query import Aim, Query
+from c3g.solve.asp.solver import GroundAtom
+from c3g.solve.backend import Structure
+from c3g.solve.domains import may_act
+from c3g.solve.query import Query
 
 
-class Shape(NamedTuple):
-    """What a question adds to the facts. Questions of one shape share a ground program."""
+class Facts(ABC):
+    """What does not depend on how values are stated: as cells for clingo, or as variables for HiGHS.
 
-    max_changes: int | None
-    aim: Aim
-    subject: int | None
-    earlier: int  # room for this many earlier answers
+    A feature is named by its position in the causal model. `tests` are more formulas to evaluate.
+    """
 
-    @classmethod
-    def of(cls, question: Query) -> Shape:
-        return cls(question.max_changes, question.aim, question.subject, -(-len(question.avoid) // 8) * 8)
-
-
-class Facts:
-    """A feature is named by its position in the causal model. `tests` are more formulas to evaluate."""
-
-    def __init__(self, problem: BoundModel, shape: Shape, tests: Iterable[Formula] = ()) -> None:
-        self.causal = causal = problem.causal
-        self.shape = shape
-        self.positions = problem.relevant_with(shape.subject)
-        self.axes = {position: Axis(causal, position) for position in self.positions}
+    def __init__(self, structure: Structure, tests: Iterable[Formula] = ()) -> None:
+        self.structure, self.causal = structure, structure.models[0].causal
         self.lines: list[str] = []
         self.formulas: dict[Formula, int] = {}  # each one's number
-        self.row_tests: dict[int, Formula] = {}
-        self.statements: dict[Source, int] = {}  # of the constraints
-        self.twins: dict[int, int] = {}  # an effect on a number -> the one that keeps a row's gap instead
+        self.statements: dict[Source, int] = {}  # the number of each constraint as it was written
+        self._row_tests: dict[Formula, int] = {}
+        self._nodes: dict[tuple[object, ...], int] = {}
         self._numbers = count()
-        self._shared: dict[tuple[object, ...], int] = {}
 
-        form = problem.form
-        decisions = [(d.body, d.label) for d in form.decisions] if isinstance(form, DecisionList) else []
-        for formula in walk([TRUE, *causal.bodies, *(body for body, _ in decisions), *tests]):
+        rules = self.causal.rules
+        changes: list[Effect | Shift] = [*rules.effects, *rules.shifts]
+        self.rules = {rule: number for number, rule in enumerate(changes)}
+        self.decision_lists = {
+            place: model.form
+            for place, model in enumerate(structure.models)
+            if isinstance(model.form, DecisionList)
+        }
+        for formula in walk([TRUE, *(body for model in structure.models for body in model.bodies), *tests]):
             self.formulas[formula] = self._formula(formula)
-        if isinstance(form, DecisionList):
-            labels = {label: number for number, label in enumerate(form.labels)}
-            for place, (body, label) in enumerate([*decisions, (TRUE, form.otherwise)], start=1):
-                self.add("decision", place, self.formulas[body], labels[label])
-        for constraint in causal.rules.constraints:
+        for model, form in self.decision_lists.items():
+            self._decisions(model, form)
+        for rule, number in self.rules.items():
+            kind = "effect" if isinstance(rule, Effect) else "shift"
+            self.add(kind, number, self.causal.index[rule.feature], self.formulas[rule.body])
+        for constraint in rules.constraints:
             statement = self.statements.setdefault(constraint.source, len(self.statements))
             self.add("constraint", statement, self.formulas[constraint.body])
-        for number, effect in enumerate(causal.rules.effects):
-            self._effect(number, effect)
-        self._question(shape)
-        for position in self.positions:
-            self._feature(position)
+        for number, charge in enumerate(rules.charges):
+            self.add("charge", number, self.formulas[charge.body])
+        self._limits()
 
     def add(self, predicate: str, *arguments: object) -> None:
         self.lines.append(f"{predicate}({','.join(map(str, arguments))}).")
+
+    def row_inputs(self, rows: np.ndarray) -> dict[GroundAtom, np.ndarray]:
+        """The inputs that the untouched row decides, and for which of the rows each is true."""
+        untouched = self.causal.truth(rows)
+        inputs: dict[GroundAtom, np.ndarray] = {
+            ("given", number): untouched(test) for test, number in self._row_tests.items()
+        }
+        for rule, number in self.rules.items():
+            if isinstance(rule, Shift):
+                missing = np.isnan(untouched.column(rule.feature))
+                inputs["dropped", number] = is_exception(rule, untouched) | missing
+            elif self.causal[rule.feature].categories is not None:
+                inputs["dropped", number] = is_exception(rule, untouched)
+        return inputs
+
+    def query_inputs(self, query: Query) -> Iterator[GroundAtom]:
+        """The wanted labels, the lifted constraints and the earlier answers."""
+        for model, form in self.decision_lists.items():
+            for label in np.flatnonzero(query.requirements[model].target.accepts(form.labels)).tolist():
+                yield "wanted", model, label
+        for source in query.lifted & self.statements.keys():
+            yield "lifted", self.statements[source]
+        for answer, positions in enumerate(query.avoid, start=1):
+            for position in positions:
+                yield "acted_on", answer, position
+
+    @abstractmethod
+    def _test(self, test: Test) -> int:
+        """States a test that reads a new value, and gives its number."""
 
     def _formula(self, formula: Formula) -> int:
         match formula:
@@ -104,146 +117,57 @@ class Facts:
             return self._row_test(formula)
         return self._test(formula)
 
-    def _test(self, test: Compare | Missing | Changed | Relation) -> int:
-        if isinstance(test, Relation):
-            return self._relation(test)
-        axis = self.axes[self.causal.index[test.feature]]
-        if isinstance(test, Changed):
-            axis.isolate_own_value()
-            return self._node("on_change", axis.position)
-        if isinstance(test, Missing):
-            return self._node("negation", self._node("on_cut", axis.position, 0))
-        if axis.feature.categories is not None:
-            codes = codes_passing(axis.feature, test)
-            return self._joined("any_of", [self._compared(axis, "=", constant(code)) for code in codes])
-        if isinstance(test.value, str):
-            return self._joined("any_of", [])
-        return self._compared(axis, test.op, constant(float(test.value)))
-
-    def _relation(self, test: Relation) -> int:
-        """One new value against old ones is a cut that floats."""
-        (new,) = (term for term in test.sum.terms if not term.was)
-        old = tuple(Term(-t.coefficient / new.coefficient, t.feature, True) for t in test.sum.terms if t.was)
-        point = Point(Sum(old, -test.sum.constant / new.coefficient))
-        op = test.op if new.coefficient > 0 else MIRRORED[test.op]
-        known = [self._node("negation", self._row_test(Missing(term.feature, was=True))) for term in old]
-        return self._joined(
-            "all_of", [*known, self._compared(self.axes[self.causal.index[new.feature]], op, point)]
-        )
-
-    def _compared(self, axis: Axis, op: Operator, point: Point) -> int:
-        low = 0 if "<" in op else axis.cut(point, under=op != ">")
-        parts = [self._node("on_cut", axis.position, low)]
-        if ">" not in op:
-            high = axis.cut(point, under=op == "<")
-            parts.append(self._node("negation", self._node("on_cut", axis.position, high)))
-        return self._joined("all_of", parts)
-
     def _row_test(self, test: Formula) -> int:
-        if ("on_row", test) not in self._shared:
-            number = self._shared["on_row", test] = next(self._numbers)
-            self.row_tests[number] = test
-            self.add("on_row", number)
-        return self._shared["on_row", test]
+        if test not in self._row_tests:
+            self._row_tests[test] = next(self._numbers)
+            self.add("on_row", self._row_tests[test])
+        return self._row_tests[test]
 
     def _node(self, predicate: str, *arguments: int) -> int:
         key = predicate, *arguments
-        if key not in self._shared:
-            self._shared[key] = next(self._numbers)
-            self.add(predicate, self._shared[key], *arguments)
-        return self._shared[key]
+        if key not in self._nodes:
+            self._nodes[key] = next(self._numbers)
+            self.add(predicate, self._nodes[key], *arguments)
+        return self._nodes[key]
 
     def _joined(self, connective: str, parts: list[int]) -> int:
         if len(parts) == 1:
             return parts[0]
         key = connective, frozenset(parts)
-        if key not in self._shared:
-            number = self._shared[key] = next(self._numbers)
+        if key not in self._nodes:
+            number = self._nodes[key] = next(self._numbers)
             self.add(connective, number)
             for part in parts:
                 self.add("part", number, part)
-        return self._shared[key]
+        return self._nodes[key]
 
-    def _effect(self, number: int, effect: Effect) -> None:
-        axis = self.axes[self.causal.index[effect.feature]]
-        body, bound = self.formulas[effect.body], effect.bound
-        point = Point(bound) if isinstance(bound, Sum) else constant(axis.feature.codes[bound])
-        landing = self._bound(number, axis, body, effect.op, point)
-        if effect.op != "=":
-            axis.origins[number] = landing
-        if axis.feature.categories is None:
-            # The bound reads only old values, so a row that keeps its gap is bounded by its own value.
-            twin = self.twins[number] = len(self.causal.rules.effects) + number
-            kept: Operator = "=" if effect.op == "=" else ">=" if ">" in effect.op else "<="
-            point = point._replace(gap_of=effect) if shares_gap(effect) else own_value(axis.feature)
-            self._bound(twin, axis, body, kept, point)
+    def _decisions(self, model: int, form: DecisionList) -> None:
+        labels = {label: number for number, label in enumerate(form.labels)}
+        decisions = [*((each.body, each.label) for each in form.decisions), (TRUE, form.otherwise)]
+        for place, (body, label) in enumerate(decisions, start=1):
+            self.add("decision", model, place, self.formulas[body], labels[label])
 
-    def _bound(self, effect: int, axis: Axis, body: int, op: Operator, point: Point) -> Point:
-        """Returns where the effect takes a value that fails it."""
-        feature = axis.position
-        self.add("effect", effect, feature, body)
-        if "<" not in op:
-            self.add("floor", effect, feature, axis.cut(point, under=op != ">"))
-        if ">" not in op:
-            self.add("ceiling", effect, feature, axis.cut(point, under=op == "<"))
-        landing = point._replace(step={">": 1, "<": -1}.get(op, 0))
-        if "<" in op:
-            self.add("lands_under", effect, feature, axis.cut(landing))
-        else:
-            self.add("lands_over", effect, feature, axis.cut(landing, under=True))
-        return landing
-
-    def _question(self, shape: Shape) -> None:
-        if shape.max_changes is not None:
-            self.add("max_changes", min(shape.max_changes, len(self.positions)))
-        if shape.earlier:
-            self.add("earlier", f"1..{shape.earlier}")
-        if shape.subject is not None:
-            self.add(shape.aim, shape.subject)
-        if shape.aim != "cheapest":
+    def _limits(self) -> None:
+        structure = self.structure
+        for position in structure.relevant:
+            self.add("feature", position)
+        if structure.max_changes is not None:
+            self.add("max_changes", min(structure.max_changes, len(structure.relevant)))
+        if structure.earlier:
+            self.add("earlier", f"1..{structure.earlier}")
+        if structure.subject is not None:
+            self.add(structure.aim, structure.subject)
+        if structure.aim != "cheapest":
             self.lines.append("semifactual.")
-            # An action that crosses no threshold counts here, so wherever one can start gets its own cell.
-            for axis in self.axes.values():
-                axis.isolate_own_value()
-                for origin in axis.origins.values():
-                    axis.isolate(origin)
 
-    def _feature(self, position: int) -> None:
-        self.add("feature", position)
-        if position in self.axes:
-            self._axis(self.axes[position])
 
-    def _axis(self, axis: Axis) -> None:
-        feature, position = axis.feature, axis.position
-        if position in self.causal.effects:
-            for declared in feature.declared("range") if feature.categories is None else ():
-                axis.cut(constant(float(declared.arguments[0])), under=True)
-                axis.cut(constant(float(declared.arguments[1])))
-            if feature.levels:
-                axis.cut(constant(feature.levels - 1))
-        size, floating = len(axis.cuts), len(axis.floating)
-        self.add("cell", position, f"0..{size}")
-        # NaN sorts last, so the fixed cuts come first, in order.
-        for rank, cut in enumerate(np.argsort(axis.fixed_values).tolist(), start=1):
-            if not floating:
-                self.add("position", position, cut, rank)
-            elif rank <= size - floating:
-                self.add("may_fall_at", position, cut, f"{rank}..{rank + floating}")
-            else:
-                self.add("may_fall_at", position, cut, f"1..{size}")
-        if not feature.unordered:
-            for origin in ("old", *axis.origins):
-                self.add("origin", position, origin)
-        self._ranks(axis, size)
-
-    def _ranks(self, axis: Axis, size: int) -> None:
-        """Scattered numbers, so that two answers all but never tie; they grow toward the rarer categories."""
-        scatter = random.Random(axis.feature.name.encode(errors="surrogatepass"))
-        self.add("action_rank", axis.position, scatter.randrange(1, 1 << 12))
-        ranks = [scatter.randrange(1 << 12, 1 << 13) for _ in range(size)]
-        if axis.feature.unordered:
-            for cell, rank in enumerate(accumulate(ranks), start=1):
-                self.add("category_rank", axis.position, cell, rank)
-        else:
-            for cell, rank in enumerate(ranks, start=1):
-                self.add("edge_rank", axis.position, cell, rank)
+def declared_inputs(position: int, feature: Feature, old: float) -> list[GroundAtom]:
+    """The inputs that state a feature's declarations. A value that is filled in has no direction."""
+    known = not feature.blank(old)
+    holds = {
+        "immutable": feature.immutable,
+        "indirect": not may_act(feature, old),
+        "increasing": feature.increasing and known,
+        "decreasing": feature.decreasing and known,
+    }
+    return [(name, position) for name, stated in holds.items() if stated]

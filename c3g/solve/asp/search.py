@@ -1,46 +1,106 @@
-"""The search for rule models."""
+"""One row's optimum, at the finest scale that clingo's weights can hold."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Mapping
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from c3g.models.forms import DecisionList
-from c3g.solve.asp.facts import Facts, Shape
-from c3g.solve.asp.offers import Offers
-from c3g.solve.asp.optimum import optimum
-from c3g.solve.asp.solver import AnswerSet, Part, Solver
-from c3g.solve.bound_model import BoundModel
-from c3g.solve.query import Query, Solution
+from c3g.solve.asp import weights
+from c3g.solve.asp.cell_facts import CellFacts
+from c3g.solve.asp.instances import PREDICATES, Instances, PricedPart, actions_in
+from c3g.solve.asp.solver import AnswerSet, ClingoSolver, GroundAtom, InstancePart, WeightOverflow
+from c3g.solve.budget import Budget, Exhausted
+from c3g.solve.query import INFEASIBLE, UNKNOWN, Actions, Query, Solution
 
-ENCODINGS = ("formulas", "effects", "cells", "admissible", "questions", "decision")
-MOST_KNOWN = 200_000  # parts, which are kept alive with their solutions
+ENCODINGS = ("formulas", "effects", "cells", "admissible", "query")
+MOST_SOLVED = 200_000  # parts, which are kept alive with their solutions
+MOST_TIES = 256  # answer sets that are compared exactly
 
 
-class RuleSearch:
-    def __init__(self, problem: BoundModel, shape: Shape) -> None:
-        assert isinstance(problem.form, DecisionList)
-        self.labels = problem.form.labels
-        facts = Facts(problem, shape)
-        self.solver = Solver(ENCODINGS, facts.lines)
-        self.offers = Offers(facts, self.solver)
-        # Rows that differ only where it does not matter make the same offers, and are solved once.
-        self._known: dict[tuple[Part, ...], AnswerSet] = {}
+class Instance(NamedTuple):
+    scale: float  # units for a cost of 1
+    features: Mapping[int, PricedPart]
+    parts: tuple[InstancePart, ...]  # all of them
+    capped: bool
 
-    def __call__(self, rows: np.ndarray, question: Query) -> Iterator[Solution]:
-        wanted = tuple(np.flatnonzero(question.target.accepts(self.labels)).tolist())
-        for row, given in zip(np.ascontiguousarray(rows), self.offers.of_rows(rows), strict=True):
-            deadline = time.monotonic() + question.time_limit
-            yield optimum(self.offers, row, question, partial(self._solve, given, deadline), wanted)
 
-    def _solve(self, given: Part, deadline: float, priced: tuple[Part, ...]) -> AnswerSet:
-        parts = given, *priced
-        solution = self._known.get(parts) or self.solver.solve(parts, deadline)
-        if solution.proved:
-            if len(self._known) * len(parts) >= MOST_KNOWN:
-                self._known.clear()
-            self._known[parts] = solution
+class CellSearch:
+    """A ground program, which answers one row after another. Making one may take long."""
+
+    def __init__(self, facts: CellFacts, model: str = "decision", more: Iterable[str] = ()) -> None:
+        """`model` names the encoding of the models, and `more` are further facts for it."""
+        self.encodings = (*ENCODINGS, model)
+        self.solver = ClingoSolver(self.encodings, [*facts.lines, *more], [*PREDICATES, "reached"])
+        self.instances = Instances(facts, self.solver.literals)
+        # Rows that differ only where it does not matter have the same parts, and are solved once.
+        self._solved: dict[tuple[InstancePart, ...], Solution] = {}
+
+    def forbid(self, atoms: Iterable[GroundAtom]) -> None:
+        """From now on, they may not all be true."""
+        self._solved.clear()
+        self.solver.forbid(atoms)
+
+    def solve(
+        self, query: Query, row: np.ndarray, given: InstancePart, budget: Budget
+    ) -> tuple[Solution, Instance]:
+        """`given` is the row's part from `Instances.of_rows`. Also gives the instance that was solved."""
+        if budget.work < inf:  # what earlier rows have taught would change how far the work goes
+            self._solved.clear()
+            self.solver.forget()
+        scale, found = weights.FINEST_SCALE, UNKNOWN
+        while True:
+            instance = self._instance(query, row, given, scale)
+            if instance.parts in self._solved:
+                return self._solved[instance.parts], instance
+            scale /= weights.COARSER
+            if instance.capped and query.aim == "costliest":
+                continue  # a cap hides nothing from a cheapest answer that is under it, but may hide this one
+            try:
+                best, proved = self.solver.optimise(instance.parts, budget)
+            except WeightOverflow:
+                continue
+            except Exhausted:
+                return found, instance
+            if best is None:
+                return self._remember(instance, INFEASIBLE) if proved else found, instance
+            found = Solution("feasible", actions_in(best.shown, instance.features))
+            if not proved:
+                return found, instance
+            if not instance.capped or 0 <= best.costs.get(weights.COST, 0) < weights.CAP:
+                found = Solution("optimal", self._best_of_ties(query, row, instance, best, budget))
+                return found if budget.exhausted else self._remember(instance, found), instance
+
+    def _instance(self, query: Query, row: np.ndarray, given: InstancePart, scale: float) -> Instance:
+        features = self.instances.of_features(query, row, scale)
+        priced = *features.values(), self.instances.of_query(query, scale)
+        return Instance(scale, features, (given, *priced), any(part.capped for part in priced))
+
+    def _best_of_ties(
+        self, query: Query, row: np.ndarray, instance: Instance, best: AnswerSet, budget: Budget
+    ) -> Actions:
+        """Distances are rounded one by one, so equal sums of them may differ here: 2/3 + 2/3 and 1 + 1/3.
+
+        The answer sets that come within that rounding of the best are compared by the query itself.
+        """
+        actions = actions_in(best.shown, instance.features)
+        if len(actions) < 2 or all(query.features[position].unordered for position in actions):
+            return actions
+        rounded = weights.COST - (query.causal.cost == "l0")  # the first level that adds up distances
+        bounds = [cost for priority, cost in best.costs.items() if priority > rounded]
+        bounds.append(best.costs.get(rounded, 0) + len(actions))
+        ties = [
+            actions_in(each.shown, instance.features)
+            for each in self.solver.enumerate(bounds, MOST_TIES, budget)
+        ]
+        if all(each == actions for each in ties):
+            return actions
+        return ties[query.best(query.apply(row, ties), np.arange(len(ties)))]
+
+    def _remember(self, instance: Instance, solution: Solution) -> Solution:
+        if len(self._solved) * len(instance.parts) >= MOST_SOLVED:
+            self._solved.clear()
+        self._solved[instance.parts] = solution
         return solution

@@ -1,42 +1,44 @@
-"""Drives clingo: ground once, then pass each row as inputs and weights."""
+"""Drives clingo in multi-shot mode: it grounds once, and takes each row as external inputs and weights."""
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
+from math import inf
 from typing import Any, NamedTuple
 
 import clingo
 
-Key = tuple[Any, ...]  # an atom: its predicate, then its arguments as numbers and names
+from c3g.solve.budget import POLL, Budget, in_background
 
-# Trying "pay nothing" first makes the first model a cheap one.
+GroundAtom = tuple[Any, ...]  # its predicate, then its arguments as numbers and names
+
+# Trying "pay nothing" first makes the first answer set a cheap one.
 OPTIONS = ["--warn=none", "--heuristic=Domain", "--dom-mod=false,opt", "--no-init-moms"]
 SOLVES_PER_CONTROL = 400  # weights pile up inside clasp, so it is started afresh now and then
-QUICK_CONFLICTS = "500"  # most searches end within these, and need no thread to watch the clock
-PATIENCE = 0.05  # seconds between looks at the clock and at Ctrl-C
+QUICK_CONFLICTS = 500  # most searches end within these, and need no thread to watch the clock
+CONFLICTS_PER_UNIT = 30_000  # of work
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """Some of a question: the inputs that are true, and (priority, literal, weight) to minimise."""
+class InstancePart:
+    """Some of one row's instance: the inputs that are true, and (priority, literal, weight) to minimise."""
 
     inputs: frozenset[int] = frozenset()
     weights: tuple[tuple[int, int, int], ...] = ()
 
 
-class Overweight(Exception):
+class WeightOverflow(Exception):
     """Many atoms are equivalent, and their weights together pass what clasp can hold."""
 
 
 class AnswerSet(NamedTuple):
-    shown: list[Key] | None  # of the best model found; None without one
-    costs: dict[int, int]  # by priority
-    proved: bool
+    shown: list[GroundAtom]
+    costs: dict[int, int]  # by priority, the highest first
 
 
 @cache
@@ -44,81 +46,116 @@ def encoding(name: str) -> str:
     return (files("c3g.asp") / f"{name}.lp").read_text(encoding="utf-8")
 
 
-def key_of(symbol: clingo.Symbol) -> Key:
-    return symbol.name, *(
-        a.number if a.type == clingo.SymbolType.Number else a.name for a in symbol.arguments
-    )
+@lru_cache(maxsize=4096)
+def key_of(symbol: clingo.Symbol) -> GroundAtom:
+    arguments = (a.number if a.type == clingo.SymbolType.Number else a.name for a in symbol.arguments)
+    return symbol.name, *arguments
 
 
-class Solver:
-    def __init__(self, encodings: Sequence[str], facts: Iterable[str]) -> None:
-        self.text = "\n".join([*map(encoding, encodings), "% ---- The model and the rules ----", *facts])
-        self._atoms: dict[tuple[str, int], dict[Key, int]] = {}
-        self._keys: dict[clingo.Symbol, Key] = {}
-        self.renew()
+class ClingoSolver:
+    """`literals` has the ground atoms of the `predicates`."""
 
-    def renew(self) -> None:
-        """Forgets every question so far. Atoms keep their numbers."""
-        self.control = clingo.Control(OPTIONS)
-        self._allow(QUICK_CONFLICTS)
-        self.control.enable_cleanup = False
-        self.control.add(self.text)
-        self.control.ground()
-        self._parts: set[Part] = set()
+    def __init__(self, encodings: Sequence[str], facts: Iterable[str], predicates: Iterable[str]) -> None:
+        self._text = "\n".join([*map(encoding, encodings), *facts])
+        self._control = self._grounded()
+        self._forbidden: list[list[int]] = []
+        self._fresh: Future[clingo.Control] | None = None  # the job that grounds the next control
+        self._parts: dict[InstancePart, None] = {}
         self._solves = 0
+        atoms, wanted = self._control.symbolic_atoms, set(predicates)
+        self.literals = {
+            key_of(atom.symbol): atom.literal
+            for name, arity, _ in atoms.signatures
+            if name in wanted
+            for atom in atoms.by_signature(name, arity)
+        }
 
-    def atoms(self, predicate: str, arity: int) -> dict[Key, int]:
-        """The literal of each ground atom, by its arguments."""
-        if (predicate, arity) not in self._atoms:
-            found = self.control.symbolic_atoms.by_signature(predicate, arity)
-            self._atoms[predicate, arity] = {key_of(atom.symbol)[1:]: atom.literal for atom in found}
-        return self._atoms[predicate, arity]
+    def forget(self) -> None:
+        """The next search will not depend on the earlier ones."""
+        if self._solves:
+            self._solves = SOLVES_PER_CONTROL
 
-    def solve(self, parts: Iterable[Part], deadline: float) -> AnswerSet:
-        """The best model under `parts`, which replace the last call's. `deadline` is by time.monotonic."""
+    def forbid(self, atoms: Iterable[GroundAtom]) -> None:
+        self._forbidden.append([self.literals[atom] for atom in atoms])
+        self._add_constraints(self._forbidden[-1:])
+
+    def optimise(self, parts: Iterable[InstancePart], budget: Budget) -> tuple[AnswerSet | None, bool]:
+        """The best answer set found under `parts`, and whether that is proved."""
         if self._solves >= SOLVES_PER_CONTROL:
-            self.renew()
-        best = AnswerSet(None, {}, False)
+            self._renew(budget)
+        self._switch_to(dict.fromkeys(parts))
+        found, complete = self._search(budget, only_last=True)
+        return min(found, key=lambda each: list(each.costs.values()), default=None), complete
+
+    def enumerate(self, bounds: Sequence[int], most: int, budget: Budget) -> list[AnswerSet]:
+        """Under the same parts: the answer sets that cost at most `bounds`. Empty, unless it can list all."""
+        settings: Any = self._control.configuration.solve
+        settings.opt_mode, settings.models = ",".join(["enum", *map(str, bounds)]), most
+        found, complete = self._search(budget, only_last=False)
+        settings.opt_mode, settings.models = "opt", -1
+        return found if complete else []
+
+    def _grounded(self) -> clingo.Control:
+        control = clingo.Control([*OPTIONS, f"--solve-limit={QUICK_CONFLICTS}"])
+        control.enable_cleanup = False
+        control.add(self._text)
+        control.ground()
+        return control
+
+    def _renew(self, budget: Budget) -> None:
+        """Atoms keep their literals."""
+        self._fresh = self._fresh or in_background(self._grounded)
+        self._control = budget.wait_for(self._fresh)
+        self._add_constraints(self._forbidden)
+        self._fresh, self._parts, self._solves = None, {}, 0
+
+    def _add_constraints(self, bodies: list[list[int]]) -> None:
+        with self._control.backend() as backend:
+            for body in bodies:
+                backend.add_rule([], [literal for literal in body if literal])
+
+    def _search(self, budget: Budget, only_last: bool) -> tuple[list[AnswerSet], bool]:
+        found: list[AnswerSet] = []
 
         def keep(model: clingo.Model) -> None:
-            nonlocal best
-            shown = [self._key(symbol) for symbol in model.symbols(shown=True)]
-            costs = dict(zip(model.priority, model.cost, strict=True))
-            if best.shown is None or list(costs.values()) < list(best.costs.values()):
-                best = AnswerSet(shown, costs, False)
+            shown = [key_of(symbol) for symbol in model.symbols(shown=True)]
+            found.append(AnswerSet(shown, dict(zip(model.priority, model.cost, strict=True))))
+
+        def on_model(model: clingo.Model) -> bool:
+            if not only_last:
+                keep(model)
+            return not budget.exhausted
 
         # An interrupted call leaves clasp unfit for use, so until this one ends, a renewal is due.
         solves, self._solves = self._solves, SOLVES_PER_CONTROL
         try:
-            self._switch_to(set(parts))
-            quickly = self.control.solve(on_model=lambda _: time.monotonic() < deadline, on_last=keep)
+            complete = budget.work == inf and self._control.solve(on_model=on_model, on_last=keep).exhausted
+            complete = complete or self._search_at_length(keep, budget)
         except RuntimeError as error:
             if "weight too large" in str(error):
-                raise Overweight from error
+                raise WeightOverflow from error
             raise
-        proved = quickly.exhausted or self._solve_at_length(keep, deadline)
         self._solves = solves + 1
-        return best._replace(proved=proved)
+        return found, complete
 
-    def _solve_at_length(self, keep: Any, deadline: float) -> bool:
-        if time.monotonic() >= deadline:
+    def _search_at_length(self, keep: Callable[[clingo.Model], None], budget: Budget) -> bool:
+        if budget.exhausted:
             return False
-        self._allow("umax")
-        with self.control.solve(on_model=keep, async_=True) as handle:
-            while not handle.wait(max(0.0, min(PATIENCE, deadline - time.monotonic()))):
-                if time.monotonic() >= deadline:
+        settings: Any = self._control.configuration.solve
+        settings.solve_limit = int(min(budget.work * CONFLICTS_PER_UNIT + 1, 2**31 - 1))
+        with self._control.solve(on_model=keep, async_=True) as handle:
+            while not handle.wait(max(0.0, min(POLL, budget.seconds))):
+                if budget.seconds <= 0:
                     handle.cancel()
             result = handle.get()
-        self._allow(QUICK_CONFLICTS)
+        settings.solve_limit = QUICK_CONFLICTS
+        budget.spend(self._control.statistics["solving"]["solvers"]["conflicts"] / CONFLICTS_PER_UNIT)
         return result.exhausted and not result.interrupted
 
-    def _allow(self, conflicts: str) -> None:
-        settings: Any = self.control.configuration.solve
-        settings.solve_limit = conflicts
-
-    def _switch_to(self, parts: set[Part]) -> None:
+    def _switch_to(self, parts: dict[InstancePart, None]) -> None:
         """A weight cannot be taken back, so it is cancelled by its negative."""
-        gone, come = self._parts - parts, parts - self._parts
+        gone = [part for part in self._parts if part not in parts]
+        come = [part for part in parts if part not in self._parts]
         weights: dict[int, dict[int, int]] = defaultdict(dict)
         were: set[int] = set()
         are: set[int] = set()
@@ -128,14 +165,13 @@ class Solver:
                 for priority, literal, weight in part.weights:
                     level = weights[priority]
                     level[literal] = level.get(literal, 0) + sign * weight
-        with self.control.backend() as backend:
+        solves, self._solves = self._solves, SOLVES_PER_CONTROL
+        with self._control.backend() as backend:
             for literal in were - are:
                 backend.add_external(literal, clingo.TruthValue.False_)
             for literal in are - were:
                 backend.add_external(literal, clingo.TruthValue.True_)
             for priority, changes in weights.items():
-                backend.add_minimize(priority, [change for change in changes.items() if change[1]])
-        self._parts = parts
-
-    def _key(self, symbol: clingo.Symbol) -> Key:
-        return self._keys.get(symbol) or self._keys.setdefault(symbol, key_of(symbol))
+                if nonzero := [change for change in changes.items() if change[1]]:
+                    backend.add_minimize(priority, nonzero)
+        self._parts, self._solves = parts, solves

@@ -1,1 +1,1 @@
-"""Rules and models whose numbers depend on each other."""
+"""Mixed-integer linear programming (MILP) with HiGHS: linear models, and arithmetic across features."""

@@ -1,31 +1,36 @@
-"""TRANSITIONAL: the old search behind the new interface."""
+"""The back end for any mix of models that c3g reads exactly."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from c3g.solve.asp.facts import Shape
 from c3g.solve.backend import Search, Structure
-from c3g.solve.budget import Budget
-from c3g.solve.milp.search import ArithmeticSearch
-from c3g.solve.query import Query, Solution
+from c3g.solve.budget import Budget, Exhausted, in_background
+from c3g.solve.milp.completion import GroundProgram
+from c3g.solve.query import UNKNOWN, Query, Solution
 
 
 class MilpBackend:
     def __init__(self, structure: Structure) -> None:
-        self._old = ArithmeticSearch(structure.models[0], Shape(*structure[1:]))
+        self._grounding = in_background(partial(GroundProgram, structure))
 
     @staticmethod
     def supports(query: Query) -> bool:
-        return query.model.is_exact_for(query.target)
+        return all(model.is_exact_for(target) for model, target in query.requirements)
 
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
-        for row in rows:
-            yield partial(self._search, query, row)
+        return (partial(self._search, query, row) for row in rows)
 
     def _search(self, query: Query, row: np.ndarray, budget: Budget, incumbent: Solution) -> Solution:
-        return next(self._old(row[None], replace(query, time_limit=budget.seconds)))
+        from c3g.solve.milp.search import CuttingPlaneSearch  # loads HiGHS
+
+        try:
+            search = CuttingPlaneSearch(query, row, budget.wait_for(self._grounding), budget)
+        except Exhausted:
+            return UNKNOWN
+        if incumbent.found:
+            search.consider(incumbent.actions)
+        return search.run()

@@ -1,4 +1,4 @@
-"""What a question minimises, in the order that `asp/questions.lp` lists."""
+"""The levels of a query's objective as expressions of a MILP."""
 
 from __future__ import annotations
 
@@ -6,24 +6,25 @@ from itertools import pairwise
 
 import numpy as np
 
-from c3g.solve.milp.judging import subject_scale
-from c3g.solve.milp.linear import NO, Linear, total
-from c3g.solve.milp.state import State
-from c3g.solve.milp.values import Action
+from c3g.causal.feature import Feature
+from c3g.solve.milp.comparisons import Milp
+from c3g.solve.milp.expression import NO, Affine, total
+from c3g.solve.milp.state import StateVariables
+from c3g.solve.milp.variables import ActionVariables
+from c3g.solve.objective import Level
 
 FIRST_TANGENTS = 0.7 ** np.arange(16)  # as shares of the longest move
 SQUARE_UNIT = 1e-3  # small squares must stand out from the solver's tolerance
-ODDNESS = 1e-4
+SUBJECT_SCALE = 1e-2  # for a step, which stands well out of the tolerance on a cost
 
 
 class Square:
-    """A move's length squared, as straight pieces that are added where the solver's answers show the need."""
+    """A move's length squared, by tangents or chords that are added as the solver's points need them."""
 
-    def __init__(self, state: State, length: Linear) -> None:
-        self.program, self.length = state.program, length
-        self.from_above = state.question.aim == "costliest"
-        self.longest = self.program.bounds(length)[1]
-        self.value = self.program.variable(0.0, self.longest**2 / SQUARE_UNIT) * SQUARE_UNIT
+    def __init__(self, milp: Milp, length: Affine, from_above: bool) -> None:
+        self.milp, self.length, self.from_above = milp, length, from_above
+        self.longest = self.milp.bounds(length)[1]
+        self.value = self.milp.variable(0.0, self.longest**2 / SQUARE_UNIT) * SQUARE_UNIT
         self._knots = [0.0, self.longest]
         if self.from_above:
             self._under(length * self.longest, NO)
@@ -45,61 +46,59 @@ class Square:
         for low, high in pairwise(sorted(self._knots)):
             if at in (low, high):
                 beyond = (
-                    self.program.compare(self.length, "<", low),
-                    self.program.compare(self.length, ">", high),
+                    self.milp.compare(self.length, "<", low),
+                    self.milp.compare(self.length, ">", high),
                 )
                 self._under(self.length * (low + high) - low * high, total(beyond))
         return True
 
     def _touch(self, at: float) -> None:
-        self.program.keep((self.value - self.length * (2 * at) + at * at) * (1 / SQUARE_UNIT), low=0.0)
+        self.milp.constrain((self.value - self.length * (2 * at) + at * at) * (1 / SQUARE_UNIT), low=0.0)
 
-    def _under(self, chord: Linear, unless: Linear) -> None:
-        self.program.keep((self.value - chord - unless * self.longest**2) * (1 / SQUARE_UNIT), high=0.0)
+    def _under(self, chord: Affine, unless: Affine) -> None:
+        self.milp.constrain((self.value - chord - unless * self.longest**2) * (1 / SQUARE_UNIT), high=0.0)
 
 
 class Objectives:
-    """`goals` decide the status, and `ties` only choose among equally good answers."""
+    """`levels` follow `Query.key`, times `scales`. The first `proved` decide the status, not the ties."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: StateVariables) -> None:
         self.state, self.squares = state, list[Square]()
-        causal, question, actions = state.causal, state.question, state.actions
-        weights = {position: question.features[position].weight for position in actions}
-        prices = [self._price(action) * weights[p] for p, action in actions.items() if weights[p]]
-        cost = total([*prices, *(state.holds(c.body) * c.amount for c in causal.rules.charges)])
-        self.goals = [cost * -1.0 if question.aim == "costliest" else cost]
-        if question.subject is not None:
-            self.goals.insert(0, actions[question.subject].final.amount * subject_scale(question))
+        query = state.query
+        self.levels = [self._level(level) for level in query.levels]
+        self.scales, self.proved = [1.0] * len(self.levels), 1
+        if query.subject is not None:
+            steps = state.actions[query.subject].final.amount * (1 / query.features[query.subject].step)
+            self.levels.insert(0, steps * (-SUBJECT_SCALE if query.aim == "highest" else SUBJECT_SCALE))
+            self.scales.insert(0, SUBJECT_SCALE)
+            self.proved = 2
 
         # Answers that cost more than this may have been left out.
-        self.horizon = min(
-            (
-                causal[name].weight * float(causal[name].distance(0.0, far, causal.cost))
-                for name, far in state.program.cut_short.items()
-            ),
-            default=np.inf,
-        )
-
-        lengths = {p: total([a.length, *(taken * far for taken, far in a.jumps)]) for p, a in actions.items()}
-        self.count = total(action.taken for action in actions.values())
-        self.oddness = total(action.oddness for action in actions.values())
-        distance = total(lengths.values()) + self.oddness * ODDNESS
-        weighted = any(weight != 1 for weight in weights.values())
-        if causal.cost == "l0":
-            self.ties = [total(lengths[p] * weights[p] for p in actions)] * weighted + [distance]
-        elif weighted or causal.rules.charges or causal.cost == "l2" or self.oddness.terms:
-            self.ties = [self.count, distance]
-        else:
-            self.ties = [self.count]
+        longest = state.milp.truncated.items()
+        prices = [float(query.levels[0].price(query.causal[name], 0.0, far)) for name, far in longest]
+        self.horizon = min(prices, default=np.inf)
 
     def tighten(self, point: np.ndarray) -> bool:
         return any([square.tighten(point) for square in self.squares])  # noqa: C419  (all are tightened)
 
-    def _price(self, action: Action) -> Linear:
-        cost, length = self.state.causal.cost, action.length
-        if cost == "l0":
-            return action.taken
-        if cost == "l2" and length.terms:
-            self.squares.append(Square(self.state, length))
-            length = self.squares[-1].value
-        return total([length, *(taken * far ** (2 if cost == "l2" else 1) for taken, far in action.jumps)])
+    def _level(self, level: Level) -> Affine:
+        query = self.state.query
+        parts = [self._price(level, query.features[p], action) for p, action in self.state.actions.items()]
+        for number, charge in enumerate(query.causal.rules.charges if level.charges else ()):
+            parts.append(self.state.atom("charged", number) * (level.sign * charge.amount))
+        return total(parts)
+
+    def _price(self, level: Level, feature: Feature, action: ActionVariables) -> Affine:
+        rates = level.rates(feature)
+        if action.jumps:
+            taken, starts, ends = zip(*action.jumps, strict=True)
+            prices = level.price(feature, np.array(starts), np.array(ends)).tolist()
+            parts = [jump * price for jump, price in zip(taken, prices, strict=True)]
+            if action.onward and level.measure == "preference":
+                parts += [action.onward.length * rates.linear, action.onward.down * rates.downward]
+            return total(parts)
+        parts = [action.taken * rates.fixed, action.length * rates.linear, action.down * rates.downward]
+        if rates.square and action.length.terms:
+            self.squares.append(Square(self.state.milp, action.length, from_above=rates.square < 0))
+            parts.append(self.squares[-1].value * rates.square)
+        return total(parts)

@@ -1,56 +1,199 @@
-"""The search for rules and models that do arithmetic across features."""
+"""Solves one row's MILP, and believes only what the query confirms.
+
+The MILP is a relaxation: it lets through what lies within rounding of a threshold, and it approximates
+squares and softmax by planes. So its optimum is a lower bound, and a point that it misjudges is removed by a
+cutting plane. Where that is slow to give an answer, a restriction, which keeps a margin, gives an incumbent.
+"""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
-from functools import cached_property
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from c3g.language.ground import Source
-from c3g.solve.asp.facts import Shape
-from c3g.solve.bound_model import BoundModel
-from c3g.solve.milp.descent import Descent
-from c3g.solve.milp.judging import answering, goal_values
-from c3g.solve.milp.logic import Logic
-from c3g.solve.milp.scores import OutOfTime
-from c3g.solve.milp.shortlist import Shortlist
-from c3g.solve.query import Query, Solution, as_matrix
+from c3g.solve.budget import Budget, Exhausted
+from c3g.solve.milp.comparisons import Milp
+from c3g.solve.milp.completion import GroundProgram
+from c3g.solve.milp.expression import Affine
+from c3g.solve.milp.highs import GAP
+from c3g.solve.milp.objectives import Objectives
+from c3g.solve.milp.scores import ScoreConstraints
+from c3g.solve.milp.solver import MilpSolver
+from c3g.solve.milp.state import StateVariables
+from c3g.solve.query import INFEASIBLE, Actions, Query, Solution, best_of
 
-LARGE = 4000  # nodes
-SPARE_SECONDS = 0.5
-RULED = Source("read or moved by a rule")
+TOLERANCE = 7e-6  # between a proved answer and its lower bound: "cheapest" holds to 1e-5
+SLACK = 2e-7  # that a level may lose while the later ones are optimised
+MOST_ROUNDS = 60
+TIE_ROUNDS = 5
+FEW_STEPS = 3
+MARGINS = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # of the restrictions, by the number of points that have failed
 
 
-class ArithmeticSearch:
-    def __init__(self, problem: BoundModel, shape: Shape) -> None:
-        self.problem, self.shape = problem, shape
+class Incumbent(NamedTuple):
+    actions: Actions
+    values: np.ndarray  # true ones, for each of the objectives
+    point: np.ndarray | None  # where this MILP found it
 
-    def __call__(self, rows: np.ndarray, question: Query) -> Iterator[Solution]:
-        for row in rows:
-            yield self._best(row, question, time.monotonic() + question.time_limit)
 
-    @cached_property
-    def logic(self) -> Logic:
-        return Logic(self.problem, self.shape)
+class CuttingPlaneSearch:
+    """Optimises one level of the objective after another."""
 
-    def _best(self, row: np.ndarray, question: Query, deadline: float) -> Solution:
-        listed = Shortlist(self.problem, row, question).run(deadline)
-        if listed.proved or time.monotonic() >= deadline:
-            return listed
-        spare = [listed.actions] if listed.actions else []
-        try:
-            found = Descent(self.problem, self.logic, row, question, deadline).run()
-        except OutOfTime:
-            found = Solution("unknown")
-        if found.status == "optimal" or (found.status == "infeasible" and not spare):
-            return found
-        bound = max(found.lower_bound, listed.lower_bound)
-        answers = [found.actions, *spare] if found.status == "feasible" else spare
-        done = self.problem.apply(row, as_matrix(answers, len(row)), question)
-        valid = answering(self.problem, question, done)
-        if not len(valid):
-            return found if found.status == "infeasible" else Solution("unknown", lower_bound=bound)
-        best = min(valid, key=lambda each: [values[each] for values in goal_values(question, done)])
-        return Solution("feasible", answers[best], bound)
+    def __init__(
+        self, query: Query, row: np.ndarray, ground: GroundProgram, budget: Budget, milp: Milp | None = None
+    ) -> None:
+        self.query, self.row, self.ground, self.budget = query, row, ground, budget
+        self.milp = milp or Milp(budget)
+        self.state = StateVariables(query, row, ground, self.milp)
+        self.targets = [
+            ScoreConstraints(self.state, model, target)
+            for place, (model, target) in enumerate(query.requirements)
+            if place not in ground.facts.decision_lists
+        ]
+        self.objectives = Objectives(self.state)
+        self.solver = MilpSolver(self.milp, budget)
+        self.best: Incumbent | None = None
+        self._bound = -np.inf  # on the level in hand
+
+    def run(self) -> Solution:
+        cheapest, horizon = self.query.aim == "cheapest", self.objectives.horizon
+        for level in range(self.objectives.proved):
+            with suppress(Exhausted):
+                self._optimise(level)
+            if self.best is None and self._bound == horizon == np.inf:
+                return INFEASIBLE
+            if horizon < np.inf:
+                self._bound = min(self._bound, horizon) if cheapest else -np.inf
+            if not self._is_proved(level):
+                bound = max(self._bound, 0.0) if cheapest else 0.0
+                return (
+                    Solution("feasible", self.best.actions, bound)
+                    if self.best
+                    else Solution("unknown", {}, bound)
+                )
+            self._hold(level)
+        # Where the cost is all but smooth, ties are only rounding.
+        if not (self.milp.continuous_steps or (self.objectives.squares and self.solver.has_many_wide())):
+            with suppress(Exhausted):
+                self._break_ties()
+        assert self.best is not None
+        return Solution("optimal", self.best.actions)
+
+    def consider(self, actions: Actions, point: np.ndarray | None = None) -> bool:
+        """Returns whether the actions are an answer. If they are the best so far, they are the incumbent."""
+        if self.best is not None and actions == self.best.actions:
+            self.best = self.best._replace(point=point)
+            return True
+        done = self.query.apply(self.row, [actions])
+        if not self.query.accepts(done)[0]:
+            return False
+        acted = {position: actions[position] for position in np.flatnonzero(done.direct[0]).tolist()}
+        key = self.query.key(done)[0]
+        if self.best is None or best_of(np.array([self.best.values, key])):
+            self.best = Incumbent(acted, key, point)
+        return True
+
+    def _value(self, level: int) -> float:
+        """The incumbent's, in the terms of the MILP."""
+        return np.inf if self.best is None else self.best.values[level] * self.objectives.scales[level]
+
+    def _is_proved(self, level: int) -> bool:
+        return self.best is not None and self._value(level) <= self._bound + TOLERANCE
+
+    def _hold(self, level: int) -> None:
+        value = self._value(level)
+        self.solver.hold(self.objectives.levels[level], value + SLACK * max(1.0, abs(value)))
+
+    def _optimise(self, level: int) -> None:
+        objective, failures = self.objectives.levels[level], 0
+        self._bound = -np.inf
+        self._start_from_the_lp(objective)
+        for _ in range(MOST_ROUNDS):
+            if self._is_proved(level):
+                return
+            cutoff = self._value(level)
+            point, bound, proved = self.solver.minimise(objective, cutoff, self.best and self.best.point)
+            if bound > cutoff + TOLERANCE:
+                return  # the solver has lost a known answer to rounding, so it proves nothing
+            self._bound = max(self._bound, bound)
+            if point is None:
+                return
+            valid = self.consider(self.state.actions_at(point), point)
+            failures += not valid
+            if not self.milp.margin and (self.milp.continuous_steps or (not valid and failures in MARGINS)):
+                self._try_restriction(MARGINS.get(failures, 1.0), point)
+            if self._is_proved(level) or not (proved and self._cut_off(point, valid)):
+                return
+
+    def _start_from_the_lp(self, objective: Affine) -> None:
+        """Where the proof may take long, the LP relaxation gives a bound, and a place to look for a point."""
+        convex_squares = bool(self.objectives.squares) and self.query.aim != "costliest"
+        if not (convex_squares or self.solver.large):
+            self._start_clear(objective)
+            return
+        relaxed = self.solver.lp_relaxation(objective)
+        for _ in range(MOST_ROUNDS if convex_squares else 0):  # tangents are far cheaper to find in the LP
+            if relaxed is None or not self.objectives.tighten(relaxed.point):
+                break
+            relaxed = self.solver.lp_relaxation(objective)
+        if relaxed is None:
+            return
+        self._bound = relaxed.value
+        if spacing := self.milp.spacing(objective) if objective.terms else 0.0:
+            self._bound = objective.constant + spacing * np.ceil(
+                (relaxed.value - objective.constant - GAP) / spacing
+            )
+        if self.solver.has_many_wide():
+            nearby = self.solver.around(relaxed.point, np.inf if self.solver.large else FEW_STEPS)
+            point = self.solver.within(objective, nearby, briefly=True).point
+            if point is not None:
+                self.consider(self.state.actions_at(point), point)
+
+    def _start_clear(self, objective: Affine) -> None:
+        """On fine steps the best point lies within the model's rounding, and a sure one costs no more."""
+        smooth = self.milp.clear and not self.milp.continuous_steps and self.solver.has_many_wide()
+        if not smooth or (relaxed := self.solver.lp_relaxation(objective)) is None:
+            return
+        self._bound, enough = relaxed.value, relaxed.value + TOLERANCE
+        if (point := self.solver.clearly(objective, relaxed.reduced_cost_fixing(enough), enough)) is not None:
+            self.consider(self.state.actions_at(point), point)
+
+    def _cut_off(self, point: np.ndarray, valid: bool) -> bool:
+        """Removes from the MILP a point that it misjudges. Returns whether it could."""
+        if self.milp.correct(point) | self.objectives.tighten(point):
+            return True
+        done = self.query.apply(self.row, [self.state.actions_at(point)])
+        return (
+            not valid and bool(done.admissible[0]) and any(t.cut_off(point, done.after) for t in self.targets)
+        )
+
+    def _try_restriction(self, margin: float, point: np.ndarray) -> None:
+        centres = {name: count.at(point) for name, count in self.milp.continuous_steps.items()}
+        milp = Milp(self.budget, margin, centres)
+        restricted = CuttingPlaneSearch(self.query, self.row, self.ground, self.budget, milp)
+        for inner, outer in zip(restricted.targets, self.targets, strict=True):
+            inner.restrict(outer.scores_at(point))
+        if (found := restricted.run()).found:
+            self.consider(found.actions)
+
+    def _break_ties(self) -> None:
+        for level in range(
+            self.objectives.proved, len(self.objectives.levels) if not self.milp.margin else 0
+        ):
+            # The cost comes along, so that its slack is not spent.
+            objective = self.objectives.levels[level] + self.objectives.levels[self.objectives.proved - 1]
+            for _ in range(TIE_ROUNDS):
+                assert self.best is not None
+                if self.solver.large and self.best.point is not None:
+                    point = self.solver.within(
+                        objective, self.solver.around(self.best.point), briefly=True
+                    ).point
+                else:
+                    point = self.solver.within(objective, None, self.best.point, briefly=True).point
+                if point is None:
+                    return
+                valid = self.consider(self.state.actions_at(point), point)
+                if self.best.point is point or not self._cut_off(point, valid):
+                    break
+            self._hold(level)

@@ -9,7 +9,6 @@ import highspy
 import numpy as np
 import pandas as pd
 import pytest
-from random_problems import random_problem
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -17,12 +16,25 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import c3g
-from c3g.solve import portfolio
-from c3g.solve.milp import scores, shortlist
+from c3g.arguments import Limits
+from c3g.solve.backend import Structure
+from c3g.solve.budget import Budget
+from c3g.solve.milp.backend import MilpBackend
+from c3g.solve.query import UNKNOWN
 
 
 def explainer(model, rules, **options):
     return c3g.Explainer(c3g.RuleModel.parse(model, otherwise="no"), rules=c3g.Rules.parse(rules), **options)
+
+
+def by_milp(explainer, row, budget=None):
+    """The status, state and cost from this back end, whichever the portfolio would choose."""
+    batch = explainer._batch(row.to_dict(), None, Limits())
+    query, before = batch.first_query, batch.before
+    (search,) = MilpBackend(Structure.of(query)).searches(query, before)
+    solution = search(budget or Budget(), UNKNOWN)
+    done = query.apply(before, [solution.actions])
+    return solution.status, done.after[0], done.cost[0]
 
 
 @pytest.mark.parametrize("top", ["1e6", "1e9", "1e12"])
@@ -91,37 +103,6 @@ def test_against_every_pair_of_values_on_a_long_grid(seed):
         assert answer.cost == pytest.approx(costs[valid].min(), abs=1e-5)
 
 
-@pytest.mark.seeds(12)
-@pytest.mark.parametrize("listed", [-1, shortlist.MOST_VALUES])
-def test_numbers_and_cells_give_the_encodings_one_meaning(seed, listed, monkeypatch):
-    monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
-    problem = random_problem(f"no arithmetic {seed}")
-    rows = problem.frame(problem.rows)
-    by_cells = problem.explainer().counterfactuals(rows, "yes", **problem.options)
-    monkeypatch.setattr(portfolio, "BACKENDS", {"milp": portfolio.BACKENDS["milp"]})
-    by_numbers = problem.explainer().counterfactuals(rows, "yes", **problem.options)
-    assert by_numbers.status.equals(by_cells.status), problem
-    np.testing.assert_allclose(by_numbers.cost, by_cells.cost, atol=1e-5)
-
-
-@pytest.mark.seeds(12)
-def test_lists_and_the_program_agree_where_thresholds_are_many_steps_apart(seed, monkeypatch):
-    problem = random_problem(f"fine {seed}", linear=bool(seed % 2), cost=("l1", "l0", "l1")[seed % 3])
-    for feature in problem.features:
-        feature.step, feature.declared = feature.step / 20, True
-    monkeypatch.setattr(portfolio, "BACKENDS", {"milp": portfolio.BACKENDS["milp"]})
-    rows, answers = problem.frame(problem.rows), []
-    subject = [feature.name for feature in problem.features if feature.grid][-1:]
-    for listed in shortlist.MOST_VALUES, -1:
-        monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
-        ex = problem.explainer()
-        batches = [ex.counterfactuals(rows, "yes", **problem.options)]
-        batches += [ex.semifactuals(rows, maximize=name, max_changes=2) for name in subject]
-        answers.append([pd.concat(getattr(each, part) for each in batches) for part in ("status", "cost")])
-    assert answers[0][0].tolist() == answers[1][0].tolist(), problem
-    np.testing.assert_allclose(answers[0][1], answers[1][1], atol=1e-5)
-
-
 @pytest.fixture(scope="module")
 def cancer():
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
@@ -178,9 +159,7 @@ def test_ctrl_c_does_not_wait_for_the_solver(cancer, monkeypatch, released):
     assert not returned
 
 
-@pytest.mark.parametrize("listed", [-1, shortlist.MOST_VALUES])
-def test_a_score_of_exactly_zero_is_the_first_class(listed, monkeypatch):
-    monkeypatch.setattr(shortlist, "MOST_VALUES", listed)
+def test_a_score_of_exactly_zero_is_the_first_class():
     data = pd.DataFrame({"a": [0, 100], "b": [0, 100]})
     model = LogisticRegression().fit(data, [0, 1])
     model.coef_, model.intercept_ = np.array([[2.0, 1.0]]), np.array([-60.0])
@@ -214,23 +193,11 @@ def test_shares_keep_their_sum_under_a_forest(cost):
     model = RandomForestClassifier(5, random_state=0).fit(shares, shares.s0 + shares.s1 > 0.25)
     rules = c3g.Rules.parse(f"constant_sum(({', '.join(shares)})).")
     row = shares[~model.predict(shares)].iloc[0]
-    answer = c3g.Explainer(model, shares, rules=rules, cost=cost).counterfactual(row)
-    assert answer.status == "optimal"
-    assert answer.state.sum() == pytest.approx(1, abs=1e-6)
-    assert model.predict(answer.state.to_frame().T.astype(float))[0]
-    assert answer.cost > c3g.Explainer(model, shares, cost=cost).counterfactual(row).cost
-
-
-def test_a_forest_too_large_to_state_in_time_still_gives_an_answer(monkeypatch):
-    def too_late(*arguments):
-        raise scores.OutOfTime
-
-    monkeypatch.setattr(scores.Verdict, "__init__", too_late)
-    X = pd.DataFrame(np.random.default_rng(0).integers(0, 1000, (2000, 4)), columns=list("abcd"))
-    model = RandomForestClassifier(20, random_state=0).fit(X, X.sum(axis=1) > 2000)
-    ex = c3g.Explainer(model, X, rules=c3g.Rules.parse("b += 0.5 * change(a)."))
-    answer = ex.counterfactual({"a": 500, "b": 500, "c": 100, "d": 100}, time_limit=60)
-    assert (answer.status, answer.state["a"], answer.state["b"]) == ("feasible", 500, 500)
+    status, state, paid = by_milp(c3g.Explainer(model, shares, rules=rules, cost=cost), row)
+    assert status == "optimal"
+    assert state.sum() == pytest.approx(1, abs=1e-6)
+    assert model.predict(pd.DataFrame([state], columns=shares.columns))[0]
+    assert paid > c3g.Explainer(model, shares, cost=cost).counterfactual(row).cost
 
 
 def test_the_causal_answer_of_the_example_is_cheaper():

@@ -1,4 +1,4 @@
-"""Linear expressions over an integer program's variables. A condition is one that is worth 0 or 1."""
+"""Affine expressions over a MILP's variables. A condition is one that is worth 0 or 1."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 
-class Linear:
+class Affine:
     """Never changed once made. `size` is how large the constant's parts were, which bounds its noise."""
 
     __slots__ = ("constant", "size", "terms")
@@ -17,23 +17,23 @@ class Linear:
         self.constant = constant
         self.size = size or abs(constant)
 
-    def __add__(self, other: Linear | float) -> Linear:
-        if isinstance(other, Linear):
+    def __add__(self, other: Affine | float) -> Affine:
+        if isinstance(other, Affine):
             return total((self, other))
-        return Linear(self.terms, self.constant + other, self.size + abs(other))
+        return Affine(self.terms, self.constant + other, self.size + abs(other))
 
-    def __sub__(self, other: Linear | float) -> Linear:
+    def __sub__(self, other: Affine | float) -> Affine:
         return self + other * -1.0
 
-    def __mul__(self, factor: float) -> Linear:
+    def __mul__(self, factor: float) -> Affine:
         if not factor:
             return NO
         terms = {variable: weight * factor for variable, weight in self.terms.items()}
-        return Linear(terms, self.constant * factor, self.size * abs(factor))
+        return Affine(terms, self.constant * factor, self.size * abs(factor))
 
-    def __invert__(self) -> Linear:
+    def __invert__(self) -> Affine:
         """The opposite condition."""
-        return Linear({variable: -weight for variable, weight in self.terms.items()}, 1.0 - self.constant)
+        return Affine({variable: -weight for variable, weight in self.terms.items()}, 1.0 - self.constant)
 
     @property
     def never(self) -> bool:
@@ -47,18 +47,18 @@ class Linear:
         return float(self.constant + sum(weight * point[v] for v, weight in self.terms.items()))
 
 
-NO, YES = Linear({}), Linear({}, 1.0)
+NO, YES = Affine({}), Affine({}, 1.0)
 
 
-def fixed(value: float) -> Linear:
-    return Linear({}, float(value))
+def fixed(value: float) -> Affine:
+    return Affine({}, float(value))
 
 
-def known(truth: object) -> Linear:
+def known(truth: object) -> Affine:
     return YES if truth else NO
 
 
-def total(parts: Iterable[Linear]) -> Linear:
+def total(parts: Iterable[Affine]) -> Affine:
     terms: dict[int, float] = {}
     constant = size = 0.0
     for part in parts:
@@ -69,4 +69,4 @@ def total(parts: Iterable[Linear]) -> Linear:
             terms[variable] = before + weight
             if abs(before + weight) <= abs(before) * 1e-14:
                 del terms[variable]
-    return Linear(terms, constant, size)
+    return Affine(terms, constant, size)
