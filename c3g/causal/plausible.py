@@ -1,4 +1,4 @@
-"""What the rows of one class look like."""
+"""The plausible range of each number within one class, and matching labels to rows."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from c3g.causal.dtypes import FLOAT64, SHORT_FLOATS, numpy_dtype
 from c3g.causal.grid import PRECISION
 
 FINEST_SHARE = 1e-6  # of a column's spread: no inferred step is finer
@@ -21,9 +22,10 @@ class Resolution(NamedTuple):
     continuous: bool = False  # the values have more decimals than the step, which is then only a precision
 
 
-def infer_resolution(numbers: np.ndarray, dtype: Any = float) -> Resolution:
+def infer_resolution(numbers: np.ndarray, dtype: Any = FLOAT64) -> Resolution:
     """The last decimal that `numbers` use, but no finer than their spread calls for or `dtype` can hold."""
-    narrow = _narrow_float(dtype)
+    held = numpy_dtype(dtype)
+    narrow = held if held.type in SHORT_FLOATS else None
     shown = _decimals_shown(numbers, PRECISION if narrow is None else float(np.finfo(narrow).eps))
     if not shown and narrow is None:
         return Resolution(1.0)
@@ -77,9 +79,3 @@ def _end_of_tail(numbers: np.ndarray, largest_inlier: float) -> float:
             break
         end = size
     return end
-
-
-def _narrow_float(dtype: Any) -> np.dtype | None:
-    """The NumPy type of a column of floats with fewer than 64 bits: plain, nullable, Arrow or sparse."""
-    plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
-    return plain if isinstance(plain, np.dtype) and plain.kind == "f" and plain.itemsize < 8 else None

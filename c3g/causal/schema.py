@@ -1,4 +1,4 @@
-"""What the data, the declarations and the model together say about one feature."""
+"""Infers a Feature from its column of data, its declarations, and how the model and the rules read it."""
 
 from __future__ import annotations
 

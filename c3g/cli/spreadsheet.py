@@ -64,6 +64,7 @@ def write_csv(
 
 
 def _inert(text: str) -> str:
+    """The text, escaped if a spreadsheet would run it as a formula."""
     return f"'{text}" if FORMULA.match(text) else text
 
 

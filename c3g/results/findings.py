@@ -19,7 +19,7 @@ from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.steps import Step
 
-BLOCK = 64  # rows that leave the frame together, which takes pandas no longer than one does
+BLOCK = 64  # rows are read from the frame in blocks, since pandas reads a block as fast as one row
 
 
 class Details(Protocol):

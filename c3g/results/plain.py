@@ -16,7 +16,7 @@ _AS_THEY_ARE = frozenset({str, int, bool, type(None)})
 
 
 def plain(value: Any) -> Any:
-    """A missing or endless value becomes None."""
+    """A missing or infinite value becomes None."""
     # A large batch has millions of values, so the commonest kinds go first, and mostly without a call.
     kind = type(value)
     if kind in _AS_THEY_ARE:

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 FOLDERS = {"c3g": ROOT / "c3g", "c3g.asp": ROOT / "asp", "c3g.datasets": ROOT / "datasets"}
 # A layer imports only from those before it.
 LAYERS = [
-    *("errors", "files", "asp", "language", "causal", "models"),
+    *("errors", "files", "recent", "asp", "language", "causal", "models"),
     *("learn", "datasets", "results", "render", "views"),
     *("solve", "arguments", "queries", "explainer", "cli", "__main__"),
 ]
@@ -65,6 +65,8 @@ def test_no_modules_import_each_other():
 
 def test_a_layer_imports_only_from_those_below_it():
     height = {f"c3g.{layer}": place for place, layer in enumerate(LAYERS)} | {"c3g": len(LAYERS)}
+    unplaced = {package_of(module, 2) for module in import_graph()} - height.keys()
+    assert not unplaced, "Give each of these its place in LAYERS."
     upward = [
         f"{module} imports {other}"
         for module, imported in import_graph().items()
