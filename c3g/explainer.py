@@ -11,12 +11,14 @@ import pandas as pd
 from c3g import arguments
 from c3g.arguments import Limits, Names, RulesArgument
 from c3g.causal.feature import Cost
+from c3g.causal.model import CausalModel
 from c3g.causal.records import Row, as_frame
 from c3g.causal.rows import Rows
 from c3g.errors import check_count
 from c3g.models.targets import read_target
 from c3g.queries.alternatives import alternatives
-from c3g.queries.audit.rows import audit_everybody, audit_rows
+from c3g.queries.audit.everybody import audit_everybody
+from c3g.queries.audit.rows import audit_rows
 from c3g.queries.details import findings
 from c3g.queries.leeway import leeway
 from c3g.queries.pairs.listing import pairs
@@ -51,6 +53,10 @@ def _question(method: Callable[Arguments, Result]) -> Callable[Arguments, Result
             return method(*positional, **keywords)
 
     return asked
+
+
+def _distinct(features: Names, causal: CausalModel) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(causal.names[p] for p in arguments.positions_of(features, causal, "features")))
 
 
 class Explainer:
@@ -206,9 +212,9 @@ class Explainer:
         limits = Limits(time_limit=time_limit, work_limit=work_limit)
         if frame is None:
             query = arguments.read_query(self._binder.bound_model, target, limits)
-            return audit_everybody(query, arguments.positions_of(features, query.causal, "features"))
+            return audit_everybody(query, _distinct(features, query.causal))
         batch = self._batch(as_frame(frame, "frame"), target, limits)
-        return audit_rows(batch, arguments.positions_of(features, batch.query.causal, "features"))
+        return audit_rows(batch, _distinct(features, batch.query.causal))
 
     @_question
     def pairs(

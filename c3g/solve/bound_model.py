@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ from c3g.solve.memo import Memo, memoized
 if TYPE_CHECKING:
     from c3g.solve.trees.forest import FlatForest
 
-Kept = TypeVar("Kept")
 CHUNK = 50_000  # rows whose tests are all held in memory at once
 SAMPLE_ROWS = 20_000
 
@@ -188,17 +187,3 @@ class BoundModel:
     def _labels(self) -> np.ndarray:
         labels = self.form.labels if isinstance(self.form, DecisionList) else self.classes
         return np.array(labels, dtype=object)
-
-    # TRANSITIONAL: these go once their last caller uses `memoized` and `Query`.
-
-    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        kept = self.memo.results.setdefault(BoundModel.kept, {})
-        if key not in kept:
-            kept[key] = make()
-        return kept[key]
-
-    def relevant_with(self, subject: int | None) -> list[int]:
-        return self.relevant if subject is None else sorted({*self.relevant, subject})
-
-    def apply(self, before: np.ndarray, actions: np.ndarray, question: Any) -> Any:
-        return question.apply(before, actions)

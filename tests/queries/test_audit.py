@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 import brute_force
+import numpy as np
 import pandas as pd
 import pytest
 from random_problems import random_problem
@@ -15,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from test_leeway import fitted
 
 import c3g
+from c3g.solve import verify
 
 BANS = "immutable", "indirect", "increasing", "decreasing"
 PEOPLE = """categories(sex, ("f", "m")). categories(role, ("husband", "single")). range(pay, 0, 10).
@@ -170,3 +172,54 @@ def test_it_names_a_feature_that_has_no_values():
         explainer(
             'label("yes") :- sex = "m", pay > 6.', 'categories(sex, ("f", "m")). immutable(pay).'
         ).audit("sex")
+
+
+def noisy_people(size):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {
+            "sex": random.integers(0, 2, size),
+            **dict(zip("abcd", random.random((4, size)).round(3), strict=True)),
+        }
+    )
+    return data, data.a + 0.2 * data.sex + random.normal(0, 0.3, size) > 0.6
+
+
+def test_a_witness_among_the_data_needs_little_work_however_large_the_model():
+    data, y = noisy_people(2000)
+    forest = RandomForestClassifier(20, random_state=0).fit(data, y)
+    audit = c3g.Explainer(forest, data).audit("sex", work_limit=0.05)
+    assert audit.status == "changes"
+    assert (data == audit.original[data.columns]).all(axis=1).any()
+    old, new = forest.predict(pd.DataFrame([audit.original, audit.state])[data.columns])
+    assert (audit.witness.outcome, audit.witness.new_outcome) == (old, new) and old != new
+
+
+def test_a_proof_that_the_budget_cannot_set_up_is_not_begun():
+    data, y = noisy_people(2000)
+    forest = RandomForestClassifier(20, random_state=0).fit(data, y)
+    nobody_in_the_data = c3g.Rules.parse(":- a < 0.5. :- b > a - 0.499. :- c > 0.01.")
+    assert (
+        c3g.Explainer(forest, data, rules=nobody_in_the_data).audit("sex", work_limit=0.05).status
+        == "unknown"
+    )
+
+
+def test_a_probability_among_three_classes_can_be_audited():
+    data = pd.DataFrame(product(range(2), range(10)), columns=["sex", "pay"])
+    model = LogisticRegression().fit(data, (data.pay + 3 * data.sex) // 5)
+    target = c3g.Probability(1, at_least=0.5)
+    for limit, status in ((1, "safe"), (9, "changes")):
+        meets = target.accepts(model.predict_proba(data[data.pay <= limit - 1])[:, 1]).reshape(2, -1)
+        assert (meets[0] != meets[1]).any() == (status == "changes")
+        rules = c3g.Rules.parse(f":- pay >= {limit}.")
+        assert c3g.Explainer(model, data, rules=rules).audit("sex", target=target).status == status
+
+
+def test_an_audit_of_rows_asks_the_model_about_the_rows_and_the_witnesses_once(monkeypatch):
+    data, y = noisy_people(50)
+    explainer, calls = c3g.Explainer(LogisticRegression().fit(data, y), data), []
+    predict = verify.predict
+    monkeypatch.setattr(verify, "predict", lambda *arguments: calls.append(1) or predict(*arguments))
+    assert set(explainer.audit("sex", data).status) == {"changes", "safe"}
+    assert len(calls) == 2

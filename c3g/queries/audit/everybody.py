@@ -1,149 +1,155 @@
-"""Twins: two people who differ by one intervention, and whom the model treats differently.
-
-The two are written as one state of a doubled causal model, and a doubled model accepts that state when their
-outcomes differ. Any of the searches can then find it, or prove that there is none.
-"""
+"""The audit of everybody: a witness among the data's rows, or else a search of the twin network."""
 
 from __future__ import annotations
 
-import time
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from c3g.causal.feature import Feature
+from c3g.causal import grid
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
-from c3g.causal.rows import encode_frame
-from c3g.causal.transition import rewritten, starts_consistent
-from c3g.language.formulas import Compare, Formula, Relation, Test, walk
-from c3g.language.ground import Constraint, GroundRules
-from c3g.language.logic import all_of, negated
-from c3g.models.forms import Model, Scores
-from c3g.models.targets import OWN_LABEL, Labels, Target, ask
-from c3g.queries.audit.twin_models import DIFFER, TWINS, parting, twin_forms
-from c3g.queries.audit.twin_network import Doubling
-from c3g.solve.bound_model import BoundModel
+from c3g.causal.transition import starts_consistent
+from c3g.errors import C3GError
+from c3g.models.forms import Scores
+from c3g.models.targets import OWN_LABEL, Target
+from c3g.queries.audit.scopes import Scope, scopes
+from c3g.queries.audit.twin_network import TwinNetwork
+from c3g.queries.audit.twin_queries import twin_queries
+from c3g.results.audit import ModelAudit
+from c3g.solve import verify
 from c3g.solve.budget import Budget
 from c3g.solve.portfolio import solve
 from c3g.solve.query import Query, as_matrix
 
-FIRST_TRY = 0.25  # seconds for each case at first: any witness will do, so none is polished for long
+STATES_AT_ONCE = 1024
+MOST_VALUES = 16  # of one feature, that are tried on each of the data's rows
+WORK_PER_TREE = 3e-7  # of scoring one state
+FIRST_TRY = 0.25  # work for each twin query at first: any witness will do, so none is polished for long
 
 
-class Twins(NamedTuple):
-    states: np.ndarray  # (2, features)
-    actions: np.ndarray  # (1, features)
-    outcomes: np.ndarray
+class _Candidate(NamedTuple):
+    person: np.ndarray  # (1, features)
+    actions: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class TwinJudge:
-    """Asks the user's own model about both people."""
-
-    problem: BoundModel
-    doubled: CausalModel
-    places: dict[tuple[str, bool], int]  # (feature, was) -> its position in the doubled causal model
-    target: Target
-
-    def people(self, states: np.ndarray) -> np.ndarray:
-        """The first person of each doubled state, and then the second of each."""
-        causal = self.problem.causal
-        people = np.tile([feature.typical for feature in causal.features], (2, len(states), 1))
-        for (name, was), place in self.places.items():
-            if name in causal.index:
-                people[int(not was), :, causal.index[name]] = states[:, place]
-        return people.reshape(-1, len(causal.features))
-
-    def outcomes(self, people: np.ndarray) -> np.ndarray:
-        return np.asarray(ask(self.problem.imported, self.problem.frame(people), self.target))
-
-    def differ(self, outcomes: np.ndarray) -> np.ndarray:
-        first, second = np.split(outcomes if self.target is OWN_LABEL else self.target.accepts(outcomes), 2)
-        return first != second
-
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        people = self.people(encode_frame(self.doubled, frame))
-        return np.where(self.differ(self.outcomes(people)), DIFFER, DIFFER + 1)
-
-    def probabilities(self, frame: pd.DataFrame) -> None:
-        return None
-
-
-def find_twins(
-    problem: BoundModel, home: BoundModel, target: Target, deadline: float
-) -> Twins | Literal["none", "unknown"]:
-    """The first person meets the rules of `home`, and the actions and their effects are `problem`'s."""
-    free = [p for p, feature in enumerate(problem.causal.features) if feature.actionable]
-    doubling = Doubling(problem.causal, home.causal, sorted({*home.relevant, *free}))
-    if not any(doubling.differs(problem.causal.names[position]) for position in problem.read):
-        return "none"
-    conditions, form = all_of([doubling.lawful, parting(problem, doubling)]), problem.form
-    features = list(doubling.features.values())
-    relations = [test for test in walk([conditions]) if isinstance(test, Relation)]
-    if relations and isinstance(form, Scores) and not form.slopes:
-        # Trees are searched far quicker without arithmetic. So each relation is first left free to hold or
-        # not: a proof then stands all the more, and a witness is checked anyway.
-        switches: dict[Test, Feature] = {
-            test: Feature(f"r{n}", span=(0, 1)) for n, test in enumerate(relations)
-        }
-        (relaxed,) = rewritten(
-            [conditions], lambda test: Compare(switches[test].name, ">", 0) if test in switches else test
+def audit_everybody(query: Query, names: tuple[str, ...]) -> ModelAudit:
+    query.model.need_form("audit")
+    if not query.model.is_exact_for(query.target):
+        raise C3GError(
+            "Without `frame`, this model cannot be audited for a Probability. Give a label as `target`."
         )
-        doubled = _world([*features, *switches.values()], relaxed)
-        twins = _search(problem, home, doubling, doubled, target, (time.monotonic() + deadline) / 2)
-        if twins != "unknown":
-            return twins
-    return _search(problem, home, doubling, _world(features, conditions), target, deadline)
-
-
-def _world(features: list[Feature], conditions: Formula) -> CausalModel:
-    return CausalModel(features, GroundRules(constraints=(Constraint(negated(conditions), TWINS),)), "l1")
-
-
-def _search(
-    problem: BoundModel,
-    home: BoundModel,
-    doubling: Doubling,
-    doubled: CausalModel,
-    target: Target,
-    deadline: float,
-) -> Twins | Literal["none", "unknown"]:
-    places = {key: doubled.index[name] for key, name in doubling.names.items()}
-    judge = TwinJudge(problem, doubled, places, target)
-    start = np.array([feature.typical for feature in doubled.features])
-
-    cases, proved = [], doubling.exact
-    for form in twin_forms(problem.imported, doubling, target):
-        classes = tuple(range(len(form.intercept) if isinstance(form, Scores) else 2))
-        model = Model(judge, form, tuple(doubled.names), classes)
-        cases.append(BoundModel(doubled, model))
-    patience = FIRST_TRY
-    while cases and (left := deadline - time.monotonic()) > 0:
-        case = cases.pop(0)
-        limit = min(left, patience)
-        found = solve(Query.of(case, Labels((DIFFER,))), start, Budget(limit))
-        if found.status == "unknown":
-            cases, patience = [*cases, case], patience * 3
-        elif found.status != "infeasible":
-            state = np.where(np.isnan(actions := as_matrix([found.actions], len(start))), start, actions)
-            if twins := _verified(judge, home.causal, judge.people(state)):
-                return twins
+    budget, audited = query.budget(), [query.causal.index[name] for name in names]
+    for scope in scopes(query.model, names):
+        if scope.model.causal.downstream(audited).isdisjoint(query.model.read):
+            continue
+        for candidate in _among_the_data(query, scope, audited, budget.share(1 / 2)):
+            if audit := _confirmed(query, scope, names, candidate):
+                return audit
+        proved = True
+        for candidate_or_doubt in _among_twins(query, scope, audited, budget):
+            if candidate_or_doubt and (audit := _confirmed(query, scope, names, candidate_or_doubt)):
+                return audit
             proved = False
-    return "none" if proved and not cases else "unknown"
+        if not proved:
+            return ModelAudit(names, "unknown")
+    return ModelAudit(names, "safe")
 
 
-def _verified(judge: TwinJudge, home: CausalModel, people: np.ndarray) -> Twins | None:
-    """Only the first person and the actions are taken from the search."""
-    actions = np.where([feature.actionable for feature in judge.problem.causal.features], people[1:], np.nan)
-    done = Intervention(judge.problem.causal, people[:1], actions)
-    states = np.vstack([people[:1], done.after])
-    outcomes = judge.outcomes(states)
-    valid = (
-        home.truth(people[:1])(starts_consistent(home))[0]
-        and done.admissible[0]
-        and judge.differ(outcomes)[0]
+def _among_the_data(query: Query, scope: Scope, audited: list[int], budget: Budget) -> Iterator[_Candidate]:
+    """Tries some values of one audited feature at a time, on the data's rows."""
+    model, causal = query.model, query.causal
+    people = model.sample[_is_audited(causal, model.sample, [*model.relevant, *audited])]
+    people = np.where(np.isnan(people), [feature.typical for feature in causal.features], people)
+    tried = [{p: value} for p in audited for value in _values_to_try(scope.model.causal, p, people[:, p])]
+    if not tried:
+        return
+    actions, size = as_matrix(tried, len(causal.features)), max(1, STATES_AT_ONCE // len(tried))
+    trees = len(model.form.trees) if isinstance(model.form, Scores) else 0
+    for start in range(0, len(people), size):
+        if budget.exhausted:
+            return
+        some = people[start : start + size]
+        before, taken = np.repeat(some, len(actions), axis=0), np.tile(actions, (len(some), 1))
+        budget.spend(len(before) * (trees + 10) * WORK_PER_TREE)
+        done = Intervention(scope.model.causal, before, taken)
+        trials = np.flatnonzero(done.admissible & done.direct.any(axis=1))
+        outcomes = model.outcomes(np.vstack([some, done.after[trials]]), query.target)
+        trials = trials[_differ(query.target, outcomes[trials // len(actions)], outcomes[len(some) :])]
+        if len(trials):
+            least = [trials[done.cost[trials].argmin()]]
+            yield _Candidate(before[least], taken[least])
+
+
+def _values_to_try(causal: CausalModel, position: int, held: np.ndarray) -> list[float]:
+    feature = causal.features[position]
+    if feature.categories is not None:
+        return list(feature.choices[:MOST_VALUES])
+    if not len(held):
+        return []
+    quantiles = np.quantile(held, np.linspace(0, 1, MOST_VALUES))
+    return np.unique(grid.round_down(quantiles, feature.step)).tolist()
+
+
+def _among_twins(
+    query: Query, scope: Scope, audited: list[int], budget: Budget
+) -> Iterator[_Candidate | None]:
+    """Yields None for what it cannot settle. So where it yields nothing, there is no witness."""
+    network = TwinNetwork(scope.model.causal, query.causal, sorted({*query.relevant, *audited}))
+    queries = twin_queries(query.model, query.target, network, budget)
+    if queries is None:
+        yield None
+        return
+    pending, patience = deque(queries), FIRST_TRY
+    while pending and not budget.exhausted:
+        twins = pending.popleft()
+        start = np.array([feature.typical for feature in twins.features])
+        found = solve(twins, start, budget.share(1 / 2 if pending else 1, most_work=patience))
+        if found.found:
+            first, second = network.people(twins.apply(start, [found.actions]).after)
+            actions = np.full(first.shape, np.nan)
+            actions[:, audited] = second[:, audited]
+            yield _Candidate(first, actions)
+        elif not found.proved:
+            pending.append(twins)
+            patience *= 3
+    if pending or not network.exact:
+        yield None
+
+
+def _confirmed(
+    query: Query, scope: Scope, names: tuple[str, ...], candidate: _Candidate
+) -> ModelAudit | None:
+    """Only the person and the actions are taken from a search. The user's own model has the last word."""
+    (person, actions), causal = candidate, query.causal
+    shown = sorted({*query.relevant, *(causal.index[name] for name in names)})
+    done = Intervention(scope.model.causal, person, actions)
+    if not (done.admissible[0] and _is_audited(causal, person, shown)[0]):
+        return None
+    record = {
+        feature.name: feature.decode(value) for feature, value in zip(causal.features, person[0], strict=True)
+    }
+    old, new = verify.predict(query.model, query.target, record, person, [person, done.after])
+    if not _differ(query.target, old, new)[0]:
+        return None
+    (witness,) = scope.witnesses(person, actions, old.tolist(), new.tolist())
+    original, state = (
+        pd.Series({causal.names[p]: causal.features[p].decode(values[p]) for p in shown}, dtype=object)
+        for values in (person[0], done.after[0])
     )
-    return Twins(states, actions, outcomes) if valid else None
+    return ModelAudit(names, scope.status, witness, original, state)
+
+
+def _is_audited(causal: CausalModel, people: np.ndarray, positions: list[int]) -> np.ndarray:
+    """Who meets the rules, and has a value for each of these features."""
+    audited = causal.truth(people)(starts_consistent(causal))
+    for position in positions:
+        audited = audited & ~causal.features[position].blank(people[:, position])
+    return audited
+
+
+def _differ(target: Target, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return old != new if target is OWN_LABEL else target.accepts(old) != target.accepts(new)

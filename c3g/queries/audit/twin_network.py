@@ -1,8 +1,11 @@
-"""Two people as one state, which has each feature twice where a change can make the two differ."""
+"""A twin network: a person before and after an intervention, as a single state.
+
+It has each feature twice where the intervention can make the two differ, and once where it cannot.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,37 +16,48 @@ from c3g.causal.feature import Feature, Interval
 from c3g.causal.model import CausalModel
 from c3g.causal.transition import Transition, compared, moves, rewritten, starts_consistent, value_of
 from c3g.language.evaluate import OPERATORS
-from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Relation, Sum, Test, reads
+from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Relation, Sum, Test
 from c3g.language.logic import all_of, negated
 
 MOST_STEPS = 1e10  # on one axis: a finer grid is beyond the solvers' precision
 
 
-class Doubling(Transition):
-    """The first person meets the rules of `home`. The second follows by an intervention in `causal`."""
+class TwinNetwork(Transition):
+    """The first person meets the rules of `population`. The second follows by an intervention in `causal`."""
 
-    def __init__(self, causal: CausalModel, home: CausalModel, positions: Iterable[int]) -> None:
+    def __init__(self, causal: CausalModel, population: CausalModel, positions: Sequence[int]) -> None:
         super().__init__(causal)
         self.features: dict[str, Feature] = {}
         self.names: dict[tuple[str, bool], str] = {}  # (feature, was) -> its name here
-        self.exact = True  # whether the grids hold every value that effects can lead to
-        for feature in (home.features[position] for position in positions):
+        self.exact = True  # whether the steps hold every value that effects can lead to
+        for feature in (population.features[position] for position in positions):
             step = 1.0 if feature.categories is not None else finest_step(feature)
             name = self._add(feature, extent(feature), step)
             self.names[feature.name, True] = self.names[feature.name, False] = name
 
-        parts = [starts_consistent(home), self.constraints()]
+        parts = [starts_consistent(population), self.constraints()]
+        moving = causal.downstream(p for p in positions if causal.features[p].actionable)
         for position in [*(p for p in positions if p not in causal.affected), *causal.affected]:
-            feature = causal.features[position]
-            if feature.actionable or any(map(self.differs, self._causes(position))):
+            if position in moving:
+                feature = causal.features[position]
                 self.names[feature.name, False] = self._second(position)
                 parts.append(self.of_feature(position, self._on_step(feature)))
-        (self.lawful,) = self.restated([all_of(parts)])
+        (self.relation,) = self.restated([all_of(parts)])  # holds for just the states that are such twins
+
+    def people(self, states: np.ndarray) -> np.ndarray:
+        """(2, states, features): the first person and the second. What nothing reads has a typical value."""
+        people = np.tile([feature.typical for feature in self.causal.features], (2, len(states), 1))
+        columns = dict(zip(self.features, states.T, strict=True))
+        for (name, was), own in self.names.items():
+            if name in self.causal.index:
+                people[0 if was else 1, :, self.causal.index[name]] = columns[own]
+        return people
 
     def differs(self, name: str) -> bool:
         return self.names[name, True] != self.names[name, False]
 
     def restated(self, formulas: Iterable[Formula]) -> list[Formula]:
+        """Formulas on old and new values, as formulas on the network's features."""
         return rewritten(formulas, self._restated)
 
     def _restated(self, test: Test) -> Formula:
@@ -70,21 +84,16 @@ class Doubling(Transition):
         new = value_of(feature.name)
         return compared(new, "=", self.rounded(feature, [new]))
 
-    def _sums(self, position: int) -> tuple[list[Sum], list[Sum]]:
-        bounds = [e.bound for e in self.causal.effects.get(position, ()) if isinstance(e.bound, Sum)]
-        return bounds, [shift.amount for shift in self.causal.shifts.get(position, ())]
-
-    def _causes(self, position: int) -> set[str]:
-        rules = [*self.causal.effects.get(position, ()), *self.causal.shifts.get(position, ())]
-        terms = [term for sums in self._sums(position) for total in sums for term in total.terms]
-        return {name for name, _ in reads(rule.body for rule in rules)} | {term.feature for term in terms}
-
     def _second(self, position: int) -> str:
-        """Wide and fine enough for wherever effects and shifts can carry the feature."""
+        """Adds the second person's feature, wide and fine enough for wherever effects can carry it."""
         feature = self.causal.features[position]
         first = self.features[self.names[feature.name, True]]
-        bounds, amounts = self._sums(position)
-        ends = [*np.add(first.span, self._reach(amounts)), *(e for b in bounds for e in self._extent(b))]
+        bounds = [e.bound for e in self.causal.effects.get(position, ()) if isinstance(e.bound, Sum)]
+        amounts = [shift.amount for shift in self.causal.shifts.get(position, ())]
+        ends = [
+            *np.add(first.span, self._subset_extent(amounts)),
+            *(e for b in bounds for e in self._extent(b)),
+        ]
         margin = feature.step if bounds or amounts else 0.0
         low, high = min(ends) - margin, max(ends) + margin
         steps = [abs(t.coefficient) * self._of(t.feature, t.was).step for b in bounds for t in b.terms]
@@ -94,7 +103,7 @@ class Doubling(Transition):
         return self._add(feature, (low, high), step)
 
     def rounded(self, feature: Feature, sums: list[Sum]) -> Sum:
-        low, high = self._reach(sums)
+        low, high = self._subset_extent(sums)
         name = self._add(Feature(""), (low - feature.step, high + feature.step), feature.step)
         key = f"\0{name}"  # no column has such a name
         self.names[key, False] = name
@@ -107,8 +116,8 @@ class Doubling(Transition):
         ends = [sorted(np.multiply(t.coefficient, self._of(t.feature, t.was).span)) for t in total.terms]
         return np.sum([(total.constant, total.constant), *ends], axis=0)
 
-    def _reach(self, sums: list[Sum]) -> Interval:
-        """Of a total of any of the sums."""
+    def _subset_extent(self, sums: list[Sum]) -> Interval:
+        """The least and greatest total of any subset of the sums."""
         ends = np.array([(0.0, 0.0), *map(self._extent, sums)])
         return np.minimum(ends[:, 0], 0).sum(), np.maximum(ends[:, 1], 0).sum()
 

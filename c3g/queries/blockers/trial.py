@@ -9,7 +9,7 @@ from c3g.solve.budget import Budget
 from c3g.solve.query import Query, Solution
 
 SHARE = 1 / 3  # of what is left of the budget
-FIRST_TRY = 0.01  # work
+FIRST_TRY = 0.05  # work
 
 
 def trial(query: Query, row: np.ndarray, budget: Budget) -> Solution:
