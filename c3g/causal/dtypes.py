@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -25,19 +25,27 @@ class ColumnTypes:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, usual: ColumnTypes | None = None) -> ColumnTypes:
-        """A column of objects in which nothing is missing takes its blank from the `usual` types."""
         dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+        objects = {name: frame[name].to_numpy() for name, dtype in dtypes.items() if dtype == OBJECT}
+        return cls.with_missing(
+            dtypes, {name: cells[pd.isna(cells)] for name, cells in objects.items()}, usual
+        )
+
+    @classmethod
+    def with_missing(
+        cls, dtypes: dict[str, Any], missing: Mapping[str, Iterable[Any]], usual: ColumnTypes | None
+    ) -> ColumnTypes:
+        """`missing` has those cells of each column of objects. Without any, the `usual` blank holds."""
         blanks = {}
         for name, dtype in dtypes.items():
             written: tuple[Any, ...] = ()
-            if dtype == OBJECT:
-                cells = frame[name].to_numpy()
-                written = tuple({id(b): b for b in map(blank_like, cells[pd.isna(cells)])}.values())
+            if name in missing:
+                written = tuple({id(blank): blank for blank in map(_blank_like, missing[name])}.values())
                 if not written and usual is not None:
                     written = usual.blanks.get(name, ())
-            elif dtype.kind in "OU" and getattr(dtype, "na_value", None) is pd.NA:
+            elif getattr(dtype, "na_value", None) is pd.NA and dtype.kind in "OU":
                 written = (pd.NA,)
-            if any(blank is not np.nan for blank in written):
+            if written and any(blank is not np.nan for blank in written):
                 blanks[name] = written
         return cls(dtypes, blanks)
 
@@ -56,7 +64,7 @@ class ColumnTypes:
         return tuple(self.dtypes.items()), repr(self.blanks)
 
 
-def blank_like(missing: Any) -> Any:
+def _blank_like(missing: Any) -> Any:
     """None, pd.NA or np.nan, which libraries tell apart."""
     return missing if missing is None or missing is pd.NA else np.nan
 

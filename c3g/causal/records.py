@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Real
+from math import isnan
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,8 @@ from c3g.causal.dtypes import FLOAT64, OBJECT, SHORT_FLOATS, ColumnTypes, numpy_
 from c3g.errors import C3GError
 
 Row: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
+_FLOATS = float, np.floating
+_NUMBERS = *_FLOATS, int, np.integer, np.bool_
 
 
 class Record(dict[str, Any]):
@@ -27,8 +29,9 @@ class RecordReader:
 
     def __init__(self, usual: ColumnTypes | None) -> None:
         self.usual = usual  # the data's
-        dtypes = {} if usual is None else usual.dtypes
-        self._columns = [(name, dtype, _taken_as_they_are(dtype)) for name, dtype in dtypes.items()]
+        self._columns = (
+            [_Column(name, dtype, usual.blank(name)) for name, dtype in usual.dtypes.items()] if usual else []
+        )
 
     def read(self, row: Row) -> Record:
         if isinstance(row, Record):
@@ -51,19 +54,64 @@ class RecordReader:
     def _from_frame(self, row: pd.DataFrame) -> Record:
         if len(row) != 1:
             raise C3GError(f"`row` must be one row, but this DataFrame has {len(row)}. Use the batch call.")
-        row = as_frame(row, "row")
-        record = Record(zip(row.columns.tolist(), cells_of(row)[0], strict=True))
-        record.types = ColumnTypes.of(row, self.usual)
+        names, dtypes = [*map(str, row.columns.tolist())], row.dtypes.tolist()
+        record = Record(zip(names, row.to_numpy(dtype=object)[0].tolist(), strict=True))
+        if len(record) < len(names):
+            check_names(row.rename(columns=str))
+        own, missing = {}, {}
+        for name, dtype in zip(names, dtypes, strict=True):
+            own[name] = dtype = dtype.subtype if isinstance(dtype, pd.SparseDtype) else dtype
+            cell = record[name]
+            if dtype.kind == "O" and isinstance(dtype, np.dtype):
+                missing[name] = [cell] if _is_missing(cell) else []
+            elif cell is not pd.NA and (cell_type := _short_type(dtype)):
+                record[name] = cell_type(cell)
+        record.types = ColumnTypes.with_missing(own, missing, self.usual)
         return record
 
     def _into_usual(self, record: Record, usual: ColumnTypes) -> ColumnTypes:
         others = {}
-        for name, dtype, plain_types in self._columns:
-            if name in record and type(record[name]) not in plain_types:
-                record[name], holder = _cell_in(record[name], dtype, usual.blank(name))
-                if holder is not dtype:
-                    others[name] = holder
+        for column in self._columns:
+            name = column.name
+            if name in record and type(record[name]) not in column.plain_types:
+                record[name], dtype = column.holding(record[name])
+                if dtype is not column.dtype:
+                    others[name] = dtype
         return ColumnTypes({**usual.dtypes, **others}, usual.blanks) if others else usual
+
+
+class _Column:
+    """One of the data's columns, and which cells it holds."""
+
+    def __init__(self, name: str, dtype: Any, blank: Any) -> None:
+        self.name, self.dtype, self.blank = name, dtype, blank
+        self.numeric = numpy_dtype(dtype)
+        self.cell_type = _short_type(dtype)
+        self.plain_types = _taken_as_they_are(dtype)
+        self.low, self.high = _limits(self.numeric)
+
+    def holding(self, cell: Any) -> tuple[Any, Any]:
+        """The cell as this column holds it, and its dtype; or else the cell and a dtype that holds it."""
+        kind = self.numeric.kind
+        if _is_missing(cell):
+            return self._missing(cell)
+        if kind not in "biuf":
+            return cell, self.dtype
+        if not isinstance(cell, _NUMBERS) or isinstance(cell, np.timedelta64):
+            return cell, OBJECT
+        if isinstance(cell, SHORT_FLOATS) and not np.can_cast(self.numeric, cell.dtype):
+            return cell, cell.dtype  # such a cell did not come from the data's own rows
+        number = cell if isinstance(cell, int) else float(cell)
+        if not self.low <= number <= self.high or (kind != "f" and number % 1):
+            return cell, FLOAT64
+        return (cell if self.cell_type is None else self.cell_type(cell)), self.dtype
+
+    def _missing(self, cell: Any) -> tuple[Any, Any]:
+        if self.numeric.kind not in "biuf":
+            return (cell if self.dtype.kind in "mM" else self.blank), self.dtype
+        if self.numeric is not self.dtype:
+            return pd.NA, self.dtype
+        return (self.numeric.type(np.nan), self.dtype) if self.numeric.kind == "f" else (np.nan, FLOAT64)
 
 
 def as_frame(frame: Any, argument: str) -> pd.DataFrame:
@@ -104,45 +152,25 @@ def _taken_as_they_are(dtype: Any) -> frozenset[type]:
         return frozenset({int, np.int64})
     if dtype.kind in "OU":
         return frozenset({str})
-    return frozenset({bool, np.bool_} if dtype.kind == "b" else {_short_type(dtype) or bool})
+    return frozenset({bool, np.bool_} if dtype.kind == "b" else ())
 
 
-def _cell_in(cell: Any, dtype: Any, blank: Any) -> tuple[Any, Any]:
-    """The cell as a column of `dtype` holds it, and that dtype; or the cell and one that does hold it."""
-    numeric = numpy_dtype(dtype)
-    if cell is None or cell is pd.NA or (isinstance(cell, float | np.floating) and np.isnan(cell)):
-        if numeric.kind not in "biuf":
-            return (cell if dtype.kind in "mM" else blank), dtype
-        if numeric is not dtype:
-            return pd.NA, dtype
-        return (numeric.type(np.nan), dtype) if numeric.kind == "f" else (np.nan, FLOAT64)
-    if numeric.kind not in "biuf":
-        return cell, dtype
-    if not isinstance(cell, float | int | np.bool_ | Real) or isinstance(cell, np.timedelta64):
-        return cell, OBJECT
-    if isinstance(cell, SHORT_FLOATS) and not np.can_cast(numeric, cell.dtype):
-        return cell, cell.dtype  # such a cell did not come from the data's own rows
-    if not _holds(numeric, cell):
-        return cell, FLOAT64
-    cell_type = _short_type(dtype)
-    return (cell if cell_type is None else cell_type(cell)), dtype
+def _limits(dtype: np.dtype) -> tuple[float, float]:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    if dtype.type in SHORT_FLOATS:
+        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    return (0, 1) if dtype.kind == "b" else (-np.inf, np.inf)
 
 
-def _holds(dtype: np.dtype, number: Any) -> bool:
-    if dtype.kind == "b":
-        return number in (0, 1)
-    if dtype.kind == "f":
-        return dtype == FLOAT64 or abs(number) <= np.finfo(dtype).max.item()
-    bits = 8 * dtype.itemsize
-    low, high = (0, 2**bits) if dtype.kind == "u" else (-(2 ** (bits - 1)), 2 ** (bits - 1))
-    number = number.item() if isinstance(number, np.generic) else number
-    return low <= number < high and number % 1 == 0
+def _is_missing(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or (isinstance(cell, _FLOATS) and isnan(cell))
 
 
 def _own_types(record: Record) -> ColumnTypes:
     """Without data, each cell's own type decides. A missing one may be a number or a category."""
     dtypes = {}
     for name, cell in record.items():
-        is_number = isinstance(cell, int | float | np.bool_ | np.integer | np.floating) and not pd.isna(cell)
+        is_number = isinstance(cell, _NUMBERS) and not _is_missing(cell)
         dtypes[name] = np.dtype(type(cell)) if is_number else OBJECT
     return ColumnTypes(dtypes)

@@ -26,7 +26,8 @@ _IDLE = frozenset(
 class Fingerprint:
     """Compares the attributes of every part by identity, which takes microseconds whatever their size."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, has_changed: bool = False) -> None:
+        self._model, self._has_changed = model, has_changed
         parts = list(all_parts(model))
         for held in [getattr(part, "__dict__", {}) for part in parts]:
             parts += [held[name] for name in _INNER if name in held]
@@ -35,9 +36,17 @@ class Fingerprint:
             _Snapshot(part) for part in parts if hasattr(part, "__dict__") and not _booster_reader(part)
         ]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Identity does not survive a pickle, so the copy is compared with itself."""
+        return Fingerprint, (self._model, not self._is_current())
+
+    def _is_current(self) -> bool:
+        if self._has_changed or not all(part.is_current() for part in self._parts):
+            return False
+        return all(read(booster) == state for read, booster, state in self._boosters)
+
     def check(self) -> None:
-        same = all(part.is_current() for part in self._parts)
-        if not (same and all(read(booster) == state for read, booster, state in self._boosters)):
+        if not self._is_current():
             raise C3GError(
                 "The model was fitted again or changed after this Explainer was made. Make a new Explainer."
             )
@@ -73,9 +82,7 @@ def _identical(these: Any, those: Any) -> bool:
 
 
 def _same(new: Any, old: Any) -> bool:
-    """Numbers and text lose their identity in a pickle, and arrays in joblib's."""
-    if isinstance(new, np.ndarray) and isinstance(old, np.ndarray) and new is not old:
-        return new.shape == old.shape and repr(new.tolist()) == repr(old.tolist())
+    """A parameter may be set again to the value that it had."""
     if isinstance(new, int | float | str | np.generic) and type(new) is type(old):
         return repr(new) == repr(old)
     return new is old

@@ -31,7 +31,7 @@ class BoosterAdapter:
     def category_dtypes(
         self, columns: list[DerivedColumn], data: pd.DataFrame | None
     ) -> dict[str, pd.CategoricalDtype]:
-        """The raw columns that it takes as pandas categories, whether or not its trees can be parsed."""
+        """The raw columns that it takes as pandas categories, for a booster that cannot be parsed."""
         raw = {derived.feature: raw_column(derived, data) for derived in columns}
         text = {name: column for name, column in raw.items() if holds_text(column)}
         return {name: pd.Series(column, dtype="category").dtype for name, column in text.items()}

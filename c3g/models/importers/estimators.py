@@ -90,10 +90,6 @@ class EstimatorImporter:
         """It says why, if no dtypes can make it exact."""
         self._matrix = matrix = self._traced({})
         because = matrix.opaque_because or custom_part(self._model)
-        if self._adapter is not None and not self._transformers:
-            layout = replace(
-                layout, category_dtypes=self._adapter.category_dtypes(matrix.columns, self._data)
-            )
         self._parsed = None
         columns = matrix.columns
         if not because:
@@ -107,6 +103,11 @@ class EstimatorImporter:
         categories = offered_categories(columns, self._data)
         if because:
             categories = known_categories(self._model, self._data) | categories
+            if self._adapter is not None and not self._transformers:
+                layout = replace(layout, category_dtypes=self._adapter.category_dtypes(columns, self._data))
+                categories = {
+                    name: tuple(dtype.categories.tolist()) for name, dtype in layout.category_dtypes.items()
+                }
         examples = {name: values[0] for name, values in categories.items() if values}
         examples = dict.fromkeys(layout.columns, 0.0) | dict(layout.examples) | examples
         numbers = frozenset(() if because else numbers_of(columns))

@@ -28,11 +28,17 @@ def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd
         readers.setdefault(column.feature, []).append(column)
     rows = _test_rows(model, layout, data)
     whole = _in_whole_numbers(rows, model)
+    truths = {name for name in whole if model.types.dtypes[name].kind == "b"}
+    rows |= {name: whole[name] for name in truths}
     try:
         if whole:
             _compare(model, rows | whole)
         # Gaps and fractions widen an integer column, as an answer may.
-        may_lack = [n for n, own in readers.items() if _takes(own, _blank(model, n), parsed.takes_missing)]
+        may_lack = [
+            name
+            for name, own in readers.items()
+            if name not in truths and _takes(own, _blank(model, name), parsed.takes_missing)
+        ]
         try:
             _compare(model, _with_gaps(rows, may_lack, model))
         except C3GError:  # some transformers refuse a missing value that they would not have touched

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -75,14 +76,25 @@ class XGBoostAdapter(BoosterAdapter):
     def category_dtypes(
         self, columns: list[DerivedColumn], data: pd.DataFrame | None
     ) -> dict[str, pd.CategoricalDtype]:
-        dtypes = super().category_dtypes(columns, data)
-        if dtypes and self.kind == "dart":  # the only other kind with categories; `parse` checks its own
-            model = json.loads(self.booster.save_raw("json"))["learner"]["gradient_booster"]
-            model = model.get("gbtree", model)["model"]
-            for place, derived in enumerate(columns):
-                if derived.feature in dtypes and not _recorded(model, place):
-                    _categories_in_data(derived, data, named=True)
+        coded = [place for place, kind in enumerate(self.booster.feature_types or ()) if kind == "c"]
+        if not coded:
+            return {}
+        model = json.loads(self.booster.save_raw("json"))["learner"]["gradient_booster"]
+        model = model.get("gbtree", model)["model"]
+        dtypes = {}
+        for place in coded:
+            with suppress(Opaque):  # the model itself will say what it makes of the data's values
+                if categories := self.categories(model, place, columns[place], data):
+                    dtypes[columns[place].feature] = pd.CategoricalDtype(categories)
         return dtypes
+
+    def categories(
+        self, model: dict[str, Any], place: int, derived: DerivedColumn, data: pd.DataFrame | None
+    ) -> list | None:
+        """The pandas categories that a categorical column was fitted with; None for bare codes."""
+        if recorded := _recorded(model, place):
+            return _recorded_categories(recorded, derived, data)
+        return _categories_in_data(derived, data, named=self.feature_names_in_ is not None)
 
 
 def booster_state(booster: xgboost.Booster) -> tuple[Any, ...]:
@@ -129,14 +141,10 @@ def _parse(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -
     columns, dtypes = [], {}
     for column, derived in enumerate(matrix.columns):
         coded = learner["feature_types"][column : column + 1] == ["c"]
-        recorded, categories = _recorded(model, column), None
-        if recorded:
-            categories = _recorded_categories(recorded, derived, data)
-        elif coded:
-            categories = _categories_in_data(derived, data, named=adapter.feature_names_in_ is not None)
+        categories = adapter.categories(model, column, derived, data) if coded else None
         if categories is not None:
             dtypes[derived.feature] = pd.CategoricalDtype(categories)
-            derived = derived.then(Lookup.of_codes(categories, strict=bool(recorded)))
+            derived = derived.then(Lookup.of_codes(categories, strict=bool(_recorded(model, column))))
         if coded and categories is None:
             used = (
                 c for t in trees for node, codes in t.codes.items() if t.column[node] == column for c in codes
