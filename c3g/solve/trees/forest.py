@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from c3g.causal import grid
 from c3g.causal.feature import Feature
@@ -12,7 +13,7 @@ from c3g.causal.model import codes_passing
 from c3g.language.formulas import Compare, Formula, Missing, parts_of
 from c3g.models.forms import Scores
 from c3g.solve.trees.kernel.nodes import add_scores, narrow_to_steps, state_conditions
-from c3g.solve.trees.kernel.records import GRID, NODE, NONE, SPLIT, Forest
+from c3g.solve.trees.kernel.records import CONDITION, GRID, NODE, NONE, SPLIT, Forest
 from c3g.solve.trees.kernel.workspace import load_kernel
 
 
@@ -29,7 +30,8 @@ class FlatForest:
         self.largest_tree = int(sizes.max(initial=1))
 
         nodes = np.zeros(sizes.sum(), NODE)
-        nodes["parent"] = nodes["previous"] = nodes["feature"] = NONE
+        conditions = np.zeros(len(nodes), CONDITION)
+        nodes["parent"] = nodes["previous"] = conditions["feature"] = NONE
         values = np.zeros((len(nodes), max(len(form.intercept) for form in forms)))
         split_at, first_split = np.empty(len(nodes), int), 0
         for form, roots in zip(forms, self.roots, strict=True):
@@ -45,18 +47,18 @@ class FlatForest:
         # Each child of a split on a category gets a set of its own.
         room = 2 * int(splits["words"][split_at[split_at != NONE]].sum())
         code_sets = np.append(np.array(words, np.uint64).view(np.int64), np.zeros(room, np.int64))
-        self.arrays = Forest(nodes, values, code_sets)
-        state_conditions(self.arrays, split_at, splits, len(words))
+        state_conditions(Forest(nodes, conditions, values, code_sets), split_at, splits, len(words))
+        self.arrays = Forest(nodes, _shared(nodes, conditions), values, code_sets)
         self._steps = [feature.step for feature in features]
-        narrow_to_steps(nodes, _grids(self._steps))
+        narrow_to_steps(self.arrays.conditions, _grids(self._steps))
 
     def on_steps(self, steps: list[float]) -> Forest:
         """The arrays for features with these steps, which are mostly the ones that they were laid out for."""
         if steps == self._steps:
             return self.arrays
-        nodes = self.arrays.nodes.copy()
-        narrow_to_steps(nodes, _grids(steps))
-        return self.arrays._replace(nodes=nodes)
+        conditions = self.arrays.conditions.copy()
+        narrow_to_steps(conditions, _grids(steps))
+        return self.arrays._replace(conditions=conditions)
 
     def scores(self, states: np.ndarray) -> np.ndarray:
         """(states, outputs) for the first model."""
@@ -65,6 +67,18 @@ class FlatForest:
         scores[:] = intercept
         add_scores(self.arrays, self.roots[0], np.array(states, float, order="C"), scores)
         return scores
+
+
+def _shared(nodes: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    """The distinct ones among the nodes' own conditions. The nodes are made to point at them."""
+    fields = ["feature", "low", "high", "takes_missing", "codes_hash"]
+    table = pd.DataFrame({name: conditions[name] for name in fields})
+    numbers = table.groupby(fields, sort=False).ngroup().to_numpy()
+    nodes["condition"] = numbers
+    nodes["previous"] = np.where(nodes["previous"] == NONE, NONE, numbers[nodes["previous"]])
+    distinct = np.zeros(numbers.max(initial=0) + 1, CONDITION)
+    distinct[numbers] = conditions
+    return distinct
 
 
 def _grids(steps: list[float]) -> np.ndarray:

@@ -102,7 +102,7 @@ class Runner:
     def _grow(self) -> None:
         """Doubles the lists that may be full. The step that found no room is then taken again."""
         if self.state["depth"] == NONE:
-            full = ["leaves", "conditions", "items", "live"]
+            full = ["leaves", "leaf_conditions", "items", "live"]
         else:
             full = ["boxes", "domains"] if self.state["depth"] + 1 == len(self.space.boxes) else ["live"]
         self.is_stuck = 2 * sum(getattr(self.space, name).nbytes for name in full) > MOST_BYTES

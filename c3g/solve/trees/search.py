@@ -19,9 +19,9 @@ from c3g.solve.trees.kernel.records import Problem
 from c3g.solve.trees.neighbourhoods import Neighbourhoods
 from c3g.solve.trees.runner import Runner
 
-FIRST_WORK = 0.002  # most rows are proved within this
+FIRST_WORK = 0.02  # most rows are proved within this, with no help
 ROUND_GROWTH = 1.5  # of the proof's work, from one round to the next
-HEURISTIC_SHARE = 0.2  # the heuristics' work in a round, as a share of the proof's
+HEURISTIC_SHARE = 0.2  # of the proof's work in a round; three times as much while there is no answer
 
 
 class FlatModels:
@@ -72,13 +72,13 @@ class TreeSearch:
         return self._furthest(self.query.subject, row, budget)
 
     def _best(self, problem: Problem, row: np.ndarray, budget: Budget) -> Solution:
-        proof, work = self.models.proof, FIRST_WORK
+        proof, work = self.models.proof, min(FIRST_WORK, budget.work / 4, budget.seconds / 4)
         proof.start(problem, row)
         is_proved = proof.run(budget, work)
         if not is_proved:
             heuristics = Neighbourhoods(proof, self.models.spare)
             while not (is_proved or budget.exhausted or proof.is_stuck):
-                share = 1.0 if proof.rank == inf else HEURISTIC_SHARE
+                share = HEURISTIC_SHARE * (3 if proof.rank == inf else 1)
                 heuristics.improve(budget, work * share)
                 work *= ROUND_GROWTH
                 is_proved = proof.run(budget, work)

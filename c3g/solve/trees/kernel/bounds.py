@@ -17,7 +17,6 @@ from c3g.solve.trees.kernel.records import BUCKETS, MAX, NONE, SOFTMAX, Problem,
 FREE = BUCKETS  # the column of `gains` for leaves that cost nothing more, but that the point misses
 # Branching prefers the move with the most gain for this power of its price.
 PRICE_DISCOUNT = ((np.arange(BUCKETS + 1) % BUCKETS + 1) / BUCKETS) ** -0.75
-TINY_GAIN = 1e-12
 
 
 @compiled
@@ -59,44 +58,37 @@ def _bound_sum(problem: Problem, space: Workspace, number: int, place: int, end:
     live, leaves, bound = space.live, space.leaves, space.bounds[number]
     at_best = at_free = at_point = bound.constant
     while place < end and leaves[live[place].leaf].term < problem.goal.sums[number].end_term:
-        # The tree's best leaf in reach, its best that costs nothing more, and the leaf of the point.
-        term, best, free, own = leaves[live[place].leaf].term, NONE, NONE, NONE
+        # What the tree gains at its best leaf in reach, at its best that costs nothing more, and at the point.
+        term, first, free = leaves[live[place].leaf].term, place, NONE
+        best_gain = free_gain = own_gain = 0.0
         while place < end and leaves[live[place].leaf].term == term:
-            if best == NONE and live[place].reduced_cost < slack:
-                best = place
+            gain = leaves[live[place].leaf].value
+            if best_gain == 0 and live[place].reduced_cost < slack:
+                best_gain = gain
             if free == NONE and live[place].reduced_cost == 0:
-                free = place
+                free, free_gain = place, gain
             if live[place].direction == NONE:
-                own = place
+                own_gain = gain
             place += 1
-        if free == NONE:  # the cheapest point is beyond a limit on actions
-            free = place - 1
-            best = free if best == NONE else best
 
-        base = leaves[live[free].leaf].value
-        own_value = -inf if own == NONE else leaves[live[own].leaf].value
-        at_best, at_free, at_point = (
-            at_best + leaves[live[best].leaf].value,
-            at_free + base,
-            at_point + own_value,
-        )
-        if best < free:
-            _credit_gains(space, number, best, free, slack)
-        if own_value < base:
-            _add_item(space, number, free, base - own_value if own != NONE else TINY_GAIN)
-            space.gains[live[free].direction, FREE] += space.items[space.state[0].items - 1].gain
+        at_best, at_free, at_point = at_best + best_gain, at_free + free_gain, at_point + own_gain
+        if best_gain > free_gain:
+            _credit_gains(space, number, first, place, free_gain, slack)
+        if free_gain > own_gain:
+            _add_item(space, number, free, free_gain - own_gain)
+            space.gains[live[free].direction, FREE] += free_gain - own_gain
 
     bound.at_point, bound.upper = at_point, min(at_best, at_free + _solve_knapsack(space, bound))
     return place
 
 
 @compiled
-def _credit_gains(space: Workspace, number: int, best: int, free: int, slack: float) -> None:
-    """One tree's better leaves, best first. A move gains only the best of those that it pays for."""
-    base, state = space.leaves[space.live[free].leaf].value, space.state[0]
+def _credit_gains(space: Workspace, number: int, first: int, end: int, base: float, slack: float) -> None:
+    """One tree's leaves that give more than `base`. A move gains only the best of those that it pays for."""
+    state = space.state[0]
     state.work += 1  # which also tells this tree from every other
     buckets_per_price = BUCKETS / slack
-    for place in range(best, free):
+    for place in range(first, end):
         live = space.live[place]
         gain = space.leaves[live.leaf].value - base
         if gain <= 0:

@@ -8,7 +8,7 @@ starts with one, and raises it pass by pass. Each pass without an answer proves 
 
 from __future__ import annotations
 
-from math import inf, isnan, nan
+from math import inf, isnan, log, nan
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from c3g.solve.trees.kernel.bounds import bound_scores, clause_values
 from c3g.solve.trees.kernel.compilation import compiled, entry_point
 from c3g.solve.trees.kernel.domains import ROUNDING, differ, open_domain, preference, price_at
 from c3g.solve.trees.kernel.effects import note_exceptions
-from c3g.solve.trees.kernel.nodes import leaf_reached
+from c3g.solve.trees.kernel.nodes import leaf_reached, mixed_into
 from c3g.solve.trees.kernel.propagation import propagate, revise
 from c3g.solve.trees.kernel.records import AT_OR_ABOVE, AT_OR_BELOW, NONE, Problem, Record, Workspace
 
@@ -26,9 +26,10 @@ FINISHED, PAUSED, IN_DOUBT, OUT_OF_ROOM = range(4)
 GO_ON = 4
 
 FIRST_SLACK = 1e-3
-# From one cutoff to the next: after a pass that ended at its root, a short one, and a long one.
-GROWTH = 2.0, 1.5, 1.2
-SHORT_PASS = 30  # boxes
+# The slack grows so that each pass has about this many times the boxes of the last, within these factors.
+BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 4.0, 1.15, 2.0
+# While there are few live leaves for each tree, they are listed for this much more slack than a pass needs.
+FEW_LEAVES, LOOKAHEAD = 3, 8.0
 MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
 BOX_WORK = 40  # for any box, where one live leaf counts as 1
 TIE = 1e-9
@@ -41,6 +42,7 @@ def reset(states: np.ndarray, cutoff: float, deepens: bool, first_only: bool) ->
     state.depth, state.verdicts, state.cutoff = NONE, 0, cutoff
     state.deepens, state.first_only = deepens, first_only
     state.incumbent.rank, state.lower_bound, state.ceiling = inf, -inf, nan
+    state.listed_cutoff, state.last_boxes, state.growth, state.root_margin = -inf, 0, MOST_GROWTH, -inf
 
 
 @entry_point
@@ -67,8 +69,12 @@ def run(problem: Problem, space: Workspace, work: int) -> tuple[int, int]:
 @compiled
 def _limit(state: Record) -> float:
     """Only ranks below this are of interest. Those that tie with the incumbent are."""
-    rank = state.incumbent.rank
-    return min(state.cutoff, rank + 2 * ROUNDING * max(1.0, abs(rank)))
+    return min(state.cutoff, _tying(state.incumbent.rank))
+
+
+@compiled
+def _tying(rank: float) -> float:
+    return rank + 2 * ROUNDING * max(1.0, abs(rank))
 
 
 @compiled
@@ -81,10 +87,12 @@ def _next_cutoff(state: Record) -> bool:
     if state.lower_bound < state.cutoff or state.cutoff == inf:
         state.lower_bound = inf
         return False
-    growth = GROWTH[0] if state.boxes <= 1 else GROWTH[1] if state.boxes <= SHORT_PASS else GROWTH[2]
-    state.cutoff = state.root_bound + max((state.cutoff - state.root_bound) * growth, FIRST_SLACK)
+    boxes_grew = max((state.boxes + 4) / (state.last_boxes + 4), 1.01)
+    state.growth = min(max(state.growth ** (log(BOX_GROWTH) / log(boxes_grew)), LEAST_GROWTH), MOST_GROWTH)
+    state.last_boxes = state.boxes
+    state.cutoff = state.root_bound + max((state.cutoff - state.root_bound) * state.growth, FIRST_SLACK)
     # A pass just short of the incumbent is as hard as the proof itself.
-    a_little_more = state.root_bound + (state.cutoff - state.root_bound) * GROWTH[2] ** 0.5
+    a_little_more = state.root_bound + (state.cutoff - state.root_bound) * state.growth**0.5
     if a_little_more > min(state.incumbent.rank, state.ceiling):
         state.cutoff = inf
     return state.deepens
@@ -92,22 +100,49 @@ def _next_cutoff(state: Record) -> bool:
 
 @compiled
 def _start_pass(problem: Problem, space: Workspace) -> int:
-    state, box, domains = space.state[0], space.boxes[0], space.domains[0]
+    """The box at depth 0 holds the listed leaves. Its only child is the root of the pass."""
+    state, listing = space.state[0], space.boxes[0]
     state.improvements = state.boxes = 0
+    if (isnan(state.ceiling) or _limit(state) > state.listed_cutoff) and not _list_leaves(problem, space):
+        return OUT_OF_ROOM
+    state.depth, listing.children, listing.branch = 0, 1, NONE
+    return GO_ON
+
+
+@compiled
+def _list_leaves(problem: Problem, space: Workspace) -> bool:
+    """Walking the trees costs more than a short pass, so one list serves several. False if there is no room."""
+    state, listing, domains = space.state[0], space.boxes[0], space.domains[0]
     state.work += BOX_WORK
-    if isnan(state.ceiling):
+    is_first = isnan(state.ceiling)
+    if is_first:
         note_exceptions(problem, space)
     if not _open_root(problem, space):
-        state.cutoff = inf
-        return GO_ON
-    if isnan(state.ceiling):
+        state.cutoff = state.listed_cutoff = listing.bound = inf
+        return True
+    if is_first:
         _take_extent(problem, state, domains)
 
-    if propagate(problem, space, box, domains, _limit(state)):
-        if not leaves.collect(problem, space, _limit(state) - box.bound):
-            return OUT_OF_ROOM
-        state.depth, box.children = 0, NONE
-    return GO_ON
+    has_few = is_first or listing.end_live < FEW_LEAVES * len(problem.goal.terms)
+    lookahead = (
+        1.0
+        if not state.deepens
+        else 2 * LOOKAHEAD
+        if is_first
+        else LOOKAHEAD / 2
+        if has_few
+        else state.growth
+    )
+    limit = min(
+        state.cutoff + (state.cutoff - state.root_bound) * (lookahead - 1), _tying(state.incumbent.rank)
+    )
+    limit = _limit(state) if isnan(limit) else limit
+    if not propagate(problem, space, listing, domains, limit):
+        listing.bound, listing.end_live = inf, 0
+    elif not leaves.collect(problem, space, limit - listing.bound):
+        return False
+    state.listed_cutoff = limit
+    return True
 
 
 @compiled
@@ -164,12 +199,13 @@ def _open_child(problem: Problem, space: Workspace) -> int:
     for feature in range(len(domains)):
         domains[feature] = space.domains[depth - 1, feature]
     state.work += BOX_WORK + len(domains)
-    domain, variable = domains[parent.feature], problem.actions.variables[parent.feature]
-    branching.restrict(domain, variable, parent.branch, parent.value, parent.children == 0)
+    is_first, has_options = parent.children == 0, True
     parent.children += 1
-    if revise(problem, space, domain, parent.feature) and propagate(
-        problem, space, box, domains, _limit(state)
-    ):
+    if parent.branch != NONE:
+        domain, variable = domains[parent.feature], problem.actions.variables[parent.feature]
+        branching.restrict(domain, variable, parent.branch, parent.value, is_first)
+        has_options = revise(problem, space, domain, parent.feature)
+    if has_options and propagate(problem, space, box, domains, _limit(state)):
         leaves.narrow(problem, space, depth, _limit(state) - box.bound)
         state.depth, box.children = depth, NONE
     return GO_ON
@@ -186,7 +222,7 @@ def _examine(problem: Problem, space: Workspace) -> int:
     is_better = _is_better(state.candidate, state.incumbent)
     is_best_of_box = box.culprit == NONE
     margin = -inf if is_best_of_box and not is_better else bound_scores(problem, space, box, slack)
-    if state.depth == 0:
+    if state.depth == 1:
         state.root_margin = margin
     if margin < 0:
         state.depth -= 1
@@ -274,8 +310,7 @@ def _verdict(problem: Problem, space: Workspace, domains: np.ndarray) -> int:
                 leaf = leaf_reached(problem.forest, term.root, space.doubted)
                 is_sure &= not leaves.is_inexact(problem, term, leaf)
                 for value in problem.forest.values[leaf]:
-                    mixed = (state.doubted ^ np.float64(value).view(np.int64)) * 0x2545F4914F6CDD1D + 1
-                    state.doubted = mixed ^ (mixed >> 29)
+                    state.doubted = mixed_into(state.doubted, np.float64(value).view(np.int64))
     if is_sure:
         return 1
     for verdict in space.verdicts[: state.verdicts]:

@@ -94,9 +94,8 @@ def split_for_scores(
     if place == NONE:
         return False
 
-    node = as_index(space.live[place].dearest)
-    box.feature = problem.forest.nodes[node].feature
-    domain, action = domains[box.feature], price_of(problem, space, domains, node).action
+    price = price_of(problem, space, domains, as_index(space.live[place].dearest))
+    box.feature, domain, action = price.feature, domains[price.feature], price.action
     if not isnan(action) and not (domain.flat and domain.may_stay and not domain.acts):
         box.branch, box.value = AT_OR_ABOVE if action > domain.point else AT_OR_BELOW, action
     elif not isnan(action):

@@ -23,8 +23,8 @@ as_index: Any = numba.int64
 
 
 def compiled(function: Function) -> Function:
-    """For a function that only compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]
+    """For a function that only compiled code calls. It is inlined, or each call would copy every array's header."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]
 
 
 def entry_point(function: Function) -> Function:

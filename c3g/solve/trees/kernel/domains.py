@@ -91,26 +91,30 @@ def choose_point(domain: Record, variable: Record, problem: Problem) -> bool:
 
 
 @compiled
-def price_condition(price: Record, node: Record, domain: Record, variable: Record, problem: Problem) -> None:
-    price.version = domain.version
-    if meets(node, domain.point, problem.forest.code_sets):
+def price_condition(
+    price: Record, condition: Record, domain: Record, variable: Record, problem: Problem
+) -> None:
+    price.version, price.feature = domain.version, condition.feature
+    if meets(condition, domain.point, problem.forest.code_sets):
         price.reduced_cost, price.direction, price.adds_action = 0.0, NONE, False
         return
 
-    low, high = max(node.low_step, domain.low), min(node.high_step, domain.high)
-    price.action = best_action(domain, variable, problem, low, high, node.codes) if low <= high else nan
+    low, high = max(condition.low_step, domain.low), min(condition.high_step, domain.high)
+    price.action = best_action(domain, variable, problem, low, high, condition.codes) if low <= high else nan
     least = least_price(domain, variable, price.action)
     if is_settled(domain):
-        stays = domain.may_stay and domain.acts and meets(node, domain.settled, problem.forest.code_sets)
+        stays = domain.may_stay and domain.acts and meets(condition, domain.settled, problem.forest.code_sets)
     else:
-        stays = domain.may_stay and max(node.low, domain.settled_low) <= min(node.high, domain.settled_high)
+        stays = domain.may_stay and max(condition.low, domain.settled_low) <= min(
+            condition.high, domain.settled_high
+        )
     if stays and least >= 0:
         price.action, least = nan, 0.0
     price.reduced_cost = max(least - domain.floor, 0.0)
     price.adds_action = domain.may_stay and not stays
     # No value lies both above and below the point, but a set of codes may.
-    downward = node.codes == NONE and not domain.flat and node.high < domain.point
-    price.direction = 2 * node.feature + downward
+    downward = condition.codes == NONE and not domain.flat and condition.high < domain.point
+    price.direction = 2 * condition.feature + downward
 
 
 @compiled

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from math import inf
+
 import numpy as np
 
 from c3g.solve.trees.kernel.compilation import as_index, compiled
 from c3g.solve.trees.kernel.domains import price_condition
 from c3g.solve.trees.kernel.records import NONE, Problem, Record, Workspace
 
-NODE_WORK = 12  # to visit a node of a tree, where one live leaf counts as 1
+NODE_WORK, PRICE_WORK = 6, 10  # to visit a node and to price a condition, where a live leaf counts as 1
 
 
 @compiled
-def price_of(problem: Problem, space: Workspace, domains: np.ndarray, node: int) -> Record:
-    """The price of the node's condition, which is worked out once for each version of its domain."""
-    price, condition = space.prices[node], problem.forest.nodes[node]
-    domain = domains[condition.feature]
-    if price.version != domain.version:
-        price_condition(price, condition, domain, problem.actions.variables[condition.feature], problem)
+def price_of(problem: Problem, space: Workspace, domains: np.ndarray, number: int) -> Record:
+    """A condition's price, which is worked out once for each version of its feature's domain."""
+    price = space.prices[number]
+    if price.version != domains[price.feature].version:
+        condition = problem.forest.conditions[number]
+        variable = problem.actions.variables[condition.feature]
+        price_condition(price, condition, domains[condition.feature], variable, problem)
+        space.state[0].work += PRICE_WORK
     return price
 
 
@@ -32,9 +36,12 @@ def is_inexact(problem: Problem, term: Record, leaf: int) -> bool:
 
 @compiled
 def collect(problem: Problem, space: Workspace, slack: float) -> bool:
-    """Lists the root box's live leaves, by term and the most valuable first. False if there is no room."""
+    """Lists the root box's live leaves, by term and the most valuable first. False if there is no room.
+
+    Each tree's least value goes into its sum's constant, and only the leaves that give more are listed.
+    """
     box, goal = space.boxes[0], problem.goal
-    box.first_live = box.end_live = 0
+    box.first_live = box.end_live = space.state[0].conditions = 0
     for number in range(len(goal.sums)):
         total, bound = goal.sums[number], space.bounds[number]
         bound.constant = total.constant
@@ -42,9 +49,16 @@ def collect(problem: Problem, space: Workspace, slack: float) -> bool:
             first = box.end_live
             if not _collect_tree(problem, space, number, term, slack):
                 return False
-            if box.end_live == first + 1:  # the tree is constant in this pass
-                bound.constant += space.leaves[first].value
-                box.end_live = first
+            least = inf
+            for leaf in space.leaves[first : box.end_live]:
+                least = min(least, leaf.value)
+            if least == inf:
+                bound.constant = -inf
+                continue
+            bound.constant += least
+            box.end_live = _keep_gains(problem, space, first, box.end_live, least)
+            if box.end_live == NONE:
+                return False
             _sort_by_value(space.leaves, first, box.end_live)
     for leaf in range(box.end_live):
         _assess(problem, space, space.domains[0], leaf, space.live[leaf])
@@ -77,12 +91,12 @@ def _assess(problem: Problem, space: Workspace, domains: np.ndarray, leaf: int, 
     reduced_cost, added_actions = 0.0, 0
     dearest_cost, dearest, direction = -1.0, NONE, NONE
     for place in range(space.leaves[leaf].first, space.leaves[leaf].end):
-        node = space.conditions[place]
-        price = price_of(problem, space, domains, node)
+        condition = space.leaf_conditions[place]
+        price = price_of(problem, space, domains, condition)
         reduced_cost += price.reduced_cost
         added_actions += price.adds_action
         if price.direction != NONE and price.reduced_cost > dearest_cost:
-            dearest_cost, dearest, direction = price.reduced_cost, node, price.direction
+            dearest_cost, dearest, direction = price.reduced_cost, condition, price.direction
     space.state[0].work += space.leaves[leaf].end - space.leaves[leaf].first
     live.leaf, live.reduced_cost, live.added_actions = leaf, reduced_cost, added_actions
     live.dearest_cost, live.dearest, live.direction = dearest_cost, dearest, direction
@@ -115,41 +129,59 @@ def _collect_tree(problem: Problem, space: Workspace, score_sum: int, term: int,
             added_actions -= space.prices[previous].adds_action
         before = size
         for child in children:
-            price = price_of(problem, space, domains, child)
+            price = price_of(problem, space, domains, as_index(nodes[child].condition))
             step = path[size]
             step.node, step.reduced_cost = child, reduced_cost + price.reduced_cost
             step.added_actions = added_actions + price.adds_action
             size += step.reduced_cost < slack and step.added_actions <= space.boxes[0].spare_actions
         for child in children:
-            space.prices[child].contested = size == before + 2
+            space.contested[child] = size == before + 2
     return True
 
 
 @compiled
 def _add_leaf(problem: Problem, space: Workspace, score_sum: int, term: int, node: int) -> bool:
-    """Lists the leaf with one condition for each feature. One that nothing contests is left out."""
-    box, nodes, state = space.boxes[0], problem.forest.nodes, space.state[0]
-    end = state.conditions if box.end_live else 0
-    if box.end_live + 1 >= len(space.leaves) or end + len(space.row) > len(space.conditions):
+    box = space.boxes[0]
+    if box.end_live + 1 >= len(space.leaves):
         return False
     leaf = space.leaves[box.end_live]
-    leaf.term, leaf.first, leaf.features, leaf.value = term, end, 0, 0.0
+    leaf.term, leaf.node, leaf.value = term, node, 0.0
     for output in range(problem.forest.values.shape[1]):
         leaf.value += problem.goal.weights[score_sum, output] * problem.forest.values[node, output]
     tie_margin = problem.goal.sums[score_sum].tie_margin
     if tie_margin and is_inexact(problem, problem.goal.terms[term], node):
         leaf.value += tie_margin
-
-    while nodes[node].parent != NONE:
-        feature = as_index(nodes[node].feature)
-        if space.prices[node].contested and space.listed_for[feature] != state.work:
-            space.listed_for[feature], space.conditions[end] = state.work, node
-            leaf.features |= _bit(feature)
-            end += 1
-        node = nodes[node].parent
-    leaf.end = state.conditions = end
     box.end_live += 1
     return True
+
+
+@compiled
+def _keep_gains(problem: Problem, space: Workspace, first: int, end: int, least: float) -> int:
+    """Keeps the leaves that give more than `least`, and returns where they end; NONE if there is no room.
+
+    Each gets one condition for each feature. A condition that nothing contests is left out.
+    """
+    nodes, state, kept = problem.forest.nodes, space.state[0], first
+    for place in range(first, end):
+        if space.leaves[place].value == least:
+            continue
+        if state.conditions + len(space.row) > len(space.leaf_conditions):
+            return NONE
+        space.leaves[kept] = space.leaves[place]
+        leaf, kept = space.leaves[kept], kept + 1
+        leaf.value, leaf.first, leaf.features = leaf.value - least, state.conditions, 0
+        state.work += NODE_WORK  # which also tells this leaf from every other
+        node = leaf.node
+        while nodes[node].parent != NONE:
+            condition = nodes[node].condition
+            feature = as_index(space.prices[condition].feature)
+            if space.contested[node] and space.listed_for[feature] != state.work:
+                space.listed_for[feature], space.leaf_conditions[state.conditions] = state.work, condition
+                leaf.features |= _bit(feature)
+                state.conditions += 1
+            node = nodes[node].parent
+        leaf.end = state.conditions
+    return kept
 
 
 @compiled

@@ -17,12 +17,12 @@ def has_code(code_sets: np.ndarray, start: int, code: int) -> bool:
 
 
 @compiled
-def meets(node: Record, value: float, code_sets: np.ndarray) -> bool:
+def meets(condition: Record, value: float, code_sets: np.ndarray) -> bool:
     if isnan(value):
-        return node.takes_missing
-    if not node.low <= value <= node.high:
+        return condition.takes_missing
+    if not condition.low <= value <= condition.high:
         return False
-    return node.codes == NONE or has_code(code_sets, node.codes, int(value))
+    return condition.codes == NONE or has_code(code_sets, condition.codes, int(value))
 
 
 @compiled
@@ -30,9 +30,15 @@ def leaf_reached(forest: Forest, root: int, state: np.ndarray) -> int:
     at = root
     while forest.nodes[at].yes != NONE:
         node = forest.nodes[at]
-        yes = forest.nodes[node.yes]
-        at = node.yes if meets(yes, state[yes.feature], forest.code_sets) else node.no
+        condition = forest.conditions[forest.nodes[node.yes].condition]
+        at = node.yes if meets(condition, state[condition.feature], forest.code_sets) else node.no
     return at
+
+
+@compiled
+def mixed_into(hashed: int, word: int) -> int:
+    hashed = (hashed ^ word) * 0x2545F4914F6CDD1D + 1
+    return hashed ^ (hashed >> 29)
 
 
 @entry_point
@@ -46,51 +52,57 @@ def add_scores(forest: Forest, roots: np.ndarray, states: np.ndarray, scores: np
 
 @entry_point
 def state_conditions(forest: Forest, split_at: np.ndarray, splits: np.ndarray, free_word: int) -> None:
-    """Gives every node its condition, parents first. New sets of codes are written from `free_word` on."""
-    nodes, code_sets = forest.nodes, forest.code_sets
+    """Gives every node a condition of its own, parents first. New sets of codes start at `free_word`."""
+    nodes, conditions = forest.nodes, forest.conditions
     for parent in range(len(nodes)):
         if split_at[parent] == NONE:
             continue
         split = splits[split_at[parent]]
         previous = parent
-        while previous != NONE and nodes[previous].feature != split.feature:
+        while previous != NONE and conditions[previous].feature != split.feature:
             previous = nodes[previous].parent
 
         for holds in (False, True):
-            child = nodes[nodes[parent].yes if holds else nodes[parent].no]
-            child.parent, child.previous, child.feature = parent, previous, split.feature
-            child.takes_missing = split.takes_missing == holds
+            child = nodes[parent].yes if holds else nodes[parent].no
+            nodes[child].parent, nodes[child].previous = parent, previous
+            condition = conditions[child]
+            condition.feature, condition.takes_missing = split.feature, split.takes_missing == holds
             if split.codes == NONE:
-                child.codes = NONE
-                child.low = np.nextafter(split.threshold, inf) if holds else -inf
-                child.high = inf if holds else split.threshold
+                condition.codes = NONE
+                condition.low = np.nextafter(split.threshold, inf) if holds else -inf
+                condition.high = inf if holds else split.threshold
             else:
-                child.codes, free_word = free_word, free_word + split.words
-                _on_category(
-                    child, split, holds, NONE if previous == NONE else nodes[previous].codes, code_sets
-                )
+                condition.codes, free_word = free_word, free_word + split.words
+                inherited = NONE if previous == NONE else conditions[previous].codes
+                _take_codes(condition, split, holds, inherited, forest.code_sets)
             if previous != NONE:
-                earlier = nodes[previous]
-                child.takes_missing &= earlier.takes_missing
-                child.low, child.high = max(child.low, earlier.low), min(child.high, earlier.high)
+                earlier = conditions[previous]
+                condition.takes_missing &= earlier.takes_missing
+                condition.low, condition.high = (
+                    max(condition.low, earlier.low),
+                    min(condition.high, earlier.high),
+                )
 
 
 @entry_point
-def narrow_to_steps(nodes: np.ndarray, grids: np.ndarray) -> None:
-    for node in nodes:
-        if node.feature != NONE:
-            node.low_step = round_up(node.low, grids[node.feature])
-            node.high_step = round_down(node.high, grids[node.feature])
+def narrow_to_steps(conditions: np.ndarray, grids: np.ndarray) -> None:
+    for condition in conditions:
+        if condition.feature != NONE:
+            condition.low_step = round_up(condition.low, grids[condition.feature])
+            condition.high_step = round_down(condition.high, grids[condition.feature])
 
 
 @compiled
-def _on_category(node: Record, split: Record, holds: bool, inherited: int, code_sets: np.ndarray) -> None:
+def _take_codes(condition: Record, split: Record, holds: bool, inherited: int, code_sets: np.ndarray) -> None:
     for word in range(split.words):
         bits = code_sets[split.codes + word] if holds else ~code_sets[split.codes + word]
-        code_sets[node.codes + word] = bits if inherited == NONE else bits & code_sets[inherited + word]
+        if inherited != NONE:
+            bits &= code_sets[inherited + word]
+        code_sets[condition.codes + word] = bits
+        condition.codes_hash = mixed_into(condition.codes_hash, bits)
     first, last = 0, 64 * split.words - 1
-    while first <= last and not has_code(code_sets, node.codes, first):
+    while first <= last and not has_code(code_sets, condition.codes, first):
         first += 1
-    while first <= last and not has_code(code_sets, node.codes, last):
+    while first <= last and not has_code(code_sets, condition.codes, last):
         last -= 1
-    node.low, node.high = first, last
+    condition.low, condition.high = first, last

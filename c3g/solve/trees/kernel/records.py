@@ -18,19 +18,23 @@ def record(**fields: Any) -> np.dtype:
 
 # ---- The trees ----
 
-# A node, and the condition that the path to it puts on the feature that its parent tests.
-NODE = record(
-    yes=np.int32,  # NONE at a leaf
-    no=np.int32,
-    parent=np.int32,
-    previous=np.int32,  # the nearest ancestor with a condition on the same feature
-    feature=np.int32,
+# What the path to a node asks of the feature that its parent tests. Many nodes share one.
+CONDITION = record(
+    feature=int,
     takes_missing=bool,
-    codes=np.int64,  # for a category: where its set of codes starts in `Forest.code_sets`
+    codes=int,  # for a category: where its set of codes starts in `Forest.code_sets`
+    codes_hash=int,
     low=float,  # the values that meet the condition
     high=float,
     low_step=float,  # the same, narrowed to the feature's steps
     high_step=float,
+)
+NODE = record(
+    yes=np.int32,  # NONE at a leaf
+    no=np.int32,
+    parent=np.int32,
+    condition=np.int32,
+    previous=np.int32,  # the condition of the nearest ancestor on the same feature
 )
 SPLIT = record(feature=int, threshold=float, takes_missing=bool, codes=int, words=int)
 GRID = record(step=float, scale=float)  # `scale` is the power of ten that makes a step whole
@@ -38,6 +42,7 @@ GRID = record(step=float, scale=float)  # `scale` is the power of ten that makes
 
 class Forest(NamedTuple):
     nodes: np.ndarray
+    conditions: np.ndarray
     values: np.ndarray  # (nodes, outputs): what a leaf adds to its model's scores
     code_sets: np.ndarray  # bit sets, in words of 64
 
@@ -155,17 +160,17 @@ DOMAIN = record(
     point=float,
     version=int,  # changes whenever the prices of conditions may; 0 until it is revised
 )
-# What it takes to meet one node's condition in a domain. The reduced cost is the price above the floor.
+# What it takes to meet one condition in a domain. The reduced cost is the price above the floor.
 PRICE = record(
     version=int,
     reduced_cost=float,
     action=float,  # that meets it most cheaply; NaN for staying
     direction=np.int32,  # 2 * feature, plus 1 for downward; NONE if the point meets the condition
     adds_action=bool,
-    contested=bool,  # at the root of the search, the node's sibling could be reached too
+    feature=np.int32,
 )
-# A leaf within the cutoff, with its conditions in `Workspace.conditions`. Bit f % 64 marks one on feature f.
-LEAF = record(value=float, features=np.uint64, term=np.int32, first=np.int32, end=np.int32)
+# A leaf within the cutoff, with its conditions in `Workspace.leaf_conditions`. Bit f % 64 marks one on feature f.
+LEAF = record(value=float, features=np.uint64, node=np.int32, term=np.int32, first=np.int32, end=np.int32)
 # A leaf that a box can still reach, and the dearest of its conditions that the point does not meet.
 LIVE_LEAF = record(
     reduced_cost=float,
@@ -179,7 +184,7 @@ ITEM = record(live=int, gain=float, sum=int)  # a live leaf that counts in the k
 PATH = record(node=int, reduced_cost=float, added_actions=int)
 DIRECTION = record(tree=int, bucket=int, used=bool)  # the cheapest bucket that the latest tree has filled
 SUM_BOUND = record(
-    constant=float,  # with the trees that have one leaf within the cutoff
+    constant=float,  # with each tree's least value within the cutoff
     at_point=float,
     upper=float,
     direction=int,  # the most promising move; NONE if nothing can raise the sum
@@ -209,6 +214,7 @@ STATE = record(
     lower_bound=float,  # no answer has a lower rank, unless it is the incumbent
     root_bound=float,  # the cutoff rises from about here
     ceiling=float,  # to about here, and is then dropped
+    listed_cutoff=float,  # the leaves are listed for ranks below it
     root_margin=float,
     deepens=bool,  # after a pass without an answer, the cutoff rises
     first_only=bool,  # any answer will do
@@ -218,6 +224,8 @@ STATE = record(
     verdicts=int,
     improvements=int,  # in this pass
     boxes=int,  # in this pass
+    last_boxes=int,  # in the pass before
+    growth=float,  # of the slack, from the pass before
     work=int,
     version=int,
     items=int,
@@ -238,9 +246,10 @@ class Workspace(NamedTuple):
     domains: np.ndarray  # (depth, features)
     live: np.ndarray
     # The leaves of this pass.
-    prices: np.ndarray  # one for each node
+    prices: np.ndarray  # one for each condition
+    contested: np.ndarray  # for each node, whether its sibling can be reached too
     leaves: np.ndarray
-    conditions: np.ndarray
+    leaf_conditions: np.ndarray
     path: np.ndarray
     listed_for: np.ndarray  # for each feature, the count of work when a leaf last listed a condition on it
     # The knapsack bound.

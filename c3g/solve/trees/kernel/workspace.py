@@ -24,9 +24,10 @@ def new_workspace(forest: Forest, largest_tree: int, goal: Goal, rules: Rules) -
         boxes=np.zeros(FIRST_DEPTH, records.BOX),
         domains=np.zeros((FIRST_DEPTH, features), records.DOMAIN),
         live=np.zeros(4 * FIRST_LEAVES, records.LIVE_LEAF),
-        prices=np.zeros(len(forest.nodes), records.PRICE),
+        prices=np.zeros(len(forest.conditions), records.PRICE),
+        contested=np.zeros(len(forest.nodes), bool),
         leaves=np.zeros(FIRST_LEAVES, records.LEAF),
-        conditions=np.zeros(4 * FIRST_LEAVES + features, np.int64),
+        leaf_conditions=np.zeros(4 * FIRST_LEAVES + features, np.int64),
         path=np.zeros(largest_tree // 2 + 2, records.PATH),
         listed_for=np.zeros(features, np.int64),
         bounds=np.zeros(len(goal.sums), records.SUM_BOUND),
@@ -49,7 +50,9 @@ def load_kernel() -> None:
     def empty(*kinds: np.dtype) -> list[np.ndarray]:
         return [np.zeros(0, kind) for kind in kinds]
 
-    forest = Forest(np.zeros(0, records.NODE), np.zeros((0, 1)), np.zeros(0, np.int64))
+    forest = Forest(
+        np.zeros(0, records.NODE), np.zeros(0, records.CONDITION), np.zeros((0, 1)), np.zeros(0, np.int64)
+    )
     clauses, sums, terms, variables = empty(records.CLAUSE, records.SCORE_SUM, records.TERM, records.VARIABLE)
     goal = Goal(clauses, sums, np.zeros((0, 1)), terms)
     rules = Rules._make(
