@@ -10,28 +10,33 @@ from math import inf
 import numpy as np
 
 from c3g.solve.budget import Budget
+from c3g.solve.query import Query
+from c3g.solve.trees.greedy import greedy_answer
 from c3g.solve.trees.runner import Runner
 
 DIVE_GROWTH = 1.5  # from one dive's cutoff to the next
+DIVES_BEFORE_GREEDY = 3
 LEAST_WORK = 0.001  # for one dive or neighbourhood
 WORK_GROWTH = 1.15  # after each one that brings nothing
 
 
 class Neighbourhoods:
-    def __init__(self, proof: Runner, spare: Runner) -> None:
-        self.proof, self.spare = proof, spare
+    def __init__(self, query: Query, proof: Runner, spare: Runner) -> None:
+        self.query, self.proof, self.spare = query, proof, spare
         self.row = proof.space.row.copy()
         self.random = np.random.default_rng(0)
-        self.dive_slack, self.work = 0.0, LEAST_WORK
+        self.dives, self.dive_slack, self.work = 0, 0.0, LEAST_WORK
 
     def improve(self, budget: Budget, work: float) -> None:
         """Gives the proof whatever better incumbent it finds."""
         while work > 0 and not budget.exhausted:
             rank = self.proof.rank
-            if rank == inf:
-                self._start_dive()
-            else:
+            if rank < inf:
                 self._start_near_incumbent()
+            else:
+                self.dives += 1
+                if self.dives != DIVES_BEFORE_GREEDY or not self._start_from_greedy(budget):
+                    self._start_dive()
             # The first turn lists the leaves. In a large forest that is slow, and the search gets more too.
             before = self.spare.work_done
             if not self.spare.run(budget, work=1e-9):
@@ -47,6 +52,14 @@ class Neighbourhoods:
         self.dive_slack = max(self.dive_slack, state["cutoff"] - state["root_bound"]) * DIVE_GROWTH
         cutoff = state["root_bound"] + self.dive_slack
         self.spare.start(self.proof.problem, self.row, cutoff, deepens=False)
+
+    def _start_from_greedy(self, budget: Budget) -> bool:
+        actions = greedy_answer(self.query, self.proof.problem.forest, self.row, budget)
+        if actions is None:
+            return False
+        cutoff = self.query.key(self.query.apply(self.row, actions[None]))[0, -len(self.query.levels)] + 1e-3
+        self.spare.start(self.proof.problem, self.row, cutoff, deepens=False, required=actions)
+        return True
 
     def _start_near_incumbent(self) -> None:
         """Keeps a random part of each action. Little slack is then left, so the rest is quickly searched."""

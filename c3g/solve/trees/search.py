@@ -76,7 +76,7 @@ class TreeSearch:
         proof.start(problem, row)
         is_proved = proof.run(budget, work)
         if not is_proved:
-            heuristics = Neighbourhoods(proof, self.models.spare)
+            heuristics = Neighbourhoods(self.query, proof, self.models.spare)
             while not (is_proved or budget.exhausted or proof.is_stuck):
                 share = HEURISTIC_SHARE * (3 if proof.rank == inf else 1)
                 heuristics.improve(budget, work * share)

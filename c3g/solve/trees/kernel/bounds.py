@@ -16,7 +16,7 @@ from c3g.solve.trees.kernel.records import BUCKETS, MAX, NONE, SOFTMAX, Problem,
 
 FREE = BUCKETS  # the column of `gains` for leaves that cost nothing more, but that the point misses
 # Branching prefers the move with the most gain for this power of its price.
-PRICE_DISCOUNT = ((np.arange(BUCKETS + 1) % BUCKETS + 1) / BUCKETS) ** -0.75
+PRICE_DISCOUNT = ((np.arange(BUCKETS + 1) % BUCKETS + 4) / BUCKETS) ** -0.75
 
 
 @compiled

@@ -27,7 +27,7 @@ GO_ON = 4
 
 FIRST_SLACK = 1e-3
 # The slack grows so that each pass has about this many times the boxes of the last, within these factors.
-BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 4.0, 1.15, 2.0
+BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 8.0, 1.15, 2.0
 # While there are few live leaves for each tree, they are listed for this much more slack than a pass needs.
 FEW_LEAVES, LOOKAHEAD = 3, 8.0
 MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
