@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from c3g.language.evaluate import Truth
 from c3g.language.formulas import FALSE, TRUE, Formula, Value, reads
 from c3g.language.ground import Decision
 from c3g.language.logic import all_of, any_of, negated
+from c3g.models.rounding_error import RoundingError
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
 
@@ -62,14 +63,6 @@ class Tree:
     value: np.ndarray  # (nodes, outputs): what a leaf adds to the scores
 
 
-class RoundingError(NamedTuple):
-    """One rounding to a short float moves a score by at most the size of `slope * value + offset`."""
-
-    feature: str
-    slope: float
-    offset: float
-
-
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Trees and linear models: `scores = intercept + the leaves reached + slopes * values`.
@@ -88,19 +81,12 @@ class Scores:
     # For a forest: what a tree's whole vote adds. The model counts whole and half votes without rounding.
     vote: float = 0.0
     # Noise that grows with the values. Binding the model to its features adds it to `noise`.
-    rounding: tuple[RoundingError, ...] = ()
+    rounding: RoundingError | None = None
 
     @property
     def is_ensemble(self) -> bool:
         """Whether it has trees and nothing else."""
         return bool(self.trees) and not self.slopes
-
-    def noise_within(self, spans: Mapping[str, tuple[float, float]]) -> float:
-        """All the noise, while each feature with a slope stays between these two values."""
-        errors = (
-            max(abs(slope * end + offset) for end in spans[name]) for name, slope, offset in self.rounding
-        )
-        return self.noise + float(sum(errors))
 
     @property
     def features(self) -> list[str]:

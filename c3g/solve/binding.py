@@ -22,6 +22,7 @@ from c3g.language.rules import Rules
 from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
+from c3g.models.rounding_error import Span
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
@@ -119,8 +120,9 @@ def _on_features(form: Scores, features: Mapping[str, Feature], rows: RowFacts) 
         spans = {}
         for name in form.slopes:
             (low, high), size = covered_span(features[name]), rows.magnitudes.get(name)
-            spans[name] = (low, high) if size is None else (min(low, -size), max(high, size))
-        form = replace(form, noise=form.noise_within(spans))
+            low, high = (low, high) if size is None else (min(low, -size), max(high, size))
+            spans[name] = Span(low, features[name].typical, high)
+        form = replace(form, noise=form.noise + form.rounding.within(spans))
     return by_category(form, {name: f.categories for name, f in features.items() if f.categories is not None})
 
 
@@ -130,7 +132,7 @@ def covered_span(feature: Feature) -> Interval:
         numbers = pd.to_numeric(pd.Series([0, *feature.categories], dtype=object), errors="coerce")
         return float(numbers.min()), float(numbers.max())
     low, high = feature.known_span or (0.0, 0.0)
-    return low - (high - low) / 2, high + (high - low) / 2
+    return low - (high - low) / 4, high + (high - low) / 4
 
 
 def _resolved(inputs: Inputs, model: Model, rows: RowFacts) -> Model:

@@ -142,3 +142,30 @@ def test_the_noise_of_a_float32_regression_covers_rows_far_from_the_data():
     answers = c3g.Explainer(model, X, immutable=["a", "b"]).counterfactuals(rows, c3g.Between(lo=3))
     assert set(answers.status) <= {"optimal", "already", "infeasible"}
     assert (model.predict(answers.states[answers.status == "optimal"]) >= 3).all()
+
+
+@pytest.mark.seeds(12)
+def test_the_noise_covers_float32_arithmetic_all_over_the_span(seed):
+    rng = np.random.default_rng(seed)
+    width, centre = rng.choice([1, 2, 5, 20, 60]), rng.choice([0, 50, 2000])
+    draw = rng.normal if seed % 2 else rng.lognormal
+    X = pd.DataFrame(
+        centre + draw(size=(500, width)) * 10 ** rng.uniform(0, 3, width), dtype="float32"
+    ).add_prefix("x")
+    merit = ((X - X.mean()) / X.std()) @ rng.normal(size=width)
+    model = make_pipeline(StandardScaler() if seed % 3 else "passthrough", zoo.logistic()).fit(X, merit > 0)
+    bound = c3g.Explainer(model, X)._binder.bound_model
+    states = np.vstack(
+        [as_decimals(X.to_numpy().ravel()).reshape(X.shape), rng.uniform(X.min(), X.max(), (5000, width))]
+    )
+    errors = np.abs(bound.scores(states)[:, 0] - model.decision_function(bound.frame(states)))
+    assert errors.max() <= bound.form.noise
+
+
+def test_a_float32_model_of_continuous_columns_keeps_its_proofs():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 20)), dtype="float32").add_prefix("x")
+    model = make_pipeline(StandardScaler(), zoo.logistic()).fit(X, X.sum(axis=1) + rng.normal(size=2000) > 0)
+    answers = c3g.Explainer(model, X).counterfactuals(X.head(5))
+    assert set(answers.status) == {"optimal"}
+    assert (model.predict(answers.states) != model.predict(X.head(5))).all()

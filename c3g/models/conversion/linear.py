@@ -11,15 +11,16 @@ from c3g.causal.dtypes import FLOAT32, FLOAT64
 from c3g.models.conversion.parsed import EPSILON, ParsedEstimator
 from c3g.models.conversion.splits import RawColumns, Split
 from c3g.models.conversion.thresholds import ends
-from c3g.models.forms import RoundingError, Scores, Tree
+from c3g.models.forms import Scores, Tree
 from c3g.models.pipelines.transforms import Arithmetic, DerivedColumn, Fill, Opaque, Round
+from c3g.models.rounding_error import Line, RoundingError, roundoff
 
 _Terms = list[tuple[DerivedColumn, np.ndarray]]  # the columns of one feature, each with its coefficients
 _Cases = list[tuple[Split, np.ndarray]]  # the first split that holds says what is added
 _REACH = 1e6  # the bound on float64 noise covers values up to this, or up to 100 times the data's largest
 
 
-class _Line(NamedTuple):
+class _Scaling(NamedTuple):
     """A column as `slope * raw + offset`, and the errors that its steps in short floats bring into that."""
 
     slope: float
@@ -39,7 +40,7 @@ def linear_scores(
 
     intercept, constant = parsed.intercept.copy(), np.abs(parsed.intercept)
     slopes: dict[str, np.ndarray] = {}
-    lines: list[tuple[str, _Line, float]] = []  # with the size of the greatest coefficient
+    lines: list[tuple[str, _Scaling, float]] = []  # with the size of the greatest coefficient
     splits: list[Split] = []
     trees, summands = [], 1
     for feature, own in terms.items():
@@ -51,7 +52,7 @@ def linear_scores(
             count = len(own)
             for column, weights in own:
                 if not column.is_stepwise:
-                    line = _line(column)
+                    line = _scaling(column)
                     slopes[feature] = slopes.get(feature, 0) + weights * line.slope
                     lines.append((feature, line, float(np.abs(weights).max())))
         constant, summands = constant + sizes, summands + count
@@ -66,17 +67,26 @@ def linear_scores(
         magnitude += weight * (
             abs(line.slope) * max(_REACH, 100 * largest.get(feature, 0)) + abs(line.offset)
         )
-    # A sum of n products, in any order, is off by at most n roundings of the sum of their sizes.
-    summing = (summands + 1) * _roundoff(FLOAT32) * in_float32
-    noise = magnitude * EPSILON * (len(parsed.columns) + 8) + summing * float(constant.max())
-    rounding = [
-        RoundingError(feature, weight * slope, weight * offset)
-        for feature, line, weight in lines
-        for slope, offset in [*line.errors, (summing * line.slope, summing * line.offset)]
-        if slope
-    ]
+    noise = magnitude * EPSILON * (len(parsed.columns) + 8)
+    rounding = _rounding_error(lines, float(constant.max()), summands, in_float32)
     formulas = tuple(split.formula() for split in splits)
-    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=tuple(rounding))
+    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=rounding)
+
+
+def _rounding_error(
+    lines: list[tuple[str, _Scaling, float]], constant: float, summands: int, in_float32: bool
+) -> RoundingError | None:
+    errors = [
+        Line(feature, weight * slope, weight * offset)
+        for feature, line, weight in lines
+        for slope, offset in line.errors
+    ]
+    if not in_float32:
+        return RoundingError(tuple(errors)) if errors else None
+    terms = [Line(feature, weight * line.slope, weight * line.offset) for feature, line, weight in lines]
+    unit = roundoff(FLOAT32)
+    errors += [Line(feature, unit * slope, unit * offset) for feature, slope, offset in terms]
+    return RoundingError(tuple(errors), tuple(terms), constant, summands + 1)
 
 
 def _by_level(terms: _Terms, raw: RawColumns) -> tuple[np.ndarray, np.ndarray, int]:
@@ -113,7 +123,7 @@ def _number_cases(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Cases,
         seen = column.leniently(probes)
         constants = seen.copy()
         if not column.is_stepwise:
-            seen[:-1], constants[:-1] = _line(column).offset, 0
+            seen[:-1], constants[:-1] = _scaling(column).offset, 0
         added += np.outer(np.where(np.isnan(seen), seen[0], seen), weights)
         sizes += np.abs(np.outer(np.nan_to_num(constants), weights))
     cases = [(Split(feature, missing=True), added[-1])] if (added[-1] != added[0]).any() else []
@@ -123,7 +133,7 @@ def _number_cases(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Cases,
     return cases, added[0], sizes.max(axis=0)
 
 
-def _line(column: DerivedColumn) -> _Line:
+def _scaling(column: DerivedColumn) -> _Scaling:
     slope, offset = 1.0, 0.0
     errors: list[tuple[float, float]] = []
     for step in column.steps:
@@ -138,13 +148,8 @@ def _line(column: DerivedColumn) -> _Line:
                 slope = float(apply(slope, operand))
                 errors = [(apply(first, operand), apply(second, operand)) for first, second in errors]
         if isinstance(step, Arithmetic | Round) and step.dtype != FLOAT64:
-            errors.append((_roundoff(step.dtype) * slope, _roundoff(step.dtype) * offset))
-    return _Line(slope, offset, errors)
-
-
-def _roundoff(dtype: np.dtype) -> float:
-    """The relative error of one rounding, with a little to spare for the errors of errors."""
-    return 0.51 * float(np.finfo(dtype).eps)
+            errors.append((roundoff(step.dtype) * slope, roundoff(step.dtype) * offset))
+    return _Scaling(slope, offset, errors)
 
 
 def chain(first_split: int, values: list[np.ndarray], rest: np.ndarray) -> Tree:

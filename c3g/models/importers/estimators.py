@@ -273,7 +273,7 @@ def _one_score(form: Scores) -> Scores:
     trees = tuple(replace(tree, value=np.diff(tree.value)) for tree in form.trees)
     slopes = {feature: np.diff(slope) for feature, slope in form.slopes.items()}
     link: Link = "logistic" if form.link == "softmax" else None
-    rounding = tuple(term._replace(slope=2 * term.slope, offset=2 * term.offset) for term in form.rounding)
+    rounding = form.rounding and form.rounding._replace(scale=2.0)
     intercept, noise = np.diff(form.intercept), 2 * form.noise
     return replace(
         form, intercept=intercept, trees=trees, slopes=slopes, link=link, noise=noise, rounding=rounding
