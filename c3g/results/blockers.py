@@ -124,7 +124,8 @@ class Blockers(Generic[Lifted]):
 
     def _verdict(self, cause: str) -> str:
         if self.widths:
-            return f"{NONE_FOUND[cause]} (numbers were tried in fine steps, far beyond their ranges)"
+            tried = f"numbers were tried in steps, up to {self.widths:,} widths beyond their ranges"
+            return f"{NONE_FOUND[cause]} ({tried})"
         # A semifactual can also fail because a value is at the top of its order.
         return NO_SUCH_CHANGE if self.semifactual and cause == "model" else WITHOUT_BLOCKERS[cause]
 

@@ -6,7 +6,7 @@ More and more are lifted, the easiest first, until there is an answer. Then as m
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from c3g.queries.blockers.restrictions import (
     restrictions,
 )
 from c3g.queries.blockers.trial import SHARE, trial
-from c3g.queries.relaxation import under
+from c3g.queries.relaxation import WIDTHS, under
 from c3g.queries.semifactuals import solve_any
 from c3g.results.blockers import Blocker, Cause
 from c3g.solve.budget import Budget
@@ -29,7 +29,11 @@ from c3g.solve.query import INFEASIBLE, UNKNOWN, Query, Solution
 
 # Each attempt lifts all up to a tier, but for one kind. Finer steps seldom help and are slow to set up, and
 # together with far values they make more steps than a solver may manage.
-ATTEMPTS = [(0, ""), (1, ""), (2, ""), (3, ""), (4, "step"), (4, ""), (5, ""), (6, "far"), (6, "")]
+ATTEMPTS = [(0, ""), (1, ""), (2, ""), (3, ""), (4, "step"), (4, "")]
+LAST_RESORTS = [(5, ""), (6, "far"), (6, "")]
+WORK_FOR_LAST_RESORTS = 1.0
+
+Results: TypeAlias = dict[frozenset[Restriction], Solution]  # of the searches so far, by what was lifted
 
 
 class Correction(NamedTuple):
@@ -42,14 +46,25 @@ class Correction(NamedTuple):
 
 def correction_set(query: Query, row: np.ndarray, budget: Budget) -> Correction:
     """For a row that has no answer to the query."""
-    trials, everything = _Trials(query, row, budget), restrictions(query, row)
-    for tier, spared in ATTEMPTS:
-        candidates = [each for each in everything if each.tier <= tier and each.kind != spared]
-        found = trials.search(candidates)
-        if found.found:
-            break
-    else:
-        return _without_blockers(trials, everything, proved=found.proved)
+    trials, everything = _Trials(query, row, budget, {frozenset(): INFEASIBLE}), restrictions(query, row)
+    candidates, found = trials.first(everything, ATTEMPTS)
+    if not found.found:
+        if budget.exhausted:
+            return Correction("unknown")
+        alone = _without_rules(lift(query, row, everything))
+        unruled = trial(alone, row, budget.share(1, WORK_FOR_LAST_RESORTS))
+        if unruled.status == "infeasible":
+            return Correction("model", widths=None if _tries_every_number(alone) else FAR_WIDTHS)
+
+        is_proved = found.proved
+        last_resorts = _Trials(query, row, budget.share(1, WORK_FOR_LAST_RESORTS), trials.results)
+        candidates, found = last_resorts.first(everything, LAST_RESORTS)
+        if not found.found:
+            if not is_proved or (query.causal.affected and not unruled.found):
+                return Correction("unknown")
+            exhaustive = found.proved and _tries_every_number(lift(query, row, everything))
+            widths = None if exhaustive else FAR_WIDTHS if found.proved else WIDTHS
+            return Correction("effects" if query.causal.affected else "model", widths=widths)
 
     lifted, found, minimal = trials.shrink(candidates, found)
     if len(lifted) > 1:
@@ -66,47 +81,47 @@ def correction_set(query: Query, row: np.ndarray, budget: Budget) -> Correction:
     return Correction("rules", as_blockers(query, lifted), (relaxed, found), minimal)
 
 
-def _without_blockers(trials: _Trials, everything: list[Restriction], proved: bool) -> Correction:
-    """With everything lifted there is still no answer, which leaves the effects and the models to blame."""
-    query, row = trials.query, trials.row
-    if trials.budget.exhausted:
-        return Correction("unknown")
-    relaxed = lift(query, row, everything)
-    # Without effects, the columns of a one-hot group must be set directly.
-    features = tuple(feature.lifting(*feature.declared("indirect")) for feature in relaxed.features)
-    alone = replace(under(relaxed, relaxed.causal.features, GroundRules()), features=features)
-    found = trial(alone, row, trials.budget) if query.causal.affected or not proved else INFEASIBLE
-    if found.status == "infeasible":
-        return Correction("model", widths=None if _tries_every_number(query, alone) else FAR_WIDTHS)
-    if found.found and proved:
-        return Correction("effects", widths=None if _tries_every_number(query, relaxed) else FAR_WIDTHS)
-    return Correction("unknown")
+def _without_rules(query: Query) -> Query:
+    """Without effects, the columns of a one-hot group must be set directly."""
+    features = tuple(feature.lifting(*feature.declared("indirect")) for feature in query.features)
+    return replace(under(query, query.causal.features, GroundRules()), features=features)
 
 
-def _tries_every_number(query: Query, relaxed: Query) -> bool:
-    """Whether the relaxed query has a step in every cell, so that its proof covers all numbers."""
-    numbers = [relaxed.features[p] for p in query.relevant if relaxed.features[p].categories is None]
-    return all(relaxed.breakpoints.separating_step(each.name, each.step) == each.step for each in numbers)
+def _tries_every_number(query: Query) -> bool:
+    """Whether the query has a step in every cell, so that a proof on its steps covers all numbers."""
+    numbers = [query.features[p] for p in query.relevant if query.features[p].categories is None]
+    return all(query.breakpoints.separating_step(each.name, each.step) == each.step for each in numbers)
 
 
 class _Trials:
     """Searches of one row with different restrictions lifted."""
 
-    def __init__(self, query: Query, row: np.ndarray, budget: Budget) -> None:
+    def __init__(self, query: Query, row: np.ndarray, budget: Budget, results: Results) -> None:
         self.query, self.row, self.budget = query, row, budget
         # An "even if" follows the cheapest counterfactual, so lifting more can take its answer away.
         self.monotone = query.aim != "costliest"
-        self._results: dict[frozenset[Restriction], Solution] = {frozenset(): INFEASIBLE}
+        self.results = results
 
     def search(self, lifted: list[Restriction]) -> Solution:
         key = frozenset(lifted)
-        for known, result in self._results.items():
+        for known, result in self.results.items():
             if known == key or (self.monotone and known > key and result.status == "infeasible"):
                 return result
         if self.budget.exhausted:
             return UNKNOWN
-        self._results[key] = trial(lift(self.query, self.row, lifted), self.row, self.budget)
-        return self._results[key]
+        self.results[key] = trial(lift(self.query, self.row, lifted), self.row, self.budget)
+        return self.results[key]
+
+    def first(
+        self, everything: list[Restriction], attempts: list[tuple[int, str]]
+    ) -> tuple[list[Restriction], Solution]:
+        """What the first attempt that has an answer lifts, and that answer; else the same for the last."""
+        for tier, spared in attempts:
+            lifted = [each for each in everything if each.tier <= tier and each.kind != spared]
+            found = self.search(lifted)
+            if found.found:
+                break
+        return lifted, found
 
     def shrink(self, lifted: list[Restriction], found: Solution) -> tuple[list[Restriction], Solution, bool]:
         """Puts back one after another, the hardest first. Also says whether the rest are proved needed."""
