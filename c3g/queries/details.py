@@ -32,7 +32,7 @@ Part = TypeVar("Part")
 BLOCK = 64  # the most rows that are worked on together
 MOST_REMEMBERED = 20_000
 # `to_dict` and pickling wait for these parts, so they are bounded even where the question is not.
-SECONDS_FOR_REASONS = 1.0
+WORK_FOR_REASONS = 0.05  # `to_dict`, pickling and the report wait for them
 WORK_FOR_BLOCKERS = 10.0
 WORK_FOR_CLOSEST = 1.0
 
@@ -128,8 +128,8 @@ class LazyDetails:
         if key not in self._known_reasons:
             if len(self._known_reasons) >= MOST_REMEMBERED:
                 self._known_reasons.clear()
-            seconds = min(query.time_limit, SECONDS_FOR_REASONS)
-            self._known_reasons[key] = reasons(self._model, state, outcome, query.target, seconds)
+            budget = Budget(query.time_limit, min(query.work_limit, WORK_FOR_REASONS))
+            self._known_reasons[key] = reasons(self._model, state, outcome, query.target, budget)
         return self._known_reasons[key]
 
 

@@ -32,17 +32,17 @@ class Freed(Protocol):
 def why(batch: Batch) -> Reasons:
     batch.model.need_form("why")
     query = batch.first_query
-    return reasons(batch.model, batch.before[0], batch.outcome.tolist()[0], query.target, query.time_limit)
+    return reasons(batch.model, batch.before[0], batch.outcome.tolist()[0], query.target, query.budget())
 
 
-def reasons(model: BoundModel, state: np.ndarray, outcome: Any, target: Target, seconds: float) -> Reasons:
+def reasons(model: BoundModel, state: np.ndarray, outcome: Any, target: Target, budget: Budget) -> Reasons:
     """Why the state, which has `outcome`, meets the target, or fails to."""
     if isinstance(model.form, DecisionList):
         return rule_reasons(model.causal, model.form, state)
     if isinstance(target, Labels) and target.others:
         target = Labels((outcome,))
     meets = bool(target.accepts([outcome])[0])
-    held, minimal = _abductive(model, state, opposites(target) if meets else [target], Budget(seconds))
+    held, minimal = _abductive(model, state, opposites(target) if meets else [target], budget)
 
     features = [(model.causal.features[position], state[position]) for position in held]
     parts = tuple(Reason(f"{f.name} is {said(f, value)}", feature=f.name) for f, value in features)

@@ -1,4 +1,4 @@
-"""A first answer by greedy steps, for rows whose answers are so few that a dive does not come upon one."""
+"""Greedy steps toward the target, for rows whose answers are so few that a dive does not come upon one."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ MOST_STEPS = 40
 TREE_WORK = 4e-8  # to walk one tree for one state
 
 
-def greedy_answer(query: Query, forest: Forest, row: np.ndarray, budget: Budget) -> np.ndarray | None:
-    """Changes one action at a time, for the most margin at the least cost. None where that stalls."""
+def greedy_actions(query: Query, forest: Forest, row: np.ndarray, budget: Budget) -> np.ndarray:
+    """Changes one action at a time, for the most margin at the least cost. It may stall short of the target."""
     positions, values = _moves(query, forest, row)
     actions = np.full(len(row), np.nan)
     for _ in range(MOST_STEPS):
         if budget.exhausted:
-            return None
+            break
         # The first candidate is the intervention as it stands.
         candidates = np.tile(actions, (len(values) + 1, 1))
         candidates[np.arange(1, len(candidates)), positions] = values
@@ -32,11 +32,11 @@ def greedy_answer(query: Query, forest: Forest, row: np.ndarray, budget: Budget)
 
         gains = np.where(allowed, margins - (margins[0] if allowed[0] else margins.min() - 1), 0.0)
         if gains.max() <= 0:
-            return None
+            break
         # The price is padded, or tiny moves would take all the steps.
         prices = np.maximum(done.cost - done.cost[0], 0)
-        actions = candidates[np.argmax(gains / (prices + 0.1 * prices[allowed].mean() + 1e-9))]
-    return None
+        actions = candidates[np.argmax(gains / (prices + 0.1 * prices.mean() + 1e-9))]
+    return actions
 
 
 def _margins(query: Query, states: np.ndarray, budget: Budget) -> np.ndarray:

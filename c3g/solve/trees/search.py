@@ -21,7 +21,7 @@ from c3g.solve.trees.runner import Runner
 
 FIRST_WORK = 0.02  # most rows are proved within this, with no help
 ROUND_GROWTH = 1.5  # of the proof's work, from one round to the next
-HEURISTIC_SHARE = 0.2  # of the proof's work in a round; three times as much while there is no answer
+HEURISTIC_SHARE = 0.2  # of the proof's work in a round, once there is an answer
 
 
 class FlatModels:
@@ -78,8 +78,8 @@ class TreeSearch:
         if not is_proved:
             heuristics = Neighbourhoods(self.query, proof, self.models.spare)
             while not (is_proved or budget.exhausted or proof.is_stuck):
-                share = HEURISTIC_SHARE * (3 if proof.rank == inf else 1)
-                heuristics.improve(budget, work * share)
+                heuristics.find_first(budget, max(work, FIRST_WORK))
+                heuristics.improve(budget, work * HEURISTIC_SHARE)
                 work *= ROUND_GROWTH
                 is_proved = proof.run(budget, work)
 
