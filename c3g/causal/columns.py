@@ -77,4 +77,4 @@ def check_spelling(name: str, new: Iterable[Any], known: Iterable[Any]) -> None:
 def check_names(frame: pd.DataFrame) -> None:
     if not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()][0]
-        raise C3GError(f"Column {twice!r} stands twice. Rename or drop one.")
+        raise C3GError(f"Column {twice!r} appears twice. Rename or drop one.")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Span(NamedTuple):
+class ValueRange(NamedTuple):
     low: float
     typical: float
     high: float
@@ -27,7 +27,7 @@ class Line(NamedTuple):
     slope: float
     offset: float
 
-    def sizes(self, spans: Mapping[str, Span]) -> tuple[float, float]:
+    def sizes(self, spans: Mapping[str, ValueRange]) -> tuple[float, float]:
         """Its size at the typical value, and at most."""
         low, typical, high = (abs(self.slope * value + self.offset) for value in spans[self.feature])
         return typical, max(low, high)
@@ -41,7 +41,7 @@ class RoundingError(NamedTuple):
     additions: int = 0
     scale: float = 1.0
 
-    def within(self, spans: Mapping[str, Span]) -> float:
+    def within(self, spans: Mapping[str, ValueRange]) -> float:
         errors = [line.sizes(spans)[1] for line in self.single_errors]
         sizes = [line.sizes(spans) for line in self.terms]
         partial_sum = (

@@ -21,7 +21,7 @@ from c3g.models.importers.dispatch import UserModel
 from c3g.models.importers.reference import Reference
 from c3g.models.rules.model import RuleModel
 from c3g.recent import Recent
-from c3g.solve.binding import Inputs, RowFacts, Values, bind, covered_span
+from c3g.solve.binding import BindingInputs, RowFacts, Values, bind, covered_span
 from c3g.solve.bound_model import BoundModel, Trust
 from c3g.solve.memo import memoized
 
@@ -47,7 +47,7 @@ class Binder:
         self._model = UserModel(model, reference)
         usual = self._model.usual
         written = model if isinstance(model, RuleModel) and usual.form is not None else None
-        self._inputs = Inputs(
+        self._inputs = BindingInputs(
             usual, written, reference.data, reference.labels, rules, keywords, cost, Trust()
         )
         self._reader = RecordReader(None if data is None else reference.types)

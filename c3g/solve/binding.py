@@ -22,7 +22,7 @@ from c3g.language.rules import Rules
 from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
-from c3g.models.rounding_error import Span
+from c3g.models.rounding_error import ValueRange
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
@@ -30,7 +30,7 @@ Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class BindingInputs:
     model: Model  # for the data's dtypes
     written: RuleModel | None  # the model, where it is a text
     data: pd.DataFrame | None
@@ -68,7 +68,7 @@ class RowFacts:
     magnitudes: Mapping[str, float] = field(default_factory=dict)  # of numbers beyond their `covered_span`
 
 
-def bind(inputs: Inputs, model: Model, rows: RowFacts, reused: Sequence[Feature] = ()) -> BoundModel:
+def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[Feature] = ()) -> BoundModel:
     """`model` is imported for the rows' dtypes. The `reused` features need not be described again."""
     model = _resolved(inputs, model, rows)
     features, faults = _features(inputs, model, rows, {feature.name: feature for feature in reused})
@@ -121,7 +121,7 @@ def _on_features(form: Scores, features: Mapping[str, Feature], rows: RowFacts) 
         for name in form.slopes:
             (low, high), size = covered_span(features[name]), rows.magnitudes.get(name)
             low, high = (low, high) if size is None else (min(low, -size), max(high, size))
-            spans[name] = Span(low, features[name].typical, high)
+            spans[name] = ValueRange(low, features[name].typical, high)
         form = replace(form, noise=form.noise + form.rounding.within(spans))
     return by_category(form, {name: f.categories for name, f in features.items() if f.categories is not None})
 
@@ -135,7 +135,7 @@ def covered_span(feature: Feature) -> Interval:
     return low - (high - low) / 4, high + (high - low) / 4
 
 
-def _resolved(inputs: Inputs, model: Model, rows: RowFacts) -> Model:
+def _resolved(inputs: BindingInputs, model: Model, rows: RowFacts) -> Model:
     """Without data, the spellings in FOLD's Prolog are matched to the rows."""
     if inputs.written is None or inputs.data is not None:
         return model
@@ -148,7 +148,7 @@ def _resolved(inputs: Inputs, model: Model, rows: RowFacts) -> Model:
 
 
 def _features(
-    inputs: Inputs, model: Model, rows: RowFacts, reused: Mapping[str, Feature]
+    inputs: BindingInputs, model: Model, rows: RowFacts, reused: Mapping[str, Feature]
 ) -> tuple[dict[str, Feature], dict[str, C3GError]]:
     """Also what is wrong with each column that cannot be read, which matters only if something reads it."""
     declared: dict[str, list[Declaration]] = defaultdict(list)
@@ -177,7 +177,7 @@ def _features(
     return features, faults
 
 
-def _constants(inputs: Inputs, model: Model) -> dict[str, list[Any]]:
+def _constants(inputs: BindingInputs, model: Model) -> dict[str, list[Any]]:
     constants: dict[str, list[Any]] = defaultdict(list)
     for rules in inputs.rules:
         for name, values in rules.constants.items():
@@ -199,7 +199,7 @@ def _kind(feature: Feature, has_data: bool) -> Kind:
     return Kind(feature.categories, feature.categories[: feature.levels], closed)
 
 
-def _check_named(inputs: Inputs, known: Mapping[str, Feature], faults: Mapping[str, C3GError]) -> None:
+def _check_named(inputs: BindingInputs, known: Mapping[str, Feature], faults: Mapping[str, C3GError]) -> None:
     for name in inputs.named() if faults else ():
         if name in faults:
             raise faults[name]
@@ -213,7 +213,7 @@ def _check_named(inputs: Inputs, known: Mapping[str, Feature], faults: Mapping[s
             raise C3GError(f"`{keyword.source}` gives numbers for {name!r}, which holds categories.")
 
 
-def _check_read(model: Model, inputs: Inputs, known: Mapping[str, Feature]) -> None:
+def _check_read(model: Model, inputs: BindingInputs, known: Mapping[str, Feature]) -> None:
     place = "the row" if inputs.data is None else "`data`"
     for name in model.columns or (model.form.features if model.form else ()):
         if name not in known:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.pipelines.tracing import Matrix
-from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, positions_of
+from c3g.models.pipelines.transforms import CategoryTable, DerivedColumn, Opaque, positions_of
 
 
 class BoosterAdapter:
@@ -70,4 +70,4 @@ def as_codes(derived: DerivedColumn, used: Iterable[int], data: pd.DataFrame | N
             raise Opaque(f"the model does not record the categories of column {derived.feature!r}")
         codes.update(int(code) for code in column.dropna().unique())
     known = sorted(codes)
-    return derived.then(Lookup(positions_of([*known, np.nan]), False, np.array([*known, np.nan, -1])))
+    return derived.then(CategoryTable(positions_of([*known, np.nan]), False, np.array([*known, np.nan, -1])))

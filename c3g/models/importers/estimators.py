@@ -20,7 +20,13 @@ from c3g.models.conversion.splits import RawColumns
 from c3g.models.conversion.trees import tree_scores
 from c3g.models.forms import Model, Scores
 from c3g.models.importers.boosters import BoosterAdapter
-from c3g.models.importers.inputs import known_categories, layout_of, offered_categories
+from c3g.models.importers.inputs import (
+    Categories,
+    known_categories,
+    layout_of,
+    offered_categories,
+    with_examples,
+)
 from c3g.models.importers.reference import Reference
 from c3g.models.importers.self_check import check_import
 from c3g.models.layout import REFUSALS, Layout
@@ -59,11 +65,20 @@ class EstimatorImporter:
             raise C3GError(f"The model ends in a {type(self._estimator).__name__}, which has no `predict`.")
         self._adapter = _adapter(self._estimator)
         is_bare_booster = self._adapter is not None and self._adapter.booster is model
-        self._asked = self._adapter if is_bare_booster else model
+        asked = self._adapter if is_bare_booster else model
         first = self._transformers[0] if self._transformers else self._adapter or self._estimator
         self._names, layout = layout_of(first, reference)
         with warnings.catch_warnings(action="ignore"):
-            self._black_box = self._as_black_box(layout)
+            self._matrix = self._traced({})
+            self._parsed, because = self._parsed_in_float64()
+            self._layout, categories = self._inputs(layout)
+
+        classes = _classes(self._adapter or self._estimator)
+        can_regress = self._adapter is not None or inherits(self._estimator, "sklearn", "RegressorMixin")
+        regressor = classes is None and can_regress
+        gives_probabilities = not regressor and hasattr(asked, "predict_proba")
+        predictor = EstimatorPredictor(asked, self._layout, gives_probabilities, categories)
+        self._black_box = Model(predictor, None, layout.columns, classes, regressor, categories, because)
 
     def signature(self, types: ColumnTypes) -> Hashable:
         """Equal for dtypes on which the model computes alike."""
@@ -86,41 +101,30 @@ class EstimatorImporter:
         except Opaque as reason:
             return replace(black_box, opaque_because=str(reason))
 
-    def _as_black_box(self, layout: Layout) -> Model:
-        """It says why, if no dtypes can make it exact."""
-        self._matrix = matrix = self._traced({})
-        because = matrix.opaque_because or custom_part(self._model)
-        self._parsed = None
-        columns = matrix.columns
-        if not because:
-            try:
-                self._parsed = self._parse(matrix)
-                columns = self._parsed.columns
-                layout = replace(layout, category_dtypes=self._parsed.category_dtypes)
-            except Opaque as reason:
-                because = str(reason)
+    def _parsed_in_float64(self) -> tuple[ParsedEstimator | None, str]:
+        """Or else the reason why the model is a black box, whatever the dtypes."""
+        if because := self._matrix.opaque_because or custom_part(self._model):
+            return None, because
+        try:
+            return self._parse(self._matrix), ""
+        except Opaque as reason:
+            return None, str(reason)
 
-        categories = offered_categories(columns, self._data)
-        if because:
-            categories = known_categories(self._model, self._data) | categories
-            if self._adapter is not None and not self._transformers:
-                layout = replace(layout, category_dtypes=self._adapter.category_dtypes(columns, self._data))
-                categories = {
-                    name: tuple(dtype.categories.tolist()) for name, dtype in layout.category_dtypes.items()
-                }
-        examples = {name: values[0] for name, values in categories.items() if values}
-        examples = dict.fromkeys(layout.columns, 0.0) | dict(layout.examples) | examples
-        numbers = frozenset(() if because else numbers_of(columns))
-        examples |= {name: 0.0 for name in numbers if isinstance(examples.get(name), str)}
-        examples = {name: examples[name] for name in layout.columns}
-        self._layout = replace(layout, examples=examples, numbers=numbers)
-
-        classes = _classes(self._adapter or self._estimator)
-        is_regressor = self._adapter is not None or inherits(self._estimator, "sklearn", "RegressorMixin")
-        regressor = classes is None and is_regressor
-        gives_probabilities = not regressor and hasattr(self._asked, "predict_proba")
-        predictor = EstimatorPredictor(self._asked, self._layout, gives_probabilities, categories)
-        return Model(predictor, None, layout.columns, classes, regressor, categories, because)
+    def _inputs(self, layout: Layout) -> tuple[Layout, Categories]:
+        """The layout with all that is now known of the columns, and the categories that the model knows."""
+        columns, data = (self._parsed or self._matrix).columns, self._data
+        categories = offered_categories(columns, data)
+        if self._parsed is not None:
+            numbers = frozenset(numbers_of(columns))
+            layout = replace(layout, category_dtypes=self._parsed.category_dtypes, numbers=numbers)
+        elif self._adapter is not None and not self._transformers:
+            layout = replace(layout, category_dtypes=self._adapter.category_dtypes(columns, data))
+            categories = {
+                name: tuple(dtype.categories.tolist()) for name, dtype in layout.category_dtypes.items()
+            }
+        else:
+            categories = known_categories(self._model, data) | categories
+        return with_examples(layout, categories), categories
 
     def _traced(self, dtypes: StepDtypes) -> Matrix:
         return trace(self._transformers, Matrix([DerivedColumn(name) for name in self._names]), dtypes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -37,6 +38,19 @@ def layout_of(first: Any, reference: Reference) -> tuple[list[str], Layout]:
         columns, as_array, ordered = tuple(names), count is not None, count is not None
     examples = examples_in(data, columns)
     return names, Layout(columns, reference.types, as_array, ordered, reference.labels, examples=examples)
+
+
+def with_examples(layout: Layout, categories: Categories) -> Layout:
+    """The layout with a value that the model takes for every column."""
+    examples = {}
+    for name in layout.columns:
+        example = layout.examples.get(name, 0.0)
+        if categories.get(name):
+            example = categories[name][0]
+        elif name in layout.numbers and isinstance(example, str):
+            example = 0.0
+        examples[name] = example
+    return replace(layout, examples=examples)
 
 
 def fitted_names(first: Any, data: pd.DataFrame | None) -> list[str] | None:

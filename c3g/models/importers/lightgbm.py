@@ -21,7 +21,7 @@ from c3g.models.conversion.parsed import (
 from c3g.models.files.validation import fields_of
 from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
-from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace
+from c3g.models.pipelines.transforms import CategoryTable, DerivedColumn, Opaque, Replace
 
 _CLASSIFIERS: dict[str, Link] = {
     "binary": "logistic",
@@ -94,7 +94,7 @@ def _parse(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) 
     for column, derived in enumerate(matrix.columns):
         if column in from_pandas:
             dtypes[derived.feature] = pd.CategoricalDtype(from_pandas[column])
-            derived = derived.then(Lookup.of_codes(from_pandas[column]))
+            derived = derived.then(CategoryTable.of_codes(from_pandas[column]))
         if column in coded:
             derived = as_codes(derived, (code for code in coded[column] if code >= 0), data)
         elif column in zero_is_missing or not matrix.sparse:

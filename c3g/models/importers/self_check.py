@@ -15,7 +15,7 @@ from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.layout import Layout
 from c3g.models.pipelines.transforms import DerivedColumn, Opaque
-from c3g.models.rounding_error import Span
+from c3g.models.rounding_error import ValueRange
 from c3g.models.scoring import predictions, probabilities, scores
 
 ROWS = 128  # of each of three kinds
@@ -149,7 +149,7 @@ def _compare(model: Model, rows: _Columns) -> None:
     form = model.form
     scored, noise = scores(form, _CodedTruth(rows)), form.noise
     if form.rounding is not None:
-        spans = {name: Span(*np.nanquantile(rows[name], [0, 0.5, 1])) for name in form.slopes}
+        spans = {name: ValueRange(*np.nanquantile(rows[name], [0, 0.5, 1])) for name in form.slopes}
         noise += 2 * form.rounding.within(spans)
     ours, theirs = predictions(form, scored, model.regressor), model.predictor.predict(frame)
     if model.classes is None:

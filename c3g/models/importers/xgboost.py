@@ -17,7 +17,7 @@ from c3g.errors import C3GError
 from c3g.models.conversion.parsed import Link, Nodes, ParsedEstimator, check_size, in_output, summing_noise
 from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
-from c3g.models.pipelines.transforms import DerivedColumn, Lookup, Opaque, Replace, Round, ToSparse
+from c3g.models.pipelines.transforms import CategoryTable, DerivedColumn, Opaque, Replace, Round, ToSparse
 from c3g.models.predictors import SEVERAL_TARGETS
 
 _LINKS: dict[str, Link] = {
@@ -144,7 +144,7 @@ def _parse(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -
         categories = adapter.categories(model, column, derived, data) if coded else None
         if categories is not None:
             dtypes[derived.feature] = pd.CategoricalDtype(categories)
-            derived = derived.then(Lookup.of_codes(categories, strict=bool(_recorded(model, column))))
+            derived = derived.then(CategoryTable.of_codes(categories, strict=bool(_recorded(model, column))))
         if coded and categories is None:
             used = (
                 c for t in trees for node, codes in t.codes.items() if t.column[node] == column for c in codes

@@ -19,11 +19,11 @@ from c3g.models.pipelines.transforms import (
     UNSEEN,
     Arithmetic,
     Bin,
+    CategoryTable,
     DerivedColumn,
     Encoding,
     Fill,
     Indicator,
-    Lookup,
     OneHot,
     Opaque,
     Round,
@@ -215,4 +215,6 @@ def _one_hot_steps(block: Any, positions: dict[Any, int], strict: bool) -> list[
 
 
 def _lookup_steps(block: np.ndarray, positions: dict[Any, int], strict: bool) -> list[Encoding]:
-    return [Lookup(positions, strict, np.append(table, np.nan) if strict else table) for table in block.T]
+    return [
+        CategoryTable(positions, strict, np.append(table, np.nan) if strict else table) for table in block.T
+    ]

@@ -179,11 +179,11 @@ class Encoding(Transform):
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup(Encoding):
+class CategoryTable(Encoding):
     table: np.ndarray  # its last entry is for unknown values
 
     @classmethod
-    def of_codes(cls, categories: Iterable[Any], strict: bool = False) -> Lookup:
+    def of_codes(cls, categories: Iterable[Any], strict: bool = False) -> CategoryTable:
         """The codes of a pandas category, with NaN for all else."""
         known = list(categories)
         return cls(positions_of([*known, np.nan]), strict, np.array([*range(len(known)), np.nan, np.nan]))

@@ -73,7 +73,7 @@ def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dic
                 f"The model reads the column {name!r}, which is missing.{did_you_mean(name, labels)}"
             )
         if len(labels[name]) > 1:
-            raise C3GError(f"The model reads the column {name!r}, which stands twice. Drop or rename one.")
+            raise C3GError(f"The model reads the column {name!r}, which appears twice. Drop or rename one.")
         columns[name] = _read(frame[labels[name][0]], name, use, strict)
     return columns
 

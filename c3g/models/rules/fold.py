@@ -16,13 +16,13 @@ from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.language.unknown import AMONG_NUMBERS
 from c3g.models.forms import DecisionList
-from c3g.models.rules.fold_reader import NUMBER, FoldRule, Literal
+from c3g.models.rules.fold_reader import NUMBER, FoldLiteral, FoldRule
 from c3g.models.rules.text import as_value
 
 Key = tuple[str, Any]
 
 
-def _key(literal: Literal) -> Key:
+def _key(literal: FoldLiteral) -> Key:
     return literal.name, literal.value if literal.op in ("is", "call") else ...
 
 
@@ -44,7 +44,7 @@ def _as_printed(text: str) -> Value | None:
 def _values(column: Any) -> Any:
     if isinstance(column, Kind):
         return [0.0] if column.categories is None else column.categories  # any number shows the type
-    return () if isinstance(column, pd.DataFrame) else column  # a name that stands twice is refused later
+    return () if isinstance(column, pd.DataFrame) else column  # a name that appears twice is refused later
 
 
 class FoldProgram:
@@ -126,7 +126,7 @@ class FoldProgram:
         known: dict[Key, Formula] = {}
         seen: dict[str, list[Any]] = {}
 
-        def formula(literal: Literal) -> Formula:
+        def formula(literal: FoldLiteral) -> Formula:
             column = columns.get(literal.name, literal.name)
             if _key(literal) in known:
                 return known[_key(literal)]
@@ -178,6 +178,6 @@ class FoldProgram:
         return value if printed is None else printed
 
 
-def _is_helper(literal: Literal) -> bool:
+def _is_helper(literal: FoldLiteral) -> bool:
     is_exception = literal.value == "True" and re.fullmatch("ab[0-9]+", literal.name)
     return literal.op == "call" or bool(is_exception)

@@ -27,7 +27,7 @@ _OTHERWISE = re.compile(r"otherwise\((?!X\b)[^\n]*")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{1,5})\\|([\\']))")
 
 
-class Literal(NamedTuple):
+class FoldLiteral(NamedTuple):
     """A test of the column `name`, or a call of the helper `name`."""
 
     holds: bool
@@ -38,8 +38,8 @@ class Literal(NamedTuple):
 
 
 class FoldRule(NamedTuple):
-    head: Literal
-    body: tuple[Literal, ...] | None  # None for `head :- .`, which FOLD-R++ takes as false
+    head: FoldLiteral
+    body: tuple[FoldLiteral, ...] | None  # None for `head :- .`, which FOLD-R++ takes as false
     source: Source
 
 
@@ -91,7 +91,7 @@ class FoldReader:
         head = self._atom(True, {})
         if head is None or head.op == "known":
             raise Mistake(start, "A FOLD rule starts like label(X,'yes') or ab1(X).")
-        body: list[Literal] = []
+        body: list[FoldLiteral] = []
         has_body = self._take(":-")
         if has_body and self._take("."):
             return FoldRule(head, None, self.text.source(start, self.at))
@@ -105,7 +105,7 @@ class FoldReader:
             raise self._expected("a comma or a full stop")
         return FoldRule(head, tuple(body), self.text.source(start, self.at))
 
-    def _literal(self, columns: dict[str, tuple[str, int]]) -> list[Literal]:
+    def _literal(self, columns: dict[str, tuple[str, int]]) -> list[FoldLiteral]:
         negation = self._match(_NOT)
         start = self.at
         if test := self._match(_TEST):
@@ -113,33 +113,35 @@ class FoldReader:
                 raise Mistake(start, f"{test['variable']} has no column. Put one first, as in age(X,N1).")
             name, at = columns[test["variable"]]
             number = plain(read_number(test["number"], start))
-            literal: Literal | None = Literal(not negation, name, test["op"].replace("=<", "<="), number, at)
+            literal: FoldLiteral | None = FoldLiteral(
+                not negation, name, test["op"].replace("=<", "<="), number, at
+            )
         else:
             literal = self._atom(not negation, columns)
         if negation and negation["open"] and not self._take(")"):
             raise self._expected("a closing bracket")
         return [literal] if literal else []
 
-    def _atom(self, holds: bool, columns: dict[str, tuple[str, int]]) -> Literal | None:
+    def _atom(self, holds: bool, columns: dict[str, tuple[str, int]]) -> FoldLiteral | None:
         atom = self._match(_ATOM)
         if atom is None:
             raise self._expected("a literal such as odor(X,'n'), age(X,N1), N1=<27.0 or not ab1(X)")
         name, word, at = atom["name"], atom["word"], atom.start()
         name = _unescaped(name[1:-1]) if len(name) > 1 and name[0] == name[-1] == "'" else name
         if atom["text"] is not None:
-            return Literal(holds, name, "is", _unescaped(atom["text"]), at)
+            return FoldLiteral(holds, name, "is", _unescaped(atom["text"]), at)
         if atom["number"] is not None:
-            return Literal(holds, name, "=", plain(read_number(atom["number"], at)), at)
+            return FoldLiteral(holds, name, "=", plain(read_number(atom["number"], at)), at)
         if word is None:
-            return Literal(holds, name, "call", None, at)
+            return FoldLiteral(holds, name, "call", None, at)
         if word in ("true", "false"):
-            return Literal(holds, name, "=", word == "true", at)
+            return FoldLiteral(holds, name, "=", word == "true", at)
         if word == "_" or (word[0].isupper() and not holds):
-            return Literal(holds, name, "known", None, at)
+            return FoldLiteral(holds, name, "known", None, at)
         if word[0].isupper():
             columns[word] = name, at
             return None
-        return Literal(holds, name, "is", "" if word == "null" else word, at)
+        return FoldLiteral(holds, name, "is", "" if word == "null" else word, at)
 
 
 def _unescaped(text: str) -> str:
