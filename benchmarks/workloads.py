@@ -42,7 +42,9 @@ MODELS = {
     "forest 100x6": lambda: RandomForestClassifier(100, max_depth=6, **ONE_JOB),
     "forest 300x6": lambda: RandomForestClassifier(300, max_depth=6, **ONE_JOB),
     "XGBoost 100x6": lambda: XGBClassifier(learning_rate=0.1, enable_categorical=True, **ONE_JOB),
-    "XGBoost 500x6": lambda: XGBClassifier(n_estimators=500, learning_rate=0.1, enable_categorical=True, **ONE_JOB),
+    "XGBoost 500x6": lambda: XGBClassifier(
+        n_estimators=500, learning_rate=0.1, enable_categorical=True, **ONE_JOB
+    ),
     "default forest": lambda: RandomForestClassifier(**ONE_JOB),
     "default XGBoost": lambda: XGBClassifier(enable_categorical=True, **ONE_JOB),
     "default LightGBM": lambda: LGBMClassifier(verbose=-1, **ONE_JOB),
@@ -65,7 +67,9 @@ def table(name):
     if name in FILES:
         X = pd.read_csv(Path(os.environ["C3G_DATA"]) / f"{name}.csv.gz").drop(columns="ID", errors="ignore")
         y = X.pop(X.columns[-1])
-        return X.rename(columns=lambda column: re.sub(r"\W", lambda m: f"_{ord(m[0])}", column)), (y == 0).astype(int)
+        return X.rename(columns=lambda column: re.sub(r"\W", lambda m: f"_{ord(m[0])}", column)), (
+            y == 0
+        ).astype(int)
     X, y = c3g.datasets.load(name)
     X = X.drop(columns="fnlwgt", errors="ignore").dropna()
     if name == "dropout":  # the boosters refuse some characters in names

@@ -97,15 +97,18 @@ def test_an_unproved_answer_is_repeated_under_a_work_limit():
         )
 
 
-def test_rules_that_tie_all_the_features_together():
-    model, data = many_numbers(12, 6)
+@pytest.mark.parametrize("cost", ["l1", "l2"])
+def test_idle_rules_that_tie_all_the_features_together_change_no_answer(cost):
+    model, data = many_numbers(60, 8)
     bodies = [", ".join(f"{name} > {cut}" for name in data) for cut in range(-2, 3)]
-    never = c3g.Rules.parse(" ".join(f":- {body}, x0 > 99." for body in bodies))
-    tied = c3g.Explainer(model, data, rules=never).counterfactuals(data.head(3))
-    assert set(tied.status) == {"optimal"}
-    pd.testing.assert_frame_equal(
-        tied.states, c3g.Explainer(model, data).counterfactuals(data.head(3)).states
+    never = " ".join(f":- {body}, x0 > 99." for body in bodies) + ":- x1 + x2 > 99.  x3 += 1 :- x4 > 99."
+    rows, target = data.head(80), c3g.Probability(1, at_least=0.9)
+    plain, tied = (
+        c3g.Explainer(model, data, rules=rules, cost=cost).counterfactuals(rows, target)
+        for rules in (None, c3g.Rules.parse(never))
     )
+    assert set(tied.status) == {"optimal", "already"}
+    pd.testing.assert_frame_equal(tied.states, plain.states)
 
 
 def test_a_tied_vote_of_a_default_forest_needs_no_call_of_the_model():

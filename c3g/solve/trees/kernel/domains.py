@@ -83,6 +83,7 @@ def choose_point(domain: Record, variable: Record, problem: Problem) -> bool:
         action = best_action(domain, variable, problem, domain.low, domain.high, as_index(NONE))
     if isnan(action):
         forbid_actions(domain)
+    domain.priced_low, domain.priced_high = domain.low, domain.high
     price = least_price(domain, variable, action)
     domain.acts = price < 0 or not domain.may_stay
     domain.point = action if domain.acts else domain.settled
@@ -99,7 +100,7 @@ def price_condition(
         price.reduced_cost, price.direction, price.adds_action = 0.0, NONE, False
         return
 
-    low, high = max(condition.low_step, domain.low), min(condition.high_step, domain.high)
+    low, high = max(condition.low_step, domain.priced_low), min(condition.high_step, domain.priced_high)
     price.action = best_action(domain, variable, problem, low, high, condition.codes) if low <= high else nan
     least = least_price(domain, variable, price.action)
     if is_settled(domain):
