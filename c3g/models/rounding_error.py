@@ -40,6 +40,7 @@ class RoundingError(NamedTuple):
     constant: float = 0.0  # the size of the intercept and of the terms that have no slope
     additions: int = 0
     scale: float = 1.0
+    covered: Mapping[str, ValueRange] | None = None  # the values that a bound form's `noise` allows for
 
     def within(self, spans: Mapping[str, ValueRange]) -> float:
         errors = [line.sizes(spans)[1] for line in self.single_errors]

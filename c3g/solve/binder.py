@@ -21,7 +21,7 @@ from c3g.models.importers.dispatch import UserModel
 from c3g.models.importers.reference import Reference
 from c3g.models.rules.model import RuleModel
 from c3g.recent import Recent
-from c3g.solve.binding import BindingInputs, RowFacts, Values, bind, covered_span
+from c3g.solve.binding import BindingInputs, RowFacts, Values, bind
 from c3g.solve.bound_model import BoundModel, Trust
 from c3g.solve.memo import memoized
 
@@ -152,16 +152,21 @@ def _new_categories(bound: BoundModel, rows: Rows, states: np.ndarray) -> Values
 
 
 def _magnitudes(bound: BoundModel, states: np.ndarray) -> dict[str, float]:
-    """Rounding in float32 grows with the numbers. This gives a power of two above each unusual one."""
-    if not (isinstance(bound.form, Scores) and bound.form.rounding):
+    """A power of two above each unusually large number, since rounding in float32 grows with the numbers."""
+    form = bound.form
+    if not (isinstance(form, Scores) and form.rounding and form.rounding.covered):
         return {}
     magnitudes = {}
-    for name in bound.form.slopes:
-        low, high = covered_span(bound.causal[name])
-        values = states[:, bound.causal.index[name]]
-        beyond = values[(values < low) | (values > high)]
+    for name, slope in form.slopes.items():
+        low, typical, high = form.rounding.covered[name]
+        position = bound.causal.index[name]
+        beyond = states[(states[:, position] < low) | (states[:, position] > high)]
         if len(beyond):
-            magnitudes[name] = float(2 ** np.ceil(np.log2(1 + np.abs(beyond).max())))
+            # Such a number matters only where other terms cancel it.
+            terms = np.abs(slope).max() * np.abs(beyond[:, position] - typical)
+            cancelled = beyond[terms > 2 * np.abs(bound.scores(beyond)).max(axis=1), position]
+            if len(cancelled):
+                magnitudes[name] = float(2 ** np.ceil(np.log2(1 + np.abs(cancelled).max())))
     return magnitudes
 
 

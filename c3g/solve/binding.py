@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from c3g.causal import groups
-from c3g.causal.feature import Cost, Feature, Interval
+from c3g.causal.columns import as_numbers
+from c3g.causal.feature import EVERYWHERE, Cost, Feature, Interval
 from c3g.causal.model import CausalModel
 from c3g.causal.rounding import as_in_pandas, with_tests_replaced
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
@@ -27,6 +29,7 @@ from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
+OUTLIERS, OUTLIER_DISTANCE = 0.02, 4  # an outlier is this many widths beyond all but this share at each end
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ class RowFacts:
         default_factory=dict
     )  # without data: the columns, and values that tell their kinds
     new_categories: Values = field(default_factory=dict)
-    magnitudes: Mapping[str, float] = field(default_factory=dict)  # of numbers beyond their `covered_span`
+    magnitudes: Mapping[str, float] = field(default_factory=dict)  # of numbers that are unusually large
 
 
 def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[Feature] = ()) -> BoundModel:
@@ -90,7 +93,7 @@ def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[F
     model, joined = _in_short_floats(model, joined, features)
     causal = CausalModel(list(features.values()), joined, inputs.cost)
     if isinstance(model.form, Scores):
-        model = replace(model, form=_on_features(model.form, features, rows))
+        model = replace(model, form=_on_features(model.form, features, inputs.data, rows))
     if model.form is not None and inputs.trust.lost_because:
         columns = model.columns or tuple(model.form.features)
         model = replace(model, form=None, columns=columns, opaque_because=inputs.trust.lost_because)
@@ -114,24 +117,38 @@ def _in_short_floats(
     return model, GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
 
 
-def _on_features(form: Scores, features: Mapping[str, Feature], rows: RowFacts) -> Scores:
+def _on_features(
+    form: Scores, features: Mapping[str, Feature], data: pd.DataFrame | None, rows: RowFacts
+) -> Scores:
     """The form with the noise that these features' values can bring, and without slopes on categories."""
     if form.rounding:
         spans = {}
         for name in form.slopes:
-            (low, high), size = covered_span(features[name]), rows.magnitudes.get(name)
+            (low, high), size = _usual_span(features[name], data), rows.magnitudes.get(name)
             low, high = (low, high) if size is None else (min(low, -size), max(high, size))
             spans[name] = ValueRange(low, features[name].typical, high)
-        form = replace(form, noise=form.noise + form.rounding.within(spans))
+        form = replace(
+            form,
+            noise=form.noise + form.rounding.within(spans),
+            rounding=form.rounding._replace(covered=spans),
+        )
     return by_category(form, {name: f.categories for name, f in features.items() if f.categories is not None})
 
 
-def covered_span(feature: Feature) -> Interval:
-    """The values for which a model's noise is bounded. Effects may carry a number past its known span."""
+def _usual_span(feature: Feature, data: pd.DataFrame | None) -> Interval:
+    """The values for which a model's noise is bounded, with some room for effects to carry a number further.
+
+    An outlier is left out. Its term dwarfs the others, so that no rounding can tip a score that holds it.
+    """
     if feature.categories is not None:
         numbers = pd.to_numeric(pd.Series([0, *feature.categories], dtype=object), errors="coerce")
         return float(numbers.min()), float(numbers.max())
     low, high = feature.known_span or (0.0, 0.0)
+    if data is not None and feature.span != EVERYWHERE:
+        numbers = as_numbers(data[feature.name])
+        least, most = np.nanquantile(numbers, [OUTLIERS, 1 - OUTLIERS], method="nearest").tolist()
+        if room := OUTLIER_DISTANCE * (most - least):
+            low, high = max(low, least - room), min(high, most + room)
     return low - (high - low) / 4, high + (high - low) / 4
 
 

@@ -169,3 +169,13 @@ def test_a_float32_model_of_continuous_columns_keeps_its_proofs():
     answers = c3g.Explainer(model, X).counterfactuals(X.head(5))
     assert set(answers.status) == {"optimal"}
     assert (model.predict(answers.states) != model.predict(X.head(5))).all()
+
+
+def test_an_outlier_costs_a_float32_linear_model_no_proof():
+    X, y = whole_numbers()
+    model, with_typo = make_pipeline(StandardScaler(), zoo.logistic()).fit(X, y), X.copy()
+    with_typo.loc[0, "c"] = 1e9
+    rows = with_typo[model.predict(with_typo) == 0].head(6)
+    answers = c3g.Explainer(model, with_typo).counterfactuals(rows)
+    assert set(answers.status) == {"optimal"}
+    assert model.predict(answers.states).all()

@@ -19,6 +19,7 @@ from c3g.models.rounding_error import ValueRange
 from c3g.models.scoring import predictions, probabilities, scores
 
 ROWS = 128  # of each of three kinds
+FRACTION = 0.37  # by which integers are moved, clear of the halves where trees split them
 _Columns = dict[str, np.ndarray]  # floats for a number, and objects for anything else
 
 
@@ -30,7 +31,7 @@ def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd
     rows = _test_rows(model, layout, data)
     whole = _in_whole_numbers(rows, model)
     truths = {name for name in whole if model.types.dtypes[name].kind == "b"}
-    rows |= {name: whole[name] for name in truths}
+    rows |= {name: values if name in truths else values + FRACTION for name, values in whole.items()}
     try:
         if whole:
             _compare(model, rows | whole)
