@@ -1,122 +1,110 @@
 """c3g beside treecf's exact search, on the same models, rows, costs, grid and time limit, on one core.
 
 Times are CPU milliseconds for each row, through each library's public calls, after one call to warm up.
+c3g's are its own: the model's `predict`, with which it checks each answer, stands apart. treecf has no check.
 
 single    the median time to a proof. A row without one counts as endless, so `inf` means that most had none
 batch     the time for each row of one batch: the rows that both proved one at a time
 dearer    rows where c3g's answer costs more than an optimum that treecf proved on the grid
-hurried   the mean cost of treecf's heuristic, and of c3g with 3/4 of the heuristic's time as its limit,
-          which leaves room for the model's check. NaN means that c3g left a row without an answer
-adult.lp  c3g's median time with these causal rules, as a multiple of its time without
 overrun   the most by which a call of c3g outlasted its limit, in seconds on the clock
+
+With `--other PYTHON`, the c3g of that interpreter is measured too, in the same run.
 """
 
 import argparse
-import time
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from own_times import in_batch, one_by_one, under
 from threadpoolctl import threadpool_limits
+from timing import timed
 from treecf_peer import Treecf, best_form
 from workloads import TASKS, workload
 
-import c3g
-
-LIBRARIES = ("forest", "xgboost", "lightgbm")
-PROVED = ("optimal", "infeasible")
-MOST_ROWS = 40
+KINDS = ("tree", "forest 100x6", "XGBoost 500x6", "default forest", "default XGBoost", "default LightGBM")
+MOST_ROWS, LEAST_ROWS = 200, 6
+LIMIT = 0.5  # seconds for a row
 
 
-def timed(call, *arguments, **options):
-    start = time.process_time()
-    return call(*arguments, **options), 1000 * (time.process_time() - start)
+def median_to_proof(answers):
+    return np.median(np.where(answers.proved, answers.ms, np.inf))
 
 
-def explainer_for(work, rules=None):
-    explainer = c3g.Explainer(work.model, work.data, rules=rules, immutable=work.fixed)
-    explainer.counterfactual(work.refused.iloc[-1], 1, time_limit=0.25)
-    return explainer
-
-
-def one_by_one(explainer, rows, limit):
-    """The answers, their times, and the longest call by the clock."""
-    answers, times, longest = [], [], 0.0
-    for _, row in rows.iterrows():
-        start = time.monotonic()
-        answer, taken = timed(explainer.counterfactual, row, 1, time_limit=limit)
-        longest = max(longest, time.monotonic() - start)
-        answers.append(answer)
-        times.append(taken)
-    return answers, np.array(times), longest
-
-
-def valid_share(work, answers):
-    states = pd.DataFrame([answer.state for answer in answers if answer.state is not None])
-    return float(np.mean(work.model.predict(states.astype(work.data.dtypes)) == 1)) if len(states) else np.nan
-
-
-def measure(task, library, trees, limit, least_rows):
-    work = workload(task, library, trees, MOST_ROWS + 1)
-    peer = Treecf(work)
-    encoded = peer.encode(work.refused)
+def treecf_one_by_one(peer, encoded):
+    """Easy workloads get more rows. Also returns the form of its search that was quickest on the first few."""
     peer.heuristic(encoded[-1])
-    form = best_form([(peer, row) for row in encoded[:3]], limit / 4)
-    runs = []  # easy workloads get more rows
-    while (
-        len(runs) < min(MOST_ROWS, len(encoded) - 1) and sum(ms for _, ms in runs) < 1000 * limit * least_rows
-    ):
-        runs.append(timed(peer.exact, encoded[len(runs)], limit, form))
-    theirs, their_times = pd.DataFrame([answer for answer, _ in runs]), np.array([ms for _, ms in runs])
-    rows, encoded = work.refused[: len(runs)], encoded[: len(runs)]
+    form, runs = best_form([(peer, row) for row in encoded[:3]], LIMIT / 4), []
+    while len(runs) < len(encoded) and sum(run.own_ms for run in runs) < 1000 * LIMIT * LEAST_ROWS:
+        runs.append(timed(peer.exact, encoded[len(runs)], LIMIT, form))
+    return pd.DataFrame([run.result for run in runs]).assign(ms=[run.own_ms for run in runs]), form
 
-    ours, our_times, longest = one_by_one(explainer_for(work), rows, limit)
-    proved, costs = np.array([a.status in PROVED for a in ours]), np.array([a.cost for a in ours], float)
+
+def measure(task, kind, other=None):
+    work = workload(task, kind, MOST_ROWS)
+    peer, setting = Treecf(work), work[:3]
+    encoded = peer.encode(work.refused)
+    theirs, form = treecf_one_by_one(peer, encoded)
+    rows, encoded = work.refused[: len(theirs)], encoded[: len(theirs)]
+
+    ours = one_by_one(*setting, rows, LIMIT)
     optimum = theirs.proved & theirs.on_grid & theirs.cost.notna()
     figures = {
-        ("rows", ""): len(rows),
-        ("proved", "c3g"): proved.sum(),
-        ("proved", "treecf"): theirs.proved.sum(),
-        ("single", "c3g"): np.median(np.where(proved, our_times, np.inf)),
-        ("single", "treecf"): np.median(np.where(theirs.proved, their_times, np.inf)),
+        "rows": len(rows),
+        "proved": ours.proved.sum(),
+        "treecf proved": theirs.proved.sum(),
+        "dearer": (optimum & ~(ours.cost <= theirs.cost + 1e-5)).sum(),
+        "overrun": ours.overrun.max(),
+        "single": median_to_proof(ours),
+        "single predict": ours.predict_ms.median(),
+        "treecf single": median_to_proof(theirs),
     }
-    if (both := proved & theirs.proved.to_numpy()).any():
-        batch = timed(explainer_for(work).counterfactuals, rows[both], 1, time_limit=limit)[1]
-        figures["batch", "c3g"] = batch / both.sum()
-        figures["batch", "treecf"] = timed(peer.exact_batch, encoded[both], limit, form)[1] / both.sum()
-
-    guesses, guess_times = zip(*(timed(peer.heuristic, row) for row in encoded), strict=True)
-    guessed = np.array([guess.cost for guess in guesses])
-    hurried, hurried_times, _ = one_by_one(explainer_for(work), rows, 0.75 * np.mean(guess_times) / 1000)
-    figures |= {
-        ("dearer", ""): (optimum & ~(costs <= theirs.cost + 1e-5)).sum(),
-        ("valid", ""): valid_share(work, [*ours, *hurried]),
-        ("hurried cost", "c3g"): np.array([a.cost for a in hurried], float)[guessed == guessed].mean(),
-        ("hurried cost", "treecf"): np.nanmean(guessed),
-        ("hurried time", "c3g"): hurried_times.mean(),
-        ("hurried time", "treecf"): np.mean(guess_times),
-        ("overrun", ""): max(0.0, longest - limit),
-    }
-    if task.startswith("adult"):
-        ruled_times = one_by_one(explainer_for(work, c3g.datasets.rules("adult")), rows, limit)[1]
-        figures["adult.lp", ""] = np.median(ruled_times) / np.median(our_times)
+    if (both := (ours.proved & theirs.proved).to_numpy()).any():
+        figures["batch"], figures["batch predict"] = in_batch(*setting, rows[both], LIMIT)
+        figures["treecf batch"] = timed(peer.exact_batch, encoded[both], LIMIT, form).own_ms / both.sum()
+    if other:  # on all the rows, proved or not
+        figures["whole batch"] = in_batch(*setting, rows, LIMIT)[0]
+        figures["other whole batch"] = under(other, in_batch, *setting, rows, LIMIT)[0]
     return figures
 
 
-def run(quick=False):
-    sizes, limit, least_rows = ((100,), 0.25, 5) if quick else ((50, 500), 1.0, 8)
-    cases = list(product(TASKS, LIBRARIES, sizes))
+def run(quick=False, other=None):
+    cases = list(product(TASKS, ("XGBoost 100x6",) if quick else KINDS))
     with threadpool_limits(1):
-        table = pd.DataFrame([measure(*case, limit, least_rows) for case in cases])
-    table.index = pd.MultiIndex.from_tuples(cases, names=["data", "model", "trees"])
-    table.columns = pd.MultiIndex.from_tuples(table.columns)
-    for call in "single", "batch":
-        place = table.columns.get_loc((call, "treecf")) + 1
-        table.insert(place, (call, "ratio"), table[call, "treecf"] / table[call, "c3g"])
-    return table
+        table = pd.DataFrame([measure(*case, other) for case in cases])
+    return table.set_axis(pd.MultiIndex.from_tuples(cases, names=["data", "model"]))
+
+
+def summary(table):
+    """For each kind of model, over the data sets: times are geometric means."""
+
+    def mean(values):
+        return np.exp(np.log(values[np.isfinite(values) & (values > 0)]).mean())
+
+    lines = {}
+    for kind, own in table.groupby("model", sort=False):
+        single, batch = own["treecf single"] / own.single, own["treecf batch"] / own.batch
+        lines[kind] = {
+            "proved %": 100 * own.proved.sum() / own.rows.sum(),
+            "treecf proved %": 100 * own["treecf proved"].sum() / own.rows.sum(),
+            "one call, ms": mean(own.single),
+            "its predict, ms": mean(own["single predict"]),
+            "times as fast": mean(single),
+            "at the least": single.min(),
+            "in a batch, ms": mean(own.batch),
+            "times as fast in a batch": mean(batch),
+            "at the least in a batch": batch.min(),
+        }
+    return pd.DataFrame(lines).T.rename_axis("model")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--quick", action="store_true", help="100 trees, fewer rows and a shorter limit")
-    print(run(parser.parse_args().quick).to_string(float_format="{:.3g}".format))
+    parser.add_argument("--quick", action="store_true", help="one kind of model")
+    parser.add_argument("--other", metavar="PYTHON", help="an interpreter that has another release of c3g")
+    parser.add_argument("--csv", help="where to write all the figures")
+    options = parser.parse_args()
+    figures = run(options.quick, options.other)
+    if options.csv:
+        figures.to_csv(options.csv, float_format="%.4g")
+    print(figures.to_string(float_format="{:.3g}".format), summary(figures).round(2).to_string(), sep="\n\n")

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -17,6 +17,7 @@ class Timed(NamedTuple):
         return self.own_ms + self.predict_ms
 
 
+ASKING = {"ask", "records_frame"}  # the second makes the frame for a single row
 _asking = [0.0]
 
 
@@ -30,23 +31,20 @@ def timed(call, *arguments, **options):
 
 @contextmanager
 def watching_predict():
-    """c3g asks a model through one function, which is timed in each module that has imported it."""
-    import c3g.explainer
-    from c3g.models.targets import ask
+    """Times the functions through which c3g asks a model, in each module that has imported them."""
+    with ExitStack() as patches:
+        for module in [module for name, module in sys.modules.items() if name.startswith("c3g.")]:
+            for name in ASKING & vars(module).keys():
+                patches.enter_context(patch.object(module, name, _watched(getattr(module, name))))
+        yield
 
-    def watched(*arguments):
+
+def _watched(function):
+    def watched(*arguments, **options):
         start = time.process_time()
         try:
-            return ask(*arguments)
+            return function(*arguments, **options)
         finally:
             _asking[0] += time.process_time() - start
 
-    users = [module for name, module in sys.modules.items() if name.startswith(c3g.__name__)]
-    patches = [patch.object(module, "ask", watched) for module in users if vars(module).get("ask") is ask]
-    for each in patches:
-        each.start()
-    try:
-        yield
-    finally:
-        for each in patches:
-            each.stop()
+    return watched

@@ -15,16 +15,20 @@ from c3g.solve.query import Query
 
 
 def distinct_rows(query: Query, states: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Among `rows`: the first of each group, sorted so that neighbours are alike; and each row's group."""
+    """Among `rows`: the first of each group that poses one question, and each row's group."""
     if len(rows) == 1 or not query.relevant:
         return np.zeros(1, int), np.zeros(len(rows), int)
-    frame = pd.DataFrame(states[rows[:, None], query.relevant], copy=False)
+    relevant = states[rows[:, None], query.relevant]
+    if not all(isinstance(model.form, DecisionList) for model, _ in query.requirements):
+        as_bytes = np.ascontiguousarray(relevant).view(f"V{relevant[0].nbytes}").ravel()
+        _, firsts, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
+        return firsts, groups
+
+    # clingo changes its inputs from one row to the next, so rows that are alike should be neighbours.
+    frame = pd.DataFrame(relevant, copy=False)
     by_variety = frame.nunique().sort_values(kind="stable").index.tolist()
     groups = frame.groupby(by_variety, dropna=False).ngroup().to_numpy()
     firsts = _firsts(groups)
-    if not all(isinstance(model.form, DecisionList) for model, _ in query.requirements):
-        return firsts, groups
-
     # Under rules alone, a feature that cannot move matters only by the conditions that it decides.
     values, conditions = _partial_evaluation(query)
     if values == query.relevant:

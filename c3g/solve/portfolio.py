@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache, partial
 from importlib import import_module
 
 import numpy as np
 
-from c3g.solve.backend import Backend, Structure
+from c3g.solve.backend import Backend, Search, Structure
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
 from c3g.solve.memo import memoized
@@ -21,24 +22,53 @@ BACKENDS = {
     "heuristic": "c3g.solve.heuristic.backend:HeuristicBackend",
 }
 
+# Intervals bound a sum of many features poorly, where an LP relaxation bounds it well. But the MILP of a
+# large ensemble is hopeless. So it takes over only from a stalled search of few trees under such a sum.
+MANY_FEATURES, FEW_NODES, WORK_BEFORE_MILP = 3, 5000, 0.1
+
 
 def solve(query: Query, row: np.ndarray, budget: Budget | None = None) -> Solution:
     """The best answer for one row, within `budget` if that is given, and else within the query's limits."""
-    (search,) = backend_for(query).searches(query, row[None])
+    (search,) = _searches(query, row[None])
     return search(budget or query.budget(), UNKNOWN)
 
 
 def solve_rows(query: Query, rows: np.ndarray) -> Iterator[Solution]:
     """The best answer for each row, in order, each within the query's limits."""
-    for search in backend_for(query).searches(query, rows):
+    for search in _searches(query, rows):
         yield search(query.budget(), UNKNOWN)
 
 
-def backend_for(query: Query) -> Backend:
+def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
-    return _compiled(query.model, name, Structure.of(query))
+    searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
+    if name != "trees" or not _suits_milp(query.model):
+        return searches
+    return (partial(_then_milp, query, row, search) for row, search in zip(rows, searches, strict=True))
 
 
+def _then_milp(query: Query, row: np.ndarray, first: Search, budget: Budget, incumbent: Solution) -> Solution:
+    early = first(budget.share(1 / 4, WORK_BEFORE_MILP), incumbent)
+    if early.proved:
+        return early
+    (second,) = _compiled(query.model, "milp", Structure.of(query)).searches(query, row[None])
+    late = second(budget, early)
+    if late.proved:
+        return late
+    bound, answers = max(early.lower_bound, late.lower_bound), [s.actions for s in (early, late) if s.found]
+    if not answers:
+        return Solution("unknown", lower_bound=bound)
+    best = query.best(query.apply(row, answers), np.arange(len(answers)))
+    return Solution("feasible", answers[best], bound)
+
+
+@memoized
+def _suits_milp(model: BoundModel) -> bool:
+    is_small = model.is_ensemble and len(model.forest.arrays.nodes) <= FEW_NODES
+    return is_small and len(model.breakpoints().linked) >= MANY_FEATURES
+
+
+@cache
 def backend_class(name: str) -> type[Backend]:
     module, _, attribute = BACKENDS[name].partition(":")
     return getattr(import_module(module), attribute)

@@ -14,7 +14,7 @@ TREE_WORK = 4e-8  # to walk one tree for one state
 
 
 def greedy_actions(query: Query, forest: Forest, row: np.ndarray, budget: Budget) -> np.ndarray:
-    """Changes one action at a time, for the most margin at the least cost. It may stall short of the target."""
+    """Changes one action at a time, for the most margin at the least cost. It may stall on the way."""
     positions, values = _moves(query, forest, row)
     actions = np.full(len(row), np.nan)
     for _ in range(MOST_STEPS):
@@ -54,7 +54,7 @@ def _margins(query: Query, states: np.ndarray, budget: Budget) -> np.ndarray:
 
 
 def _moves(query: Query, forest: Forest, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each move's feature and value: no action, a category, or the near side of one of a number's thresholds."""
+    """Each move's feature and value: no action, a category, or the near side of a threshold."""
     positions, values = [], []
     for position in query.relevant:
         feature, old = query.features[position], row[position]

@@ -56,6 +56,17 @@ def test_the_milp_has_the_same_optimum_on_fine_steps(seed, rules, cost, max_chan
         assert done.cost[0] == pytest.approx(done.cost[1], abs=1e-5)
 
 
+def test_the_milp_takes_over_under_a_sum_of_many_features():
+    model, data = many_numbers(2, 20)
+    rules = c3g.Rules.parse(f"constant_sum(({', '.join(data)})).")
+    explainer = c3g.Explainer(model, data, rules=rules)
+    batch = explainer._batch(data.head(3), c3g.Probability(1, at_least=0.7), Limits(work_limit=0.1))
+    assert not all(solved_by("trees", batch.first_query, row).proved for row in batch.before)
+    answers = explainer.counterfactuals(data.head(3), c3g.Probability(1, at_least=0.7), time_limit=60)
+    assert set(answers.status) <= {"optimal", "already"}
+    np.testing.assert_allclose(answers.states.sum(axis=1), data.head(3).sum(axis=1), atol=0.0051)
+
+
 def test_a_proved_answer_does_not_depend_on_the_other_rows():
     model, data = many_numbers(12, 6)
     rows = data.head(12)

@@ -58,7 +58,7 @@ def _bound_sum(problem: Problem, space: Workspace, number: int, place: int, end:
     live, leaves, bound = space.live, space.leaves, space.bounds[number]
     at_best = at_free = at_point = bound.constant
     while place < end and leaves[live[place].leaf].term < problem.goal.sums[number].end_term:
-        # What the tree gains at its best leaf in reach, at its best that costs nothing more, and at the point.
+        # The tree's gain at its best leaf in reach, at its best that costs nothing more, and at the point.
         term, first, free = leaves[live[place].leaf].term, place, NONE
         best_gain = free_gain = own_gain = 0.0
         while place < end and leaves[live[place].leaf].term == term:

@@ -28,8 +28,8 @@ GO_ON = 4
 FIRST_SLACK = 1e-3
 # The slack grows so that each pass has about this many times the boxes of the last, within these factors.
 BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 8.0, 1.15, 2.0
-# While there are few live leaves for each tree, they are listed for this much more slack than a pass needs.
-FEW_LEAVES, LOOKAHEAD = 3, 8.0
+# At first, and while each tree has few live leaves, leaves are listed for this many times a pass's slack.
+FIRST_LOOKAHEAD, LOOKAHEAD, FEW_LEAVES = 16.0, 4.0, 3
 MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
 BOX_WORK = 40  # for any box, where one live leaf counts as 1
 TIE = 1e-9
@@ -111,7 +111,7 @@ def _start_pass(problem: Problem, space: Workspace) -> int:
 
 @compiled
 def _list_leaves(problem: Problem, space: Workspace) -> bool:
-    """Walking the trees costs more than a short pass, so one list serves several. False if there is no room."""
+    """A walk of the trees costs more than a short pass, so it serves several. False if there is no room."""
     state, listing, domains = space.state[0], space.boxes[0], space.domains[0]
     state.work += BOX_WORK
     is_first = isnan(state.ceiling)
@@ -123,20 +123,12 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
     if is_first:
         _take_extent(problem, state, domains)
 
-    has_few = is_first or listing.end_live < FEW_LEAVES * len(problem.goal.terms)
-    lookahead = (
-        1.0
-        if not state.deepens
-        else 2 * LOOKAHEAD
-        if is_first
-        else LOOKAHEAD / 2
-        if has_few
-        else state.growth
-    )
-    limit = min(
-        state.cutoff + (state.cutoff - state.root_bound) * (lookahead - 1), _tying(state.incumbent.rank)
-    )
-    limit = _limit(state) if isnan(limit) else limit
+    limit = _limit(state)
+    if state.deepens and state.cutoff < inf:
+        has_few = listing.end_live < FEW_LEAVES * len(problem.goal.terms)
+        lookahead = FIRST_LOOKAHEAD if is_first else LOOKAHEAD if has_few else state.growth
+        later_cutoff = state.cutoff + (state.cutoff - state.root_bound) * (lookahead - 1)
+        limit = max(limit, min(later_cutoff, _tying(state.incumbent.rank)))
     if not propagate(problem, space, listing, domains, limit):
         listing.bound, listing.end_live = inf, 0
     elif not leaves.collect(problem, space, limit - listing.bound):

@@ -23,7 +23,7 @@ as_index: Any = numba.int64
 
 
 def compiled(function: Function) -> Function:
-    """For a function that only compiled code calls. It is inlined, or each call would copy every array's header."""
+    """For a function that only compiled code calls. It is inlined, or each call would copy the tuples."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]
 
 

@@ -151,7 +151,7 @@ DOMAIN = record(
     high=float,
     settled_low=float,  # where effects may leave it, anywhere in the box
     settled_high=float,
-    priced_low=float,  # `low` and `high` as of this version. Other boxes share its prices, with more slack
+    priced_low=float,  # `low` and `high` as of this version, which boxes with more slack share
     priced_high=float,
     floor=float,  # the least price of any option
     # The box's cheapest point takes each feature's cheapest option.
