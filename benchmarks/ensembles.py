@@ -32,7 +32,7 @@ def median_to_proof(answers):
 
 
 def treecf_one_by_one(peer, encoded):
-    """Easy workloads get more rows. Also returns the form of its search that was quickest on the first few."""
+    """Easy workloads get more rows. Also returns the form of its search that is quickest on a few."""
     peer.heuristic(encoded[-1])
     form, runs = best_form([(peer, row) for row in encoded[:3]], LIMIT / 4), []
     while len(runs) < len(encoded) and sum(run.own_ms for run in runs) < 1000 * LIMIT * LEAST_ROWS:

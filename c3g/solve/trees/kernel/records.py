@@ -171,7 +171,7 @@ PRICE = record(
     adds_action=bool,
     feature=np.int32,
 )
-# A leaf within the cutoff, with its conditions in `Workspace.leaf_conditions`. Bit f % 64 marks one on feature f.
+# A leaf within the cutoff, and its part of `Workspace.leaf_conditions`. Bit f % 64 marks one on feature f.
 LEAF = record(value=float, features=np.uint64, node=np.int32, term=np.int32, first=np.int32, end=np.int32)
 # A leaf that a box can still reach, and the dearest of its conditions that the point does not meet.
 LIVE_LEAF = record(
