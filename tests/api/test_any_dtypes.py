@@ -57,6 +57,6 @@ def test_a_single_row_in_any_form(seed):
             answer = problem.explainer.counterfactual(row_at(place))
             returned = None
             if answer.found:
-                signed = {name: "int16" if str(dtype) == "uint8" else dtype for name, dtype in dtypes.items()}
+                signed = {name: "int8" if str(dtype) == "uint8" else dtype for name, dtype in dtypes.items()}
                 returned = pd.DataFrame([answer.state.to_dict()]).astype(signed)
             assert_best(problem, problem.rows.iloc[place], answer, returned, truth)

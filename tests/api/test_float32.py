@@ -8,6 +8,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from wittgenstein import RIPPER
 
 import c3g
 from c3g.causal.dtypes import as_decimals
@@ -179,3 +180,19 @@ def test_an_outlier_costs_a_float32_linear_model_no_proof():
     answers = c3g.Explainer(model, with_typo).counterfactuals(rows)
     assert set(answers.status) == {"optimal"}
     assert model.predict(answers.states).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("bins", [4, 20], ids=["binned", "equalities"])
+@pytest.mark.parametrize("fitted_on", ["float32", "float64"])
+@pytest.mark.parametrize("asked_in", ["float32", "float64", "Float32"])
+def test_ripper_on_decimals(bins, fitted_on, asked_in):
+    X = pd.DataFrame({"x": np.tile(np.arange(11) / 10, 30)})
+    model = RIPPER(random_state=0, n_discretize_bins=bins)
+    model.fit(X.astype(fitted_on), X.x.between(0.3, 0.5).to_numpy(int), pos_class=1)
+    rows = X.head(11).astype(asked_in)
+    outcomes = np.array(model.predict(rows))
+    least = [(X.x[:11][outcomes != own] - x).abs().min() for x, own in zip(X.x, outcomes, strict=False)]
+    answers = c3g.Explainer(model, X).counterfactuals(rows)
+    assert set(answers.status) == {"optimal"}
+    assert answers.cost.tolist() == pytest.approx(least)

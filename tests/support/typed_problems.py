@@ -122,7 +122,7 @@ class TypedProblem:
         states = pd.DataFrame(
             itertools.product(*(VALUES[name] for name in self.data)), columns=self.data.columns
         )
-        signed = {name: "int16" if str(dtype) == "uint8" else dtype for name, dtype in dtypes.items()}
+        signed = {name: "int8" if str(dtype) == "uint8" else dtype for name, dtype in dtypes.items()}
         outcomes = self.predict(states.astype(signed))
         found = []
         for (_, row), own in zip(self.rows.iterrows(), self.predict(self.rows.astype(dtypes)), strict=True):

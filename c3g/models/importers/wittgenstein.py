@@ -75,7 +75,10 @@ def _tests(cond: Any, name: str, bins: Mapping[Hashable, list[str]], dtype: np.d
     if not isinstance(value, str | bool | int | float):
         raise C3GError(f"The model compares {name!r} with {value!r}. Fit it on text, numbers and booleans.")
     if cond.feature not in bins:
-        return [Compare(name, "=", value)]
+        # pandas rounds a Python float to the column's type, but not one of numpy's.
+        is_rounded = isinstance(value, float) and dtype != FLOAT64
+        never_equal = is_rounded and not (pd.Series([value], dtype=dtype) == cond.val).all()
+        return [FALSE if never_equal else Compare(name, "=", value)]
     if not isinstance(value, str) or value not in bins[cond.feature]:
         raise C3GError(f"The model tests {name!r} for {value!r}, which is none of its bins. Fit it again.")
     # Every bin is (low, high], and its label, not the quantile behind it, is what `predict` goes by.
