@@ -12,21 +12,18 @@ edge(Feature, P) :- cell(Feature, P), P > 0.
 
 % ---- The row ----
 
-#external was_in(Feature, P) : cell(Feature, P).
+#external above(old, Feature, P) : edge(Feature, P).
 
 % A cut such as "400 more than before" moves with the row, and then the row says where each cut falls.
 #defined may_fall_at/3.
 #external position(Feature, Cut, P) : may_fall_at(Feature, Cut, P).
 
 % The cell has no value that an action may choose; or none inside the feature's range.
-#external closed(Feature, P)  : cell(Feature, P).
-#external outside(Feature, P) : cell(Feature, P), affected(Feature).
+#external closed(Feature, P)  : edge(Feature, P).
+#external outside(Feature, P) : edge(Feature, P), affected(Feature).
 
 % The row has no value here.
 #external blank(Feature) : affected(Feature).
-
-above(old, Feature, P)     :- was_in(Feature, P), P > 0.
-above(old, Feature, P - 1) :- above(old, Feature, P), P > 1.
 
 % ---- Shifts ----
 % Their amounts are known once the row is, so each combination of them leads to a known value.
@@ -36,13 +33,14 @@ above(old, Feature, P - 1) :- above(old, Feature, P), P > 1.
 
 #defined combination/3.  #defined includes/2.
 
-starts_at(Feature, old) :- feature(Feature), not shifted(Feature).
+starts_at(Feature, old) :- affected(Feature), not shifted(Feature).
 starts_at(Feature, Sum) :- combination(Sum, Feature, _),
                            applies(Shift) : includes(Sum, Shift);
                            not applies(Shift) : shift(Shift, Feature, _), not includes(Sum, Shift).
 
 above(start, Feature, P)     :- starts_at(Feature, old), above(old, Feature, P).
-above(start, Feature, P)     :- starts_at(Feature, Sum), combination(Sum, Feature, Cut), position(Feature, Cut, P).
+above(start, Feature, P)     :- starts_at(Feature, Sum), combination(Sum, Feature, Cut),
+                                position(Feature, Cut, P).
 above(start, Feature, P - 1) :- above(start, Feature, P), P > 1, shift(_, Feature, _).
 
 % ---- Effects ----
@@ -66,6 +64,7 @@ violates(Stage, Effect) :- ceiling(Effect, Feature, Cut), known(Stage, Feature),
 falls_short(Effect) :- lands_over(Effect, Feature, Cut), not over(settled, Feature, Cut).
 falls_short(Effect) :- lands_under(Effect, Feature, Cut), over(settled, Feature, Cut).
 
+above(settled, Feature, P)     :- above(old, Feature, P), not affected(Feature).
 above(settled, Feature, P)     :- rests_on(Feature, start), above(start, Feature, P).
 above(settled, Feature, P)     :- rests_on(Feature, Effect), lands_over(Effect, Feature, Cut),
                                   position(Feature, Cut, P).
@@ -78,15 +77,16 @@ above(settled, Feature, P - 1) :- above(settled, Feature, P), P > 1, checked(set
 { above(final, Feature, P) } :- edge(Feature, P).
 :- above(final, Feature, P), P > 1, not above(final, Feature, P - 1).
 
-ends_in(Feature, P) :- edge(Feature, P), above(final, Feature, P), not above(final, Feature, P + 1).
-ends_in(Feature, 0) :- cell(Feature, 0), not above(final, Feature, 1).
+% No answer makes a value missing.
+:- above(old, Feature, 1), not above(final, Feature, 1).
 
 goes_up(Feature, From)   :- above(final, Feature, P), not above(From, Feature, P), From = (old; settled).
 goes_down(Feature, From) :- above(From, Feature, P), not above(final, Feature, P), From = (old; settled).
 
-chooses(Feature, P) :- acts(Feature), ends_in(Feature, P).
+chooses(Feature, P) :- acts(Feature), above(final, Feature, P), not above(final, Feature, P + 1).
+
 :- chooses(Feature, P), closed(Feature, P).
-:- changed(Feature), ends_in(Feature, P), outside(Feature, P).
+:- changed(Feature), outside(Feature, P), above(final, Feature, P), not above(final, Feature, P + 1).
 
 % ---- Tests of the new values ----
 
@@ -100,12 +100,14 @@ holds(X) :- on_cut(X, Feature, Cut), over(final, Feature, Cut).
 
 #defined origin/2.
 
+acts_from(Feature, old)    :- feature(Feature), not affected(Feature).
 acts_from(Feature, Origin) :- rests_on(Feature, start), starts_at(Feature, Origin).
 acts_from(Feature, Effect) :- rests_on(Feature, Effect), origin(Feature, Effect).
 
-crosses(Feature, P) :- above(final, Feature, P), not above(settled, Feature, P).
-crosses(Feature, P) :- above(settled, Feature, P), not above(final, Feature, P).
-pays(Feature, Origin, P) :- crosses(Feature, P), acts_from(Feature, Origin), origin(Feature, Origin).
+pays(Feature, Origin, P) :- origin(Feature, Origin), acts_from(Feature, Origin),
+                            above(final, Feature, P), not above(settled, Feature, P).
+pays(Feature, Origin, P) :- origin(Feature, Origin), acts_from(Feature, Origin),
+                            above(settled, Feature, P), not above(final, Feature, P).
 
 % The subject of a semifactual comes before the cost.
 #maximize { 1@4, P : highest(Feature), above(final, Feature, P) }.

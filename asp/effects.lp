@@ -35,7 +35,7 @@ pushes(Effect)  :- active(Effect), violates(start, Effect).
 pushed(Feature) :- pushes(Effect), effect(Effect, Feature, _).
 
 % The value comes to rest where it started, or where the effect that pushes furthest leaves it.
-rests_on(Feature, start) :- feature(Feature), not pushed(Feature).
+rests_on(Feature, start) :- affected(Feature), not pushed(Feature).
 { rests_on(Feature, Effect) : effect(Effect, Feature, _), pushes(Effect) } = 1 :- pushed(Feature).
 :- pushes(Effect), falls_short(Effect).
 

@@ -17,9 +17,9 @@ from c3g.results.wording import spoken
 from c3g.solve.asp import weights
 from c3g.solve.asp.cell_facts import MOST_SHIFTS, CellFacts, has_cells
 from c3g.solve.asp.cells import Axis
+from c3g.solve.asp.grounding import GroundAtom, encoding
 from c3g.solve.asp.instances import PricedPart
 from c3g.solve.asp.search import CellSearch, Instance
-from c3g.solve.asp.solver import GroundAtom, encoding
 from c3g.solve.asp.tree_facts import leaves_reached, tree_facts
 from c3g.solve.backend import Structure
 from c3g.solve.bound_model import BoundModel

@@ -24,7 +24,7 @@ from c3g.language.formulas import (
     walk,
 )
 from c3g.queries.pairs.cells import PairCells, Side
-from c3g.solve.asp.solver import encoding, key_of
+from c3g.solve.asp.grounding import encoding, key_of
 
 CellRegion: TypeAlias = dict[str, dict[Side, set[int]]]  # the cells of each feature
 

@@ -23,7 +23,7 @@ from c3g.language.formulas import (
 from c3g.language.ground import Effect
 from c3g.solve.asp.cells import Axis, Point, constant, own_value
 from c3g.solve.asp.facts import Facts
-from c3g.solve.asp.solver import GroundAtom
+from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.backend import Structure
 from c3g.solve.query import Query
 

@@ -24,7 +24,7 @@ from c3g.language.formulas import (
 )
 from c3g.language.ground import Effect, Shift, Source
 from c3g.models.forms import DecisionList
-from c3g.solve.asp.solver import GroundAtom
+from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.backend import Structure
 from c3g.solve.domains import may_act
 from c3g.solve.query import Query

@@ -14,13 +14,14 @@ from c3g.solve.asp import weights
 from c3g.solve.asp.cell_facts import CellFacts
 from c3g.solve.asp.cells import Axis, cell_of
 from c3g.solve.asp.facts import declared_inputs
-from c3g.solve.asp.solver import GroundAtom, InstancePart
+from c3g.solve.asp.grounding import GroundAtom
+from c3g.solve.asp.solver import InstancePart
 from c3g.solve.domains import may_act
 from c3g.solve.query import Query
 
 # The predicates that an instance sets or weighs.
 PREDICATES = """given dropped wanted lifted acted_on charged immutable indirect increasing decreasing
-    was_in position closed outside blank acts chooses pays""".split()  # noqa: SIM905
+    above position closed outside blank acts chooses pays""".split()  # noqa: SIM905
 MOST_REMEMBERED = 50_000
 Origin = int | str  # "old", or the number of an effect or of a combination of shifts
 
@@ -86,7 +87,7 @@ class Instances:
         position, feature, old = axis.position, query.features[axis.position], row[axis.position]
         edges, places = axis.cells(row)
         ends, limits = self._limits(axis, feature, edges, old)
-        inputs = [("was_in", position, cell_of(edges, old)), *limits]
+        inputs = [*limits, *(("above", "old", position, cell + 1) for cell in range(cell_of(edges, old)))]
         if axis.floating:
             inputs += [("position", position, cut, place) for cut, place in enumerate(places.tolist())]
         if ends is None:
@@ -100,11 +101,12 @@ class Instances:
         graded = not (feature.unordered or feature.blank(old))
         acts = "acts", position
         weighed: list[tuple[int, GroundAtom, int]] = []
-        if query.causal.cost != "l0":
-            weighed.append((weights.COST, acts, weights.PREMIUM))
         capped = False
         for depth, level in enumerate(query.levels):
             priority = weights.COST - depth
+            if depth and level.measure == "l0":
+                weighed.append((weights.COST, acts, weights.PREMIUM))
+                continue
             prices = np.array([level.price(feature, origins[o], values[o][cells]) for o in origins])
             units = weights.units(level, np.nan_to_num(prices), scale)
             capped |= priority == weights.COST and _is_capped(units)
@@ -134,12 +136,12 @@ class Instances:
             if position in axis.causal.affected:
                 low, high = feature.range
                 beyond = np.flatnonzero((np.append(edges[1:], np.inf) < low) | (edges >= high)) + 1
-                inputs += [("outside", position, cell) for cell in [0, *beyond.tolist()]]
+                inputs += [("outside", position, cell) for cell in beyond.tolist()]
                 if blank:
                     inputs.append(("blank", position))
             if may_act(feature, old):
                 ends = weights.cell_ends(feature, edges, old)
-                empty = np.flatnonzero(np.isnan(ends[0])).tolist()
+                empty = np.flatnonzero(np.isnan(ends[0]))[1:].tolist()
                 unused = range(len(edges) + 1, len(axis.cuts) + 1)  # where cuts coincide for this row
                 inputs += [("closed", position, cell) for cell in (*empty, *unused)]
             self._remembered[key] = ends, inputs

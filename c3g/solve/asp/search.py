@@ -10,8 +10,9 @@ import numpy as np
 
 from c3g.solve.asp import weights
 from c3g.solve.asp.cell_facts import CellFacts
+from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.asp.instances import PREDICATES, Instances, PricedPart, actions_in
-from c3g.solve.asp.solver import AnswerSet, ClingoSolver, GroundAtom, InstancePart, WeightOverflow
+from c3g.solve.asp.solver import AnswerSet, ClingoSolver, InstancePart, WeightOverflow
 from c3g.solve.budget import Budget, Exhausted
 from c3g.solve.query import INFEASIBLE, UNKNOWN, Actions, Query, Solution
 
@@ -81,12 +82,12 @@ class CellSearch:
     def _best_of_ties(
         self, query: Query, row: np.ndarray, instance: Instance, best: AnswerSet, budget: Budget
     ) -> Actions:
-        """Distances are rounded one by one, so equal sums of them may differ here: 2/3 + 2/3 and 1 + 1/3.
+        """Distances are rounded down one by one, so 2/3 + 1/3 gets ahead of 1/2 + 1/2.
 
-        The answer sets that come within that rounding of the best are compared by the query itself.
+        Where the best has two of them, the query itself compares the answer sets that come that close.
         """
         actions = actions_in(best.shown, instance.features)
-        if len(actions) < 2 or all(query.features[position].unordered for position in actions):
+        if sum(not query.features[position].unordered for position in actions) < 2:
             return actions
         rounded = weights.COST - (query.causal.cost == "l0")  # the first level that adds up distances
         bounds = [cost for priority, cost in best.costs.items() if priority > rounded]

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from importlib.resources import files
 from math import inf
 from typing import Any, NamedTuple
 
 import clingo
 
+from c3g.solve.asp.grounding import AspifWriter, GroundAtom, ground, key_of
 from c3g.solve.budget import POLL, Budget, in_background
-
-GroundAtom = tuple[Any, ...]  # its predicate, then its arguments as numbers and names
 
 # Trying "pay nothing" first makes the first answer set a cheap one.
 OPTIONS = ["--warn=none", "--heuristic=Domain", "--dom-mod=false,opt", "--no-init-moms"]
@@ -41,34 +38,21 @@ class AnswerSet(NamedTuple):
     costs: dict[int, int]  # by priority, the highest first
 
 
-@cache
-def encoding(name: str) -> str:
-    return (files("c3g.asp") / f"{name}.lp").read_text(encoding="utf-8")
-
-
-@lru_cache(maxsize=4096)
-def key_of(symbol: clingo.Symbol) -> GroundAtom:
-    arguments = (a.number if a.type == clingo.SymbolType.Number else a.name for a in symbol.arguments)
-    return symbol.name, *arguments
-
-
 class ClingoSolver:
-    """`literals` has the ground atoms of the `predicates`."""
+    """`literals` has the ground atoms of the `predicates`.
 
-    def __init__(self, encodings: Sequence[str], facts: Iterable[str], predicates: Iterable[str]) -> None:
-        self._text = "\n".join([*map(encoding, encodings), *facts])
-        self._control = self._grounded()
+    The solving control gets only the ground program. One that has done the grounding is twice as slow a row.
+    """
+
+    def __init__(self, encodings: Sequence[str], facts: Iterable[str], predicates: Collection[str]) -> None:
+        writer = AspifWriter()
+        self.literals = ground(encodings, facts, writer, predicates)
+        self._program = writer.text
+        self._control = self._loaded()
+        self._fresh: Future[clingo.Control] | None = None  # the job that loads the next control
         self._forbidden: list[list[int]] = []
-        self._fresh: Future[clingo.Control] | None = None  # the job that grounds the next control
         self._parts: dict[InstancePart, None] = {}
         self._solves = 0
-        atoms, wanted = self._control.symbolic_atoms, set(predicates)
-        self.literals = {
-            key_of(atom.symbol): atom.literal
-            for name, arity, _ in atoms.signatures
-            if name in wanted
-            for atom in atoms.by_signature(name, arity)
-        }
 
     def forget(self) -> None:
         """The next search will not depend on the earlier ones."""
@@ -95,16 +79,17 @@ class ClingoSolver:
         settings.opt_mode, settings.models = "opt", -1
         return found if complete else []
 
-    def _grounded(self) -> clingo.Control:
-        control = clingo.Control([*OPTIONS, f"--solve-limit={QUICK_CONFLICTS}"])
+    def _loaded(self) -> clingo.Control:
+        control = clingo.Control([*OPTIONS, "--solve-limit=0"])
         control.enable_cleanup = False
-        control.add(self._text)
-        control.ground()
+        control.add(self._program)
+        control.solve()  # only to preprocess, which cannot be interrupted either
+        settings: Any = control.configuration.solve
+        settings.solve_limit = QUICK_CONFLICTS
         return control
 
     def _renew(self, budget: Budget) -> None:
-        """Atoms keep their literals."""
-        self._fresh = self._fresh or in_background(self._grounded)
+        self._fresh = self._fresh or in_background(self._loaded)
         self._control = budget.wait_for(self._fresh)
         self._add_constraints(self._forbidden)
         self._fresh, self._parts, self._solves = None, {}, 0

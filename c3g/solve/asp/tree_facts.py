@@ -10,7 +10,7 @@ import numpy as np
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Formula
 from c3g.models.forms import Scores
-from c3g.solve.asp.solver import GroundAtom
+from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.conditions import Clause
 
 UNITS = 2**29  # between a sum's least and greatest value; clingo's sums end at 2**31

@@ -19,7 +19,7 @@ TIE_SCALE = 1e6  # units for a distance of 1, at the levels that have no weights
 # the cap is the true one. Any other is solved again at a coarser scale.
 CAP = 40_000_000
 COARSER = 10
-PREMIUM = 2  # units for each action: more than rounding can cost it, so that ties go to fewer actions
+PREMIUM = 2  # units for each action. It stands for the level that counts them, and outweighs their rounding
 
 
 def cell_ends(feature: Feature, edges: np.ndarray, old: float) -> np.ndarray:
@@ -53,9 +53,9 @@ def best_values(
 
 
 def units(level: Level, prices: np.ndarray, scale: float) -> np.ndarray:
-    """Prices as whole numbers. The levels without weights keep their precision when the cost loses its."""
+    """Prices rounded down. The levels without weights keep their precision when the cost loses its."""
     factor = scale if level.weighted else min(TIE_SCALE, scale * 1e4)
-    return np.minimum(np.maximum(np.rint(prices * factor), -CAP), CAP).astype(int)
+    return np.minimum(np.maximum(np.floor(prices * factor + 1e-6), -CAP), CAP).astype(int)
 
 
 def by_edge(prices: Mapping[int, int], start: int) -> Iterator[tuple[int, int]]:

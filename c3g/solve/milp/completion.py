@@ -13,13 +13,15 @@ import clingo
 
 from c3g.language.formulas import Changed, Compare, Missing, Relation, Test
 from c3g.solve.asp.facts import Facts
-from c3g.solve.asp.solver import GroundAtom, encoding, key_of
+from c3g.solve.asp.grounding import GroundAtom, ground
 from c3g.solve.backend import Structure
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.expression import NO, Affine, total
 
 ENCODINGS = ("formulas", "effects", "numbers", "admissible", "query", "decision")
-READ = ("applies", "rests_on", "charged", "tried")  # the predicates that are asked for, besides the inputs
+# The inputs, and then what the MILP asks about.
+PREDICATES = """given dropped wanted lifted acted_on immutable indirect increasing decreasing passes violates
+    falls_short goes_up goes_down out_of_range applies rests_on charged tried""".split()  # noqa: SIM905
 
 
 class NumberFacts(Facts):
@@ -52,15 +54,7 @@ class GroundProgram:
         self.facts = NumberFacts(structure)
         self.rules: dict[int, list[GroundRule]] = defaultdict(list)  # by head; constraints under 0
         self._externals: set[int] = set()
-        control = clingo.Control(["--warn=none"])
-        control.register_observer(self, replace=True)  # type: ignore[arg-type]
-        control.add("\n".join([*map(encoding, ENCODINGS), *self.facts.lines]))
-        control.ground()
-        self.atoms: dict[GroundAtom, int] = {}
-        for name, arity, _ in control.symbolic_atoms.signatures:
-            for atom in control.symbolic_atoms.by_signature(name, arity):
-                if atom.literal in self._externals or name in READ:
-                    self.atoms[key_of(atom.symbol)] = atom.literal
+        self.atoms = ground(ENCODINGS, self.facts.lines, self, PREDICATES)
         self.inputs = {atom: key for key, atom in self.atoms.items() if atom in self._externals}
         # What the row decides comes first in a body, as it often spares reading the rest.
         for rules in self.rules.values():
@@ -91,28 +85,28 @@ class GroundProgram:
 class ClarkCompletion:
     """Turns atoms into conditions as they are needed. `meaning` gives each input's condition."""
 
-    def __init__(self, ground: GroundProgram, milp: Milp, meaning: Callable[[GroundAtom], Affine]) -> None:
-        self.ground, self.milp, self.meaning = ground, milp, meaning
+    def __init__(self, program: GroundProgram, milp: Milp, meaning: Callable[[GroundAtom], Affine]) -> None:
+        self.program, self.milp, self.meaning = program, milp, meaning
         self._known: dict[int, Affine] = {}
 
     def __call__(self, *key: object) -> Affine:
-        return self._literal(self.ground.atoms[key]) if key in self.ground.atoms else NO
+        return self._literal(self.program.atoms[key]) if key in self.program.atoms else NO
 
     def add_constraints(self) -> None:
-        for model in self.ground.facts.decision_lists:
+        for model in self.program.facts.decision_lists:
             place = 1
             while not self("tried", model, place).never:  # in order, or a long list would recurse deeply
                 place += 1
-        for rule in self.ground.rules.get(0, ()):
+        for rule in self.program.rules.get(0, ()):
             self.milp.forbid(self._body(rule))
 
     def _literal(self, literal: int) -> Affine:
         atom = abs(literal)
         if atom not in self._known:
-            if atom in self.ground.inputs:
-                self._known[atom] = self.meaning(self.ground.inputs[atom])
+            if atom in self.program.inputs:
+                self._known[atom] = self.meaning(self.program.inputs[atom])
             else:
-                self._known[atom] = self.milp.any_of(map(self._derives, self.ground.rules.get(atom, ())))
+                self._known[atom] = self.milp.any_of(map(self._derives, self.program.rules.get(atom, ())))
         return self._known[atom] if literal > 0 else ~self._known[atom]
 
     def _derives(self, rule: GroundRule) -> Affine:

@@ -14,7 +14,7 @@ from c3g.causal.model import codes_passing
 from c3g.language.evaluate import NOISE, decimal_sum, readings
 from c3g.language.formulas import Compare, Missing, Operator, Relation, Sum
 from c3g.solve.asp.facts import declared_inputs
-from c3g.solve.asp.solver import GroundAtom
+from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.completion import ClarkCompletion, GroundProgram
 from c3g.solve.milp.expression import NO, YES, Affine, fixed, known, total
