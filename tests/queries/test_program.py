@@ -55,7 +55,7 @@ def assert_agrees(problem, target="yes", model=None):
 
 @pytest.mark.seeds(25)
 def test_clingo_finds_the_cheapest_for_rule_models(seed):
-    assert_agrees(random_problem(seed))
+    assert_agrees(random_problem(seed, shifts=seed % 2))
 
 
 @pytest.mark.seeds(6)

@@ -1,4 +1,4 @@
-"""Counterfactuals against trying every intervention. `pytest --seed-factor 20` tries more problems."""
+"""Whole answers against trying every intervention. test_conformance.py does so for each back end."""
 
 import json
 import pickle
@@ -20,7 +20,7 @@ def assert_agrees(problem):
             assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
 
-@pytest.mark.seeds(80)
+@pytest.mark.seeds(30)
 def test_the_answer_is_the_cheapest(seed):
     assert_agrees(random_problem(seed))
 

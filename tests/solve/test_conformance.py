@@ -88,8 +88,22 @@ def test_a_search_that_is_cut_short_claims_nothing_false(seed, kind, backend):
         for budget in Budget(seconds=0), Budget(work=1e-9), Budget(work=1e-3):
             solution = case.solve(backend, budget)
             if solution.status == "optimal":  # a tie may still be open
+                (found,) = (answer for answer in case.answers if answer.actions == case.actions(solution))
+                assert found.cost == case.answers[0].cost, f"{case}\n{solution}"
                 solution = solution._replace(status="feasible")
             assert_true(case, solution)
+
+
+@pytest.mark.parametrize("backend", portfolio.BACKENDS)
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(2)
+def test_a_work_limit_gives_the_same_result_whatever_came_before(seed, kind, backend):
+    cases = supported(backend, kind, seed)
+    for work in 1e-4, 3e-3:
+        forward = [case.solve(backend, Budget(work=work)) for case in cases]
+        for case in cases:
+            case.solve(backend)
+        assert [case.solve(backend, Budget(work=work)) for case in reversed(cases)] == forward[::-1]
 
 
 def never_holds(problem):

@@ -9,11 +9,12 @@ import highspy
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import c3g
 from c3g.arguments import Limits
@@ -207,3 +208,15 @@ def test_the_causal_answer_of_the_example_is_cheaper():
     assert causal.cost < independent.cost
     change = causal.state - causal.original
     assert change["savings"] == pytest.approx(0.3 * change["income"], abs=5)
+
+
+@pytest.mark.parametrize("target", [1, c3g.Probability(1, 0.70, 0.71)])
+def test_a_category_with_thousands_of_levels(target):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"town": [f"t{n}" for n in range(5000)] * 2, "income": rng.integers(0, 100, 10_000)})
+    y = X.income / 100 + np.tile(rng.normal(size=5000), 2) > 1
+    columns = make_column_transformer((OneHotEncoder(), ["town"]), remainder=StandardScaler())
+    model = make_pipeline(columns, LogisticRegression(C=10, max_iter=500)).fit(X, y.astype(int))
+    row = X.iloc[model.decision_function(X).argmin()]
+    answer = c3g.Explainer(model, X).counterfactual(row, target, work_limit=1)
+    assert (answer.status, answer.cost) == ("optimal", 1)

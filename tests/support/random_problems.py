@@ -8,7 +8,8 @@
         result = problem.replay(row, answer)                # the answer's actions, under brute force
         assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
-`random_problem` also takes `missing=False` (no missing value anywhere), `data=True` or `False`, and `cost=`.
+`random_problem` also takes `shifts=True` (shifts by constants and old values, without other arithmetic),
+`missing=False` (no missing value anywhere), `data=True` or `False`, and `cost=`.
 Labels are "yes", "no" and at times "review". Most rows lack "yes": see `problem.predict([row])`.
 
 For another kind of model, fit it on `X, y = problem.training_set()`, where categories are text and y is 1 for
@@ -26,8 +27,9 @@ ORDER = ["<", "<=", ">", ">="]
 
 
 class _Generator:
-    def __init__(self, seed, linear, missing):
-        self.rng, self.linear, self.missing, self.helpers = random.Random(seed), linear, missing, 0
+    def __init__(self, seed, linear, shifts, missing):
+        self.rng, self.helpers = random.Random(seed), 0
+        self.linear, self.shifts, self.missing = linear, shifts, missing
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -148,7 +150,10 @@ class _Generator:
 
     def shift(self, feature, causes):
         numbers = [cause for cause in causes if cause.grid]
-        if numbers and self.chance(0.6):
+        if numbers and self.chance(0.15):
+            amount = Sum(terms=(self.scaled(feature, self.pick(*numbers), "was"),))
+            return Shift(feature.name, amount, [("changed", self.pick(*causes).name)])
+        if numbers and self.linear and self.chance(0.6):
             amount = Sum(terms=(self.scaled(feature, self.pick(*numbers), "change"),))
             return Shift(feature.name, amount, self.body(causes) if self.chance(0.25) else [])
         return Shift(feature.name, Sum(feature.step * self.fraction("1 -1 2 -2 1.5 -0.5")), self.body(causes))
@@ -158,8 +163,9 @@ class _Generator:
         for _ in range(self.pick(0, 1, 2, 2, 3, 3, 4) if not self.linear else self.pick(0, 1, 1, 2)):
             place = self.rng.randrange(1, len(features))
             problem.effects.append(self.effect(features[place], features[:place]))
-        for _ in range(self.pick(0, 1, 1, 2) if self.linear else 0):
-            place = self.pick(*[place for place, feature in enumerate(features) if place and feature.grid])
+        shiftable = [place for place, feature in enumerate(features) if place and feature.grid]
+        for _ in range(self.pick(0, 1, 1, 2, 3) if (self.linear or self.shifts) and shiftable else 0):
+            place = self.pick(*shiftable)
             problem.shifts.append(self.shift(features[place], features[:place]))
         numbers = [place for place, feature in enumerate(features) if feature.grid]
         if len(numbers) > 1 and self.chance(0.15):
@@ -217,9 +223,9 @@ class _Generator:
         return problem
 
 
-def random_problem(seed, *, linear=False, missing=True, data=None, cost=None):
+def random_problem(seed, *, linear=False, shifts=False, missing=True, data=None, cost=None):
     """A problem whose first row's answer sets off an effect is always taken; duller ones only at times."""
-    make = _Generator(seed, linear, missing)
+    make = _Generator(seed, linear, shifts, missing)
     while True:
         problem = make.problem(data, cost)
         row = problem.rows[0]
@@ -254,6 +260,4 @@ def assert_cheapest(problem, row, answer, allowed):
     assert answer.state is not None, failure()
     result = checked(problem, row, answer, allowed)
     assert answer.lower_bound <= best.cost + 1e-5, failure()
-    if answer.status == "feasible" and problem.linear and problem.cost == "l2":
-        return  # a quadratic cost over coupled numbers needs no proof
     assert (answer.status, rank(result)) == ("optimal", rank(best)), failure()

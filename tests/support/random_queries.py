@@ -116,7 +116,9 @@ def random_cases(kind, seed, constraint=None):
     `constraint` makes the body of one more constraint from the problem.
     """
     rng, kinds = random.Random(f"{kind} {seed}"), kind.split("+")
-    problem = random_problem(f"{kind} {seed}", linear=seed % 2 == 1, data=None if kind == "rules" else True)
+    problem = random_problem(
+        f"{kind} {seed}", linear=seed % 2 == 1, shifts=seed % 4 == 2, data=None if kind == "rules" else True
+    )
     judges = [_judge(problem, each, rng, alone=len(kinds) == 1) for each in kinds]
     if constraint is not None:
         problem.constraints.append(constraint(problem))

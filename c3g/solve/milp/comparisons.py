@@ -8,8 +8,8 @@ keeps a margin, so its answers stand.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Hashable, Mapping
+from itertools import chain, pairwise
 from math import remainder
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ class Milp(Formulation):
         self.centres = centres or {}  # where the relaxation had those
         self.truncated: dict[str, float] = {}  # for a number without ends: longer moves are left out
         self._thresholds: dict[IntegerSum, dict[int, Affine]] = {}  # for each, whether the sum reaches it
+        self._threshold_rows: dict[IntegerSum, list[LinearConstraint]] = {}
 
     def spacing(self, expression: Affine) -> float:
         """The expression is its constant plus a multiple of this; 0 if there is no such number to use."""
@@ -152,18 +153,22 @@ class Milp(Formulation):
                 wrong = True
         return wrong
 
-    def all_rows(self) -> Iterator[LinearConstraint]:
-        """The thresholds on one sum are stated together, which is far tighter than a big-M for each."""
-        yield from self.rows
+    def all_rows(self) -> list[LinearConstraint]:
         for terms, reached in self._thresholds.items():
-            expression, counts = Affine(dict(terms)), sorted(reached)
-            low, high = self.bounds(expression)
-            for lower, upper in pairwise(counts):
-                yield LinearConstraint((reached[lower] - reached[upper]).terms, 0.0, np.inf)
-            least = total(reached[b] * (b - a) for a, b in pairwise([low, *counts]))  # type: ignore[index]
-            most = total(reached[a] * (b - a) for a, b in pairwise([*counts, high + 1]))  # type: ignore[index]
-            yield LinearConstraint((expression - least).terms, low, np.inf)
-            yield LinearConstraint((expression - most).terms, -np.inf, counts[0] - 1.0)
+            if terms not in self._threshold_rows:
+                self._threshold_rows[terms] = self._unary_encoding(Affine(dict(terms)), reached)
+        return [*self.rows, *chain.from_iterable(self._threshold_rows.values())]
+
+    def _unary_encoding(self, amount: Affine, reached: Mapping[int, Affine]) -> list[LinearConstraint]:
+        """The thresholds on one sum are stated together, which is far tighter than a big-M for each."""
+        low, high = map(round, self.bounds(amount))
+        counts = sorted(reached)
+        rows = [LinearConstraint((reached[a] - reached[b]).terms, 0.0, np.inf) for a, b in pairwise(counts)]
+        least = total(reached[b] * (b - a) for a, b in pairwise([low, *counts]))
+        most = total(reached[a] * (b - a) for a, b in pairwise([*counts, high + 1]))
+        rows.append(LinearConstraint((amount - least).terms, low, np.inf))
+        rows.append(LinearConstraint((amount - most).terms, -np.inf, counts[0] - 1.0))
+        return rows
 
     def _reaches(self, expression: Affine, spacing: float, count: int) -> Affine:
         """Whether the expression's terms add up to `count` spacings or more."""
@@ -178,6 +183,7 @@ class Milp(Formulation):
         reached = self._thresholds.setdefault(tuple(terms), {})
         if count not in reached:
             reached[count] = self.binary()
+            self._threshold_rows.pop(tuple(terms), None)
         return reached[count]
 
     def _inexactly(self, excess: Affine, closed: bool, doubt: float) -> Affine:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -26,9 +26,9 @@ OPTIONS: dict[str, float | str] = {
     "mip_heuristic_run_feasibility_jump": False,
 }
 # HiGHS polls for an interrupt at each node and each round of cuts, whatever the clock says, so polls count
-# as work. So does each call. Both take longer for every entry of the matrix.
+# as work. So does each call. Both take longer with more entries in the matrix.
 CALL_WORK, CALL_WORK_PER_ENTRY = 2e-3, 5e-6
-POLL_WORK, POLL_WORK_PER_ENTRY = 5e-5, 5e-9
+POLL_WORK, ENTRIES_PER_UNIT = 3e-4, 250_000
 Status = highspy.HighsModelStatus
 
 
@@ -55,7 +55,7 @@ class HighsCall:
         self,
         objective: Affine,
         spread: float,
-        constraints: Sequence[LinearConstraint],
+        constraints: list[LinearConstraint],
         ranges: Ranges,
         integer: np.ndarray,
     ) -> None:
@@ -66,15 +66,12 @@ class HighsCall:
         self._entries = sum(len(constraint.terms) for constraint in constraints)
         self._polls, self._most_polls = 0, np.inf
 
-    def scaled(self, value: float) -> float:
-        return (value - self.objective.constant) * self.scale
-
     def run(
         self, budget: Budget, options: Mapping[str, float], start: np.ndarray | None = None
     ) -> HighsResult:
         """If the deadline comes first, HiGHS stops when it next looks up, and what it had found is kept."""
         budget.check()
-        poll_work = POLL_WORK + POLL_WORK_PER_ENTRY * self._entries
+        poll_work = POLL_WORK + (self._entries / ENTRIES_PER_UNIT) ** 1.5
         self._most_polls = budget.work / poll_work
         try:
             with suppress(Exhausted):
@@ -101,7 +98,7 @@ class HighsCall:
         status, info, solution = solver.getModelStatus(), solver.getInfo(), solver.getSolution()
         feasible = info.primal_solution_status == highspy.kSolutionStatusFeasible
         point = np.array(solution.col_value) if feasible else None
-        stopped = Status.kTimeLimit, Status.kSolutionLimit, Status.kInterrupt, Status.kObjectiveTarget
+        stopped = Status.kTimeLimit, Status.kSolutionLimit, Status.kInterrupt
         if status == Status.kInfeasible:
             self.result = NO_POINT
         elif self.integer.any() and (status == Status.kOptimal or status in stopped):

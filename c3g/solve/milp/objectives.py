@@ -66,11 +66,13 @@ class Objectives:
         self.state, self.squares = state, list[Square]()
         query = state.query
         self.levels = [self._level(level) for level in query.levels]
+        self.measures: list[str] = [level.measure for level in query.levels]
         self.scales, self.proved = [1.0] * len(self.levels), 1
         if query.subject is not None:
             steps = state.actions[query.subject].final.amount * (1 / query.features[query.subject].step)
             self.levels.insert(0, steps * (-SUBJECT_SCALE if query.aim == "highest" else SUBJECT_SCALE))
             self.scales.insert(0, SUBJECT_SCALE)
+            self.measures.insert(0, "subject")
             self.proved = 2
 
         # Answers that cost more than this may have been left out.

@@ -15,7 +15,7 @@ import numpy as np
 from c3g.solve.budget import Budget, Exhausted
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.completion import GroundProgram
-from c3g.solve.milp.expression import Affine
+from c3g.solve.milp.expression import Affine, total
 from c3g.solve.milp.highs import GAP
 from c3g.solve.milp.objectives import Objectives
 from c3g.solve.milp.scores import ScoreConstraints
@@ -23,10 +23,12 @@ from c3g.solve.milp.solver import MilpSolver
 from c3g.solve.milp.state import StateVariables
 from c3g.solve.query import INFEASIBLE, Actions, Query, Solution, best_of
 
-TOLERANCE = 7e-6  # between a proved answer and its lower bound: "cheapest" holds to 1e-5
+TOLERANCE = 7e-6  # between a proved answer and its bound, relative to a cost above 1. The promise is 1e-5
 SLACK = 2e-7  # that a level may lose while the later ones are optimised
+ACTION_PREMIUM = 1e-5
 MOST_ROUNDS = 60
 TIE_ROUNDS = 5
+MOST_WEIGHT = 1e4
 FEW_STEPS = 3
 MARGINS = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # of the restrictions, by the number of points that have failed
 
@@ -58,6 +60,7 @@ class CuttingPlaneSearch:
 
     def run(self) -> Solution:
         cheapest, horizon = self.query.aim == "cheapest", self.objectives.horizon
+        breaks_ties = not (self.milp.margin or self._is_smooth())
         for level in range(self.objectives.proved):
             with suppress(Exhausted):
                 self._optimise(level)
@@ -73,8 +76,7 @@ class CuttingPlaneSearch:
                     else Solution("unknown", {}, bound)
                 )
             self._hold(level)
-        # Where the cost is all but smooth, ties are only rounding.
-        if not (self.milp.continuous_steps or (self.objectives.squares and self.solver.has_many_wide())):
+        if breaks_ties:
             with suppress(Exhausted):
                 self._break_ties()
         assert self.best is not None
@@ -98,8 +100,17 @@ class CuttingPlaneSearch:
         """The incumbent's, in the terms of the MILP."""
         return np.inf if self.best is None else self.best.values[level] * self.objectives.scales[level]
 
+    def _tolerance(self, level: int) -> float:
+        is_cost = self.objectives.measures[level] != "subject"
+        return TOLERANCE * (max(1.0, self._bound) if is_cost else 1.0)
+
     def _is_proved(self, level: int) -> bool:
-        return self.best is not None and self._value(level) <= self._bound + TOLERANCE
+        return self.best is not None and self._value(level) <= self._bound + self._tolerance(level)
+
+    def _is_smooth(self) -> bool:
+        """Whether steps are so fine that many answers lie within the tolerance, and ties are only rounding."""
+        inexact = self.objectives.squares or (self.milp.clear and self.query.causal.cost != "l0")
+        return bool(self.milp.continuous_steps or (inexact and self.solver.has_many_wide()))
 
     def _hold(self, level: int) -> None:
         value = self._value(level)
@@ -108,7 +119,7 @@ class CuttingPlaneSearch:
     def _optimise(self, level: int) -> None:
         objective, failures = self.objectives.levels[level], 0
         self._bound = -np.inf
-        self._start_from_the_lp(objective)
+        self._start_from_the_lp(level)
         for _ in range(MOST_ROUNDS):
             if self._is_proved(level):
                 return
@@ -126,11 +137,12 @@ class CuttingPlaneSearch:
             if self._is_proved(level) or not (proved and self._cut_off(point, valid)):
                 return
 
-    def _start_from_the_lp(self, objective: Affine) -> None:
+    def _start_from_the_lp(self, level: int) -> None:
         """Where the proof may take long, the LP relaxation gives a bound, and a place to look for a point."""
+        objective = self.objectives.levels[level]
         convex_squares = bool(self.objectives.squares) and self.query.aim != "costliest"
         if not (convex_squares or self.solver.large):
-            self._start_clear(objective)
+            self._start_clear_of_rounding(level)
             return
         relaxed = self.solver.lp_relaxation(objective)
         for _ in range(MOST_ROUNDS if convex_squares else 0):  # tangents are far cheaper to find in the LP
@@ -150,13 +162,20 @@ class CuttingPlaneSearch:
             if point is not None:
                 self.consider(self.state.actions_at(point), point)
 
-    def _start_clear(self, objective: Affine) -> None:
-        """On fine steps the best point lies within the model's rounding, and a sure one costs no more."""
+    def _start_clear_of_rounding(self, level: int) -> None:
+        """On fine steps the LP's optimum lies within the model's rounding, and a sure point costs no more.
+
+        A premium on each action keeps out token moves, which would save less than the tolerance.
+        """
+        objective = self.objectives.levels[level]
         smooth = self.milp.clear and not self.milp.continuous_steps and self.solver.has_many_wide()
         if not smooth or (relaxed := self.solver.lp_relaxation(objective)) is None:
             return
-        self._bound, enough = relaxed.value, relaxed.value + TOLERANCE
-        if (point := self.solver.clearly(objective, relaxed.reduced_cost_fixing(enough), enough)) is not None:
+        self._bound = relaxed.value
+        count = total(action.taken for action in self.state.actions.values())
+        nearby = relaxed.reduced_cost_fixing(self._bound + self._tolerance(level))
+        point = self.solver.clear_point(objective + count * ACTION_PREMIUM, nearby, gap=ACTION_PREMIUM / 2)
+        if point is not None:
             self.consider(self.state.actions_at(point), point)
 
     def _cut_off(self, point: np.ndarray, valid: bool) -> bool:
@@ -178,22 +197,33 @@ class CuttingPlaneSearch:
             self.consider(found.actions)
 
     def _break_ties(self) -> None:
-        for level in range(
-            self.objectives.proved, len(self.objectives.levels) if not self.milp.margin else 0
-        ):
-            # The cost comes along, so that its slack is not spent.
-            objective = self.objectives.levels[level] + self.objectives.levels[self.objectives.proved - 1]
-            for _ in range(TIE_ROUNDS):
-                assert self.best is not None
-                if self.solver.large and self.best.point is not None:
-                    point = self.solver.within(
-                        objective, self.solver.around(self.best.point), briefly=True
-                    ).point
-                else:
-                    point = self.solver.within(objective, None, self.best.point, briefly=True).point
-                if point is None:
-                    return
-                valid = self.consider(self.state.actions_at(point), point)
-                if self.best.point is point or not self._cut_off(point, valid):
-                    break
-            self._hold(level)
+        levels, first = self.objectives.levels, self.objectives.proved
+        # The cost comes along in each objective, so that its slack is not spent.
+        objective, open_levels = levels[first - 1], []
+        for level in range(first, len(levels)):
+            objective, open_levels = objective + levels[level], [*open_levels, level]
+            # A count can share a solve with the next level, if each action outweighs all of that level.
+            if self.objectives.measures[level] == "l0":
+                weight = self.milp.bounds(levels[level + 1])[1]
+                if weight < MOST_WEIGHT:
+                    objective += levels[level] * weight
+                    continue
+            if not self._break_tie(objective):
+                return
+            for settled in open_levels:
+                self._hold(settled)
+            objective, open_levels = levels[first - 1], []
+
+    def _break_tie(self, objective: Affine) -> bool:
+        """Returns whether the incumbent is then the best point."""
+        for _ in range(TIE_ROUNDS):
+            assert self.best is not None
+            start = self.best.point
+            nearby = self.solver.around(start) if self.solver.large and start is not None else None
+            point = self.solver.within(objective, nearby, start, briefly=True).point
+            if point is None:
+                return False
+            valid = self.consider(self.state.actions_at(point), point)
+            if self.best.point is point or not self._cut_off(point, valid):
+                return valid
+        return False

@@ -19,12 +19,12 @@ from c3g.solve.milp.highs import GAP, NO_POINT, HighsCall, HighsResult, Ranges
 SUB_MIPS = ("mip_heuristic_run_rens", "mip_heuristic_run_rins", "mip_heuristic_run_root_reduced_cost")
 LARGE = 1500  # variables
 BRIEFLY = {"mip_max_nodes": 100}  # counted, not timed, so that every run gives the same answer
+LIMIT_SCALE = 1e3  # so that a limit on an objective holds to well within the tolerance
 WIDE = 200  # HiGHS spends about a millisecond on each integer with more values than this
 MANY_WIDE = 8
 # Where a narrow band holds no whole point, HiGHS walks along it a step at a time without a look at the clock.
 LONGEST_WALK = 2e6  # the longest range times the number of wide integers
 NEAR = 1000  # steps
-SPARE, SPARE_REACH = 4, 20
 
 
 class LpOptimum(NamedTuple):
@@ -92,21 +92,16 @@ class MilpSolver:
         )
         return rough._replace(point=self._solve(self._call(objective, near, integer), BRIEFLY).point)
 
-    def clearly(self, objective: Affine, ranges: Ranges, enough: float) -> np.ndarray | None:
+    def clear_point(self, objective: Affine, ranges: Ranges, gap: float) -> np.ndarray | None:
+        """Nearly the best of the points that the model's rounding cannot spoil, sought briefly."""
         call = self._call(objective, self._narrowed(ranges), np.array(self.milp.integer))
-        call.constraints = [*call.constraints, *self.milp.clear]
-        return self._solve(call, BRIEFLY | {"objective_target": call.scaled(enough)}).point
+        call.constraints += self.milp.clear
+        return self._solve(call, BRIEFLY | {"mip_abs_gap": gap * call.scale}).point
 
     def around(self, point: np.ndarray, steps: float = np.inf) -> Ranges:
-        """The wide integers that are not 0 at the point stay within `steps` of it, and the others stay 0.
-
-        The few that weigh least in inexact comparisons stay free, to take up what rounding leaves over.
-        """
+        """The wide integers that are not 0 at the point stay within `steps` of it, and the others stay 0."""
         wide = self._wide()[: len(point)]
         room = np.where(wide, np.where(np.abs(point) < 1e-6, 0.0, steps), np.inf)
-        weights = {v: abs(w) for each in self.milp.inexact for v, w in each.excess.terms.items()}
-        spare = sorted((v for v in np.flatnonzero(wide).tolist() if v in weights), key=weights.__getitem__)
-        room[spare[:SPARE]] = steps * SPARE_REACH
         return Ranges(np.rint(point) - room, np.rint(point) + room)
 
     def lp_relaxation(self, objective: Affine) -> LpOptimum | None:
@@ -120,7 +115,7 @@ class MilpSolver:
 
     def hold(self, objective: Affine, most: float) -> None:
         """From now on, the objective may not pass this value."""
-        self.milp.constrain((objective - most) * 1e3, high=0.0)
+        self.milp.constrain((objective - most) * LIMIT_SCALE, high=0.0)
         if (relaxed := self._relaxations.get(objective, (0, None))[1]) is not None:
             self._fixed.append(relaxed.reduced_cost_fixing(most))
 
@@ -140,7 +135,7 @@ class MilpSolver:
 
     def _call(self, objective: Affine, ranges: Ranges, integer: np.ndarray) -> HighsCall:
         low, high = self.milp.bounds(Affine(objective.terms))
-        return HighsCall(objective, high - low, list(self.milp.all_rows()), ranges, integer)
+        return HighsCall(objective, high - low, self.milp.all_rows(), ranges, integer)
 
     def _solve(
         self,
