@@ -29,6 +29,7 @@ OPTIONS: dict[str, float | str] = {
 # as work. So does each call. Both take longer with more entries in the matrix.
 CALL_WORK, CALL_WORK_PER_ENTRY = 2e-3, 5e-6
 POLL_WORK, ENTRIES_PER_UNIT = 3e-4, 250_000
+MOST_COLUMNS_PER_ROW = 20  # a category with thousands of levels passes this, and presolve is quadratic in it
 Status = highspy.HighsModelStatus
 
 
@@ -85,6 +86,8 @@ class HighsCall:
         solver = highspy.Highs()
         for name, value in {**OPTIONS, **options, "time_limit": max(seconds, 0.0)}.items():
             solver.setOptionValue(name, value)
+        if len(self.integer) > MOST_COLUMNS_PER_ROW * max(len(self.constraints), 10):
+            solver.setOptionValue("presolve", "off")
         if solver.passModel(self._model()) == highspy.HighsStatus.kError:
             return
         if start is not None and len(start) == len(self.integer):

@@ -108,7 +108,7 @@ class CuttingPlaneSearch:
         return self.best is not None and self._value(level) <= self._bound + self._tolerance(level)
 
     def _is_smooth(self) -> bool:
-        """Whether steps are so fine that many answers lie within the tolerance, and ties are only rounding."""
+        """Whether steps are so fine that many answers lie within the tolerance, so that ties are noise."""
         inexact = self.objectives.squares or (self.milp.clear and self.query.causal.cost != "l0")
         return bool(self.milp.continuous_steps or (inexact and self.solver.has_many_wide()))
 
