@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from c3g.models.forms import Scores
 from c3g.solve.backend import Search, Structure
 from c3g.solve.memo import Memo, memoized
 from c3g.solve.query import Query, Requirement
-from c3g.solve.trees.search import FlatModels, TreeSearch
+
+if TYPE_CHECKING:
+    from c3g.solve.trees.search import FlatModels, TreeSearch
 
 
 class TreeBackend:
@@ -40,6 +43,8 @@ class TreeBackend:
         avoid: tuple[frozenset[int], ...],
         lifted: frozenset[Source],
     ) -> TreeSearch:
+        from c3g.solve.trees.search import TreeSearch  # loads numba, which `supports` must not
+
         structure = self.structure
         query = Query(
             requirements, features, structure.max_changes, avoid, lifted, structure.aim, structure.subject
@@ -48,4 +53,6 @@ class TreeBackend:
 
     @memoized
     def _models(self, requirements: tuple[Requirement, ...]) -> FlatModels:
+        from c3g.solve.trees.search import FlatModels
+
         return FlatModels(requirements, self.structure.aim, self.structure.subject)
