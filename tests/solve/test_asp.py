@@ -82,13 +82,14 @@ def test_a_hard_search_stops_at_its_work_limit_and_repeats():
     assert first.changes.equals(second.changes)
 
 
-def test_a_rule_model_with_a_shift_loads_neither_highs_nor_numba():
-    script = """
+@pytest.mark.parametrize(("shift", "loaded"), [("3 :- changed(a)", "[]"), ("change(a)", "['highspy']")])
+def test_a_rule_model_loads_highs_only_for_arithmetic_and_never_numba(shift, loaded):
+    script = f"""
 import sys, c3g
 model = c3g.RuleModel.parse('label("yes") :- b >= 3.', otherwise="no")
-rules = c3g.Rules.parse("range((a; b), 0, 9). indirect(b). b += 3 :- changed(a).")
-print(c3g.Explainer(model, rules=rules).counterfactual({"a": 0, "b": 0}).status)
-print(sorted({"highspy", "numba"} & set(sys.modules)))
+rules = c3g.Rules.parse("range((a; b), 0, 9). indirect(b). b += {shift}.")
+print(c3g.Explainer(model, rules=rules).counterfactual(dict(a=0, b=0)).status)
+print([name for name in ("highspy", "numba") if name in sys.modules])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["optimal", "[]"]
+    assert done.stdout.split() == ["optimal", loaded]

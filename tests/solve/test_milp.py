@@ -15,25 +15,26 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import c3g
 from c3g.arguments import Limits
 from c3g.solve.backend import Structure
 from c3g.solve.budget import Budget
 from c3g.solve.milp.backend import MilpBackend
-from c3g.solve.query import UNKNOWN
+from c3g.solve.query import UNKNOWN, Solution
 
 
 def explainer(model, rules, **options):
     return c3g.Explainer(c3g.RuleModel.parse(model, otherwise="no"), rules=c3g.Rules.parse(rules), **options)
 
 
-def by_milp(explainer, row, budget=None):
+def by_milp(explainer, row, budget=None, incumbent=UNKNOWN):
     """The status, state and cost from this back end, whichever the portfolio would choose."""
     batch = explainer._batch(row.to_dict(), None, Limits())
     query, before = batch.first_query, batch.before
     (search,) = MilpBackend(Structure.of(query)).searches(query, before)
-    solution = search(budget or Budget(), UNKNOWN)
+    solution = search(budget or Budget(), incumbent)
     done = query.apply(before, [solution.actions])
     return solution.status, done.after[0], done.cost[0]
 
@@ -220,3 +221,18 @@ def test_a_category_with_thousands_of_levels(target):
     row = X.iloc[model.decision_function(X).argmin()]
     answer = c3g.Explainer(model, X).counterfactual(row, target, work_limit=1)
     assert (answer.status, answer.cost) == ("optimal", 1)
+
+
+def test_a_large_forest_is_proved_from_an_incumbent():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (2000, 4)), columns=list("abcd"))
+    model = RandomForestClassifier(40, max_depth=6, random_state=0).fit(X, X.sum(axis=1) > 200)
+    explainer, row = c3g.Explainer(model, X), pd.Series(dict.fromkeys("abcd", 45))
+    cheapest = explainer.counterfactual(row)
+    status, _, cost = by_milp(explainer, row, incumbent=Solution("feasible", {0: 90.0, 1: 90.0, 2: 90.0}))
+    assert (status, cost) == (cheapest.status, pytest.approx(cheapest.cost))
+
+
+def test_a_score_that_no_action_moves():
+    X = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]})
+    model = DecisionTreeClassifier().fit(X, X.a)
+    assert by_milp(c3g.Explainer(model, X, immutable="a"), X.iloc[0])[0] == "infeasible"

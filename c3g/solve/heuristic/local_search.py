@@ -1,4 +1,4 @@
-"""Rounds of proposals of every kind, and then a descent from the best answer.
+"""Rounds of proposals of every kind, and then hill climbing from the best answer.
 
 Rounds and proposals are counted, not timed, so that every run gives the same answer.
 """
@@ -24,7 +24,7 @@ FRUITLESS_ROUNDS = 10  # before a row is given up
 MOST_ROUNDS = 30
 PROGRESS = 0.01  # a round that gains less than this share is idle
 IDLE_ROUNDS = {True: 2, False: 4}  # that end the search, with scores and without
-MOST_DESCENTS = 100
+MOST_CLIMBS = 100
 MOST_RETRACTIONS = 20  # answers that the model may take back
 
 
@@ -48,7 +48,7 @@ def local_search(space: ActionSpace, budget: Budget, incumbent: Solution) -> Sol
         history = History(space, budget, trust_scores)
         with suppress(Exhausted):
             _explore(history, starts)
-            _descend(history)
+            _hill_climb(history)
             if history.trusts_scores and not history.confirm():
                 continue
             _confirm(history)
@@ -120,9 +120,9 @@ def _made_progress(history: History, before: int | None) -> bool:
     return bool(old[level] - new[level] > PROGRESS * abs(old[level]))
 
 
-def _descend(history: History) -> None:
+def _hill_climb(history: History) -> None:
     """Until no action of the best answer can be left out, or moved a step for the better."""
-    for _ in range(MOST_DESCENTS):
+    for _ in range(MOST_CLIMBS):
         if history.best is None:
             return
         nearby = [
@@ -139,4 +139,4 @@ def _confirm(history: History) -> None:
     for _ in range(MOST_RETRACTIONS):
         if history.confirm():
             return
-        _descend(history)
+        _hill_climb(history)

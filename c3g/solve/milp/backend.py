@@ -32,5 +32,5 @@ class MilpBackend:
         except Exhausted:
             return UNKNOWN
         if incumbent.found:
-            search.consider(incumbent.actions)
+            search.warm_start(incumbent.actions)
         return search.run()

@@ -52,6 +52,8 @@ class Milp(Formulation):
 
     def spacing(self, expression: Affine) -> float:
         """The expression is its constant plus a multiple of this; 0 if there is no such number to use."""
+        if not expression.terms:
+            return np.inf
         if not all(self.integral[variable] for variable in expression.terms):
             return 0.0
         largest = spacing = max(map(abs, expression.terms.values()))
@@ -89,7 +91,7 @@ class Milp(Formulation):
             return self.compare(expression * -1.0, ">" if op == "<" else ">=", -bound, doubt)
         if not np.isfinite(bound):
             return known(bound < 0)
-        spacing = self.spacing(expression) if expression.terms else np.inf
+        spacing = self.spacing(expression)
         if spacing > 4 * doubt:
             count = rounded((bound - expression.constant) / spacing)
             nearest = _cleaned(expression, count * spacing if count else 0.0, bound)

@@ -21,15 +21,15 @@ from c3g.solve.milp.objectives import Objectives
 from c3g.solve.milp.scores import ScoreConstraints
 from c3g.solve.milp.solver import MilpSolver
 from c3g.solve.milp.state import StateVariables
-from c3g.solve.query import INFEASIBLE, Actions, Query, Solution, best_of
+from c3g.solve.query import INFEASIBLE, UNKNOWN, Actions, Query, Solution, best_of
 
 TOLERANCE = 7e-6  # between a proved answer and its bound, relative to a cost above 1. The promise is 1e-5
 SLACK = 2e-7  # that a level may lose while the later ones are optimised
 ACTION_PREMIUM = 1e-5
 MOST_ROUNDS = 60
 TIE_ROUNDS = 5
-MOST_WEIGHT = 1e4
-FEW_STEPS = 3
+MOST_WEIGHT = 1e4  # of a count, where it shares an objective with the next level
+FEW_STEPS = 3  # around the LP's optimum
 MARGINS = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # of the restrictions, by the number of points that have failed
 
 
@@ -69,12 +69,8 @@ class CuttingPlaneSearch:
             if horizon < np.inf:
                 self._bound = min(self._bound, horizon) if cheapest else -np.inf
             if not self._is_proved(level):
-                bound = max(self._bound, 0.0) if cheapest else 0.0
-                return (
-                    Solution("feasible", self.best.actions, bound)
-                    if self.best
-                    else Solution("unknown", {}, bound)
-                )
+                unproved = UNKNOWN if self.best is None else Solution("feasible", self.best.actions)
+                return unproved._replace(lower_bound=max(self._bound, 0.0) if cheapest else 0.0)
             self._hold(level)
         if breaks_ties:
             with suppress(Exhausted):
@@ -95,6 +91,13 @@ class CuttingPlaneSearch:
         if self.best is None or best_of(np.array([self.best.values, key])):
             self.best = Incumbent(acted, key, point)
         return True
+
+    def warm_start(self, actions: Actions) -> None:
+        """Makes another search's answer the incumbent, and finds its point, from which HiGHS can start."""
+        if self.consider(actions) and self.solver.large:
+            with suppress(Exhausted):
+                point = self.solver.best_subject_to(self.state.fixing(actions), self.objectives.levels[0])
+                self.consider(actions, point)
 
     def _value(self, level: int) -> float:
         """The incumbent's, in the terms of the MILP."""
@@ -152,10 +155,10 @@ class CuttingPlaneSearch:
         if relaxed is None:
             return
         self._bound = relaxed.value
-        if spacing := self.milp.spacing(objective) if objective.terms else 0.0:
-            self._bound = objective.constant + spacing * np.ceil(
-                (relaxed.value - objective.constant - GAP) / spacing
-            )
+        spacing = self.milp.spacing(objective)
+        if 0 < spacing < np.inf:  # the objective takes evenly spaced values, so the bound rounds up
+            count = np.ceil((relaxed.value - objective.constant - GAP) / spacing)
+            self._bound = objective.constant + count * spacing
         if self.solver.has_many_wide():
             nearby = self.solver.around(relaxed.point, np.inf if self.solver.large else FEW_STEPS)
             point = self.solver.within(objective, nearby, briefly=True).point
@@ -172,9 +175,9 @@ class CuttingPlaneSearch:
         if not smooth or (relaxed := self.solver.lp_relaxation(objective)) is None:
             return
         self._bound = relaxed.value
-        count = total(action.taken for action in self.state.actions.values())
+        priced = objective + total(action.taken for action in self.state.actions.values()) * ACTION_PREMIUM
         nearby = relaxed.reduced_cost_fixing(self._bound + self._tolerance(level))
-        point = self.solver.clear_point(objective + count * ACTION_PREMIUM, nearby, gap=ACTION_PREMIUM / 2)
+        point = self.solver.best_subject_to(self.milp.clear, priced, nearby, gap=ACTION_PREMIUM / 2)
         if point is not None:
             self.consider(self.state.actions_at(point), point)
 
@@ -182,10 +185,10 @@ class CuttingPlaneSearch:
         """Removes from the MILP a point that it misjudges. Returns whether it could."""
         if self.milp.correct(point) | self.objectives.tighten(point):
             return True
+        if valid:
+            return False
         done = self.query.apply(self.row, [self.state.actions_at(point)])
-        return (
-            not valid and bool(done.admissible[0]) and any(t.cut_off(point, done.after) for t in self.targets)
-        )
+        return bool(done.admissible[0]) and any(each.cut_off(point, done.after) for each in self.targets)
 
     def _try_restriction(self, margin: float, point: np.ndarray) -> None:
         centres = {name: count.at(point) for name, count in self.milp.continuous_steps.items()}

@@ -13,6 +13,7 @@ import numpy as np
 from c3g.solve.budget import Budget
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.expression import Affine
+from c3g.solve.milp.formulation import LinearConstraint
 from c3g.solve.milp.highs import GAP, NO_POINT, HighsCall, HighsResult, Ranges
 
 # Heuristics that pay only in a large program.
@@ -92,10 +93,12 @@ class MilpSolver:
         )
         return rough._replace(point=self._solve(self._call(objective, near, integer), BRIEFLY).point)
 
-    def clear_point(self, objective: Affine, ranges: Ranges, gap: float) -> np.ndarray | None:
-        """Nearly the best of the points that the model's rounding cannot spoil, sought briefly."""
+    def best_subject_to(
+        self, more: list[LinearConstraint], objective: Affine, ranges: Ranges | None = None, gap: float = GAP
+    ) -> np.ndarray | None:
+        """A point that meets `more` constraints too, sought briefly."""
         call = self._call(objective, self._narrowed(ranges), np.array(self.milp.integer))
-        call.constraints += self.milp.clear
+        call.constraints += more
         return self._solve(call, BRIEFLY | {"mip_abs_gap": gap * call.scale}).point
 
     def around(self, point: np.ndarray, steps: float = np.inf) -> Ranges:

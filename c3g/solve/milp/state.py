@@ -18,8 +18,9 @@ from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.completion import ClarkCompletion, GroundProgram
 from c3g.solve.milp.expression import NO, YES, Affine, fixed, known, total
+from c3g.solve.milp.formulation import LinearConstraint
 from c3g.solve.milp.variables import ActionVariables, CategoryValue, NumberValue, on_category, on_number
-from c3g.solve.query import Query
+from c3g.solve.query import Actions, Query
 
 
 class EffectBound(NamedTuple):
@@ -69,6 +70,14 @@ class StateVariables:
                 step = feature.step if feature.categories is None else 1.0
                 found[position] = float(grid.multiple(np.rint(action.final.amount.at(point) / step), step))
         return found
+
+    def fixing(self, actions: Actions) -> list[LinearConstraint]:
+        """Constraints that leave only these actions."""
+        rows = []
+        for position, action in self.actions.items():
+            zero = action.final.amount - actions[position] if position in actions else action.taken
+            rows.append(LinearConstraint(zero.terms, -zero.constant, -zero.constant))
+        return rows
 
     def _settle_and_act(self, position: int) -> None:
         feature, old = self.query.features[position], float(self.row[position])

@@ -102,9 +102,8 @@ class ActionVariables(NamedTuple):
     down: Affine = NO
     length: Affine = NO  # in widths
     jumps: Sequence[Jump] = ()
-    onward: ActionVariables | None = (
-        None  # a missing number jumps to its usual value, and this moves it from there
-    )
+    # A missing number jumps to its usual value, and this moves it from there.
+    onward: ActionVariables | None = None
 
     @property
     def taken(self) -> Affine:
