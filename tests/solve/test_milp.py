@@ -211,7 +211,7 @@ def test_the_causal_answer_of_the_example_is_cheaper():
     assert change["savings"] == pytest.approx(0.3 * change["income"], abs=5)
 
 
-@pytest.mark.parametrize("target", [1, c3g.Probability(1, 0.70, 0.71)])
+@pytest.mark.parametrize("target", [1, c3g.Probability(1, at_least=0.7)])
 def test_a_category_with_thousands_of_levels(target):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"town": [f"t{n}" for n in range(5000)] * 2, "income": rng.integers(0, 100, 10_000)})

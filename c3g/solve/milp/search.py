@@ -202,7 +202,7 @@ class CuttingPlaneSearch:
     def _break_ties(self) -> None:
         levels, first = self.objectives.levels, self.objectives.proved
         # The cost comes along in each objective, so that its slack is not spent.
-        objective, open_levels = levels[first - 1], []
+        objective, open_levels = levels[first - 1], list[int]()
         for level in range(first, len(levels)):
             objective, open_levels = objective + levels[level], [*open_levels, level]
             # A count can share a solve with the next level, if each action outweighs all of that level.
@@ -215,7 +215,7 @@ class CuttingPlaneSearch:
                 return
             for settled in open_levels:
                 self._hold(settled)
-            objective, open_levels = levels[first - 1], []
+            objective, open_levels = levels[first - 1], list[int]()
 
     def _break_tie(self, objective: Affine) -> bool:
         """Returns whether the incumbent is then the best point."""
