@@ -15,10 +15,7 @@ OUTLIERS = [[1e9], [-1e9], [1e6, 1e12, -1e15], [1e300], [999_999_999.0] * 2000]
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "Float32"])
 @pytest.mark.parametrize("kind", ["rules", "tree", "linear"])
-def test_a_typo_does_not_hide_the_answer(kind, dtype, request):
-    if kind == "linear" and dtype != "float64":
-        reason = "a linear model's float32 rounding is bounded over the whole span, typo included"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_typo_does_not_hide_the_answer(kind, dtype):
     clean = pd.DataFrame({"ratio": np.arange(100) / 100}, dtype=dtype)
     model = {
         "rules": c3g.RuleModel.parse(BAND),
