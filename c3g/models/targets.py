@@ -34,6 +34,16 @@ class Labels:
 
 
 @dataclass(frozen=True)
+class Lead(Labels):
+    """One of the labels, with a score at least `by` above that of every other label.
+
+    An outcome alone cannot show that, so only `BoundModel.reaches` judges all of it.
+    """
+
+    by: float = 0.0
+
+
+@dataclass(frozen=True)
 class Probability:
     """The target that the model gives `label` a probability in [`at_least`, `at_most`]."""
 

@@ -14,7 +14,7 @@ from c3g.errors import C3GError
 from c3g.models.targets import OWN_LABEL, Labels
 from c3g.solve import verify
 from c3g.solve.bound_model import CHUNK
-from c3g.solve.duplicates import distinct_rows
+from c3g.solve.duplicates import Distinct, distinct_rows
 from c3g.solve.jobs import Solver, solve_all
 from c3g.solve.portfolio import solve_rows
 from c3g.solve.query import Query, Solution, as_matrix
@@ -65,14 +65,16 @@ class Batch:
         (outcome,) = verify.predict(self.model, self._terms, self.rows, self.before, [self.before])
         return outcome
 
-    def solve(self, solver: Solver = solve_rows, n_jobs: int = 1) -> Answers:
+    def solve(
+        self, solver: Solver = solve_rows, n_jobs: int = 1, distinct: Distinct = distinct_rows
+    ) -> Answers:
         """Searches each distinct row once, and checks every answer."""
         answers = self._blank()
         for members, query in self.groups:
             answers.queries[members] = query
             members = members[~self.is_done(members, query)]
             if len(members):
-                first, copy_of = distinct_rows(query, self.before, members)
+                first, copy_of = distinct(query, self.before, members)
                 solutions = solve_all(solver, query, self.before[members[first]], n_jobs)
                 self._enter(answers, members, query, solutions, copy_of)
         return self._confirmed([answers])[0]

@@ -18,8 +18,9 @@ from c3g.errors import C3GError
 from c3g.language.formulas import Formula
 from c3g.language.ground import GroundRules
 from c3g.models import scoring
+from c3g.models.class_scores import class_scores, lead
 from c3g.models.forms import OUTPUT_NOISE, DecisionList, Model, Scores
-from c3g.models.targets import Between, Probability, Target, ask
+from c3g.models.targets import Between, Labels, Lead, Probability, Target, ask
 from c3g.solve.conditions import Clause, clauses, verdicts
 from c3g.solve.memo import Memo, memoized
 
@@ -50,7 +51,7 @@ class BoundModel:
         self.imported = imported
         self.form, self.classes, self.regressor = imported.form, imported.classes, imported.regressor
         self.is_ensemble = isinstance(self.form, Scores) and self.form.is_ensemble
-        self._data = data
+        self.data = data
         self.texts = texts  # the model and the rules, for people to read
         self.trust = trust or Trust()
         self.memo = Memo()
@@ -66,7 +67,7 @@ class BoundModel:
     def under(self, features: Sequence[Feature], rules: GroundRules, cost: Cost | None = None) -> BoundModel:
         """The same model, with other declarations or rules."""
         causal = CausalModel(features, rules, cost or self.causal.cost)
-        bound = BoundModel(causal, self.imported, self._data, self.texts, self.trust)
+        bound = BoundModel(causal, self.imported, self.data, self.texts, self.trust)
         if self.is_ensemble:
             bound.forest = self.forest
         return bound
@@ -81,14 +82,14 @@ class BoundModel:
     @cached_property
     def sample(self) -> np.ndarray:
         """Some of the data's rows as states, in a fixed random order."""
-        if self._data is None:
+        if self.data is None:
             return np.empty((0, len(self.causal.features)))
-        rows = self._data.sample(min(len(self._data), SAMPLE_ROWS), random_state=0)
+        rows = self.data.sample(min(len(self.data), SAMPLE_ROWS), random_state=0)
         return encode_frame(self.causal, rows, ())
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker process gets the sample, and not all the data."""
-        state = {**vars(self), "sample": self.sample, "_data": None}
+        state = {**vars(self), "sample": self.sample, "data": None}
         state.pop("forest", None)  # which is quicker to lay out again than to send
         return state
 
@@ -141,7 +142,20 @@ class BoundModel:
         return outcomes
 
     def reaches(self, states: np.ndarray, target: Target) -> np.ndarray:
-        return target.accepts(self.outcomes(states, target))
+        accepted = target.accepts(self.outcomes(states, target))
+        if isinstance(target, Lead) and accepted.any():
+            accepted[accepted] = self.leads(states[accepted], target) >= target.by
+        return accepted
+
+    def leads(self, states: np.ndarray, target: Labels) -> np.ndarray:
+        """How far the best score of a wanted label is above that of any other. NaN without scores."""
+        if isinstance(self.form, Scores):
+            scores = self.scores(states)
+            return lead(
+                np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, self.classes, target
+            )
+        asked = None if self.form else class_scores(self.imported, self.frame(states))
+        return np.full(len(states), np.nan) if asked is None else lead(asked, self.classes, target)
 
     def expected(self, states: np.ndarray, target: Target | None) -> tuple[np.ndarray, np.ndarray]:
         """The outcomes by the form alone, and which of them are too close to a cut-off to be sure."""

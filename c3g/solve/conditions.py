@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from c3g.models.forms import OUTPUT_NOISE, Scores
-from c3g.models.targets import Between, Labels, Probability, Target
+from c3g.models.targets import Between, Labels, Lead, Probability, Target
 
 
 class Clause(NamedTuple):
@@ -52,6 +52,8 @@ def clauses(form: Scores, classes: tuple[object, ...] | None, target: Target) ->
         assert classes is not None
         if isinstance(target, Labels):
             found = _for_labels(form, target.accepts(classes))
+            if isinstance(target, Lead):
+                found = [Clause(clause.weights, target.by, target.by) for clause in found]
         else:
             found = _for_probability(form, classes.index(target.label), target)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,15 @@ from c3g.models.forms import DecisionList
 from c3g.solve.bound_model import CHUNK
 from c3g.solve.query import Query
 
+Distinct: TypeAlias = Callable[[Query, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def identical_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each group of equal rows, and each row's group."""
+    as_bytes = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
+    _, firsts, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return firsts, groups
+
 
 def distinct_rows(query: Query, states: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Among `rows`: the first of each group that poses one question, and each row's group."""
@@ -20,9 +30,7 @@ def distinct_rows(query: Query, states: np.ndarray, rows: np.ndarray) -> tuple[n
         return np.zeros(1, int), np.zeros(len(rows), int)
     relevant = states[rows[:, None], query.relevant]
     if not all(isinstance(model.form, DecisionList) for model, _ in query.requirements):
-        as_bytes = np.ascontiguousarray(relevant).view(f"V{relevant[0].nbytes}").ravel()
-        _, firsts, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
-        return firsts, groups
+        return identical_rows(relevant)
 
     # clingo changes its inputs from one row to the next, so rows that are alike should be neighbours.
     frame = pd.DataFrame(relevant, copy=False)

@@ -7,8 +7,8 @@ import time
 import numpy as np
 import pandas as pd
 
-from c3g.models.predictors import EstimatorPredictor
-from c3g.models.targets import Between, Labels, Probability, Target, ask
+from c3g.models.class_scores import TINY, class_scores, lead, logit
+from c3g.models.targets import Between, Labels, Lead, Probability, Target, ask
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
 from c3g.solve.memo import memoized
@@ -17,7 +17,6 @@ FIRST_BATCH = 16  # rows, until the model's pace is known
 EXAMPLES = 4000  # rows of the data that the model is asked about, once
 COMPARED = 500  # of those, to see whether its labels follow its scores
 ROWS_PER_UNIT = 25_000  # of work
-TINY = 1e-15
 
 
 @memoized
@@ -33,7 +32,7 @@ class Oracle:
         self.scores_decide = False  # the label is the best-scored class, so one call gives both
         self._seconds_per_row = np.inf  # in the largest batch so far
         self._largest_batch = 0
-        self._examples = _filled(model.sample[:: max(1, -(-len(model.sample) // EXAMPLES))])
+        self._examples = filled(model.sample[:: max(1, -(-len(model.sample) // EXAMPLES))])
         self._accepted = np.empty(0, bool)
         self._agreeing = np.empty(0, bool)
 
@@ -81,26 +80,15 @@ class Oracle:
         model, target = self.model.imported, self.target
         if not isinstance(target, Labels):
             outcomes = np.asarray(ask(model, frame, target), float)
-            return target.accepts(outcomes), outcomes if isinstance(target, Between) else _logit(outcomes)
-        scores = self._class_scores(frame)
+            return target.accepts(outcomes), outcomes if isinstance(target, Between) else logit(outcomes)
+        scores = class_scores(model, frame)
         if scores is None:
             return target.accepts(ask(model, frame, target)), np.full(len(frame), np.nan)
-        wanted = target.accepts(model.classes)
-        best_wanted, best_other = (scores[:, side].max(axis=1, initial=-np.inf) for side in (wanted, ~wanted))
-        lead = best_wanted - best_other
+        wanted, ahead = target.accepts(model.classes), lead(scores, model.classes, target)
         accepted = wanted[scores.argmax(axis=1)] if by_scores else target.accepts(ask(model, frame, target))
-        return accepted, np.where(np.isfinite(lead), lead, np.nan)
-
-    def _class_scores(self, frame: pd.DataFrame) -> np.ndarray | None:
-        predictor, classes = self.model.imported.predictor, self.model.imported.classes
-        if classes is None:
-            return None
-        scores = predictor.decisions(frame) if isinstance(predictor, EstimatorPredictor) else None
-        if scores is not None and scores.ndim == 1:
-            scores = np.column_stack([np.zeros(len(scores)), scores])
-        if scores is None and (chances := predictor.probabilities(frame)) is not None:
-            scores = np.log(np.maximum(chances.astype(float), TINY))
-        return scores if scores is not None and scores.shape == (len(frame), len(classes)) else None
+        if isinstance(target, Lead):
+            return accepted & (ahead >= target.by), ahead - target.by
+        return accepted, ahead
 
 
 def _ends(target: Target) -> tuple[float, float]:
@@ -108,15 +96,11 @@ def _ends(target: Target) -> tuple[float, float]:
     if isinstance(target, Between):
         return target.lo, target.hi
     if isinstance(target, Probability):
-        low, high = _logit(np.array([target.at_least, target.at_most]))
+        low, high = logit(np.array([target.at_least, target.at_most]))
         return low if target.at_least > 0 else -np.inf, high if target.at_most < 1 else np.inf
     return 0.0, np.inf
 
 
-def _logit(chances: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(chances, TINY)) - np.log(np.maximum(1 - chances, TINY))
-
-
-def _filled(states: np.ndarray) -> np.ndarray:
+def filled(states: np.ndarray) -> np.ndarray:
     """The model may refuse missing values that the data has, so each takes a neighbouring row's value."""
     return pd.DataFrame(states).ffill().bfill().to_numpy(float)
