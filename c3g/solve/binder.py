@@ -58,6 +58,8 @@ class Binder:
         self._of_data = None if inputs.data is None else bind(inputs, inputs.model, RowFacts())
         self._bindings: Recent[Hashable, BoundModel] = Recent(MOST_BINDINGS)
         self._is_trusted = not inputs.trust.lost_because
+        if self._of_data is not None and self._of_data.is_ensemble:
+            _ = self._of_data.forest  # now, so that no question's time limit pays for it
 
     @property
     def bound_model(self) -> BoundModel:
