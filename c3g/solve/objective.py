@@ -79,6 +79,5 @@ def usual_value(feature: Feature) -> float:
 def _preference(name: str) -> Rates:
     """Scattered rates, so that different answers all but never tie, whatever the order of the columns."""
     scatter = random.Random(name.encode(errors="surrogatepass"))
-    return Rates(
-        fixed=scatter.uniform(1, 2), linear=scatter.uniform(1, 2), downward=scatter.uniform(0.1, 0.2)
-    )
+    fixed = 1 + scatter.randrange(1, 4096) / 4096
+    return Rates(fixed=fixed, linear=scatter.uniform(1, 2), downward=scatter.uniform(0.1, 0.2))
