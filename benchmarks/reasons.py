@@ -49,7 +49,12 @@ def beside_pyxai(name, trees, count):
             except multiprocessing.TimeoutError:
                 theirs.append(np.inf)
     median, minimal = why_ms(explainer_for(forest, X, ()), rows)
-    return {"rows": count, "why, median ms": median, "minimal": minimal, "PyXAI, median ms": np.median(theirs)}
+    return {
+        "rows": count,
+        "why, median ms": median,
+        "minimal": minimal,
+        "PyXAI, median ms": np.median(theirs),
+    }
 
 
 def on_task(task, count):

@@ -76,7 +76,7 @@ def baseline(effect: Effect, untouched: StateTruth) -> np.ndarray:
     pieces = [effect]
     if shares_gap(effect):
         pieces += filter(shares_gap, untouched.causal.effects[untouched.causal.index[effect.feature]])
-    found, undecided = np.full(untouched.size, np.nan), ~np.isnan(old)
+    found, undecided = np.full(untouched.size, np.nan), ~untouched.causal[effect.feature].blank(old)
     for piece in dict.fromkeys(pieces):
         held = undecided & untouched(piece.body)
         if np.count_nonzero(held):

@@ -91,6 +91,11 @@ class Feature:
         return bool(self.declared("fillable"))
 
     @cached_property
+    def special(self) -> tuple[float, ...]:
+        """The numbers that are codes, and not amounts."""
+        return tuple(sorted({float(code) for each in self.declared("special") for code in each.arguments}))
+
+    @cached_property
     def unordered(self) -> bool:
         return self.categories is not None and not self.levels
 
@@ -131,18 +136,28 @@ class Feature:
         """The least and greatest number that an action may set, for rows that hold `old`."""
         low, high = self.range
         if not self.declared("range"):
+            old = self.amounts(old)
             low, high = np.fmin(self.span[0], old), np.fmax(self.span[1], old)
         return np.maximum(low, self.window[0]), np.minimum(high, self.window[1])
 
-    def blank(self, value: Any) -> Any:
-        """Whether the value is missing, or stands outside the order."""
-        return ~np.less(value, self.levels) if self.levels else np.isnan(value)
+    def amounts(self, values: Any) -> Any:
+        """The values, with NaN in place of each special code."""
+        for code in self.special:
+            values = np.where(values == code, np.nan, values)
+        return values
 
-    def distance(self, start: Any, end: Any, cost: Cost) -> Any:
-        """The unweighted price of an action that goes from `start` to another value, `end`."""
+    def blank(self, value: Any) -> Any:
+        """Whether the value is missing, is a special code, or stands outside the order."""
+        return ~np.less(value, self.levels) if self.levels else np.isnan(self.amounts(value))
+
+    def distance(self, start: Any, end: Any, cost: Cost, old: Any = None) -> Any:
+        """The unweighted price of an action that goes from `start` to another value, `end`.
+
+        `old` is the row's own value, where effects may have carried it to `start`.
+        """
         if self.unordered or cost == "l0":
             return np.ones(np.broadcast(start, end).shape)
-        share = np.where(self.blank(start), 1.0, np.abs(end - start) / self.width)
+        share = np.where(self.blank(start if old is None else old), 1.0, np.abs(end - start) / self.width)
         return share * share if cost == "l2" else share
 
     def decode(self, value: float) -> Any:

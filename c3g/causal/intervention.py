@@ -13,7 +13,7 @@ from c3g.causal.model import CausalModel, StateTruth
 from c3g.language.ground import Source
 
 OUTSIDE_THE_DATA = "the values that the data has"
-MISSING_STAYS = "a missing value stays missing unless it is fillable"
+MISSING_STAYS = "a missing value or a special code stays unless it is fillable"
 
 
 class Intervention:
@@ -95,7 +95,7 @@ class Intervention:
         start, causes = effects.shifted(feature, shifts, now, self._untouched)
         demands = [effects.demand(feature, effect, start, now, self._untouched) for effect in active]
         # Effects do nothing to a missing value, but bind one that an action fills in.
-        settled, known = start, ~feature.blank(start)
+        settled, known = start, ~feature.blank(self.before[:, position])
         for demand in demands:
             further = np.abs(demand.landing - start) > np.abs(settled - start)
             further &= demand.failed_by(start) & known
@@ -151,5 +151,6 @@ class Intervention:
 
     def _price(self, position: int) -> None:
         feature = self.features[position]
-        distance = feature.distance(self.settled[:, position], self.after[:, position], self.causal.cost)
+        old, start, end = (stage[:, position] for stage in (self.before, self.settled, self.after))
+        distance = feature.distance(start, end, self.causal.cost, old)
         np.copyto(self.prices[:, position], feature.weight * distance, where=self.direct[:, position])

@@ -75,7 +75,7 @@ def _agreed(declarations: Sequence[Declaration]) -> tuple[Any, ...]:
 def _is_number(feature: Feature, evidence: Evidence) -> bool:
     if feature.declared("categories", "ordered", "categorical", "one_hot"):
         return False
-    column, bounded = evidence.column, bool(feature.declared("range", "step"))
+    column, bounded = evidence.column, bool(feature.declared("range", "step", "special"))
     if evidence.known is not None:
         return False
     if column is not None and holds_numbers(column):
@@ -104,7 +104,7 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         raise C3GError(f"The ranges of {feature.name!r} at {places} have no value in common.")
     ends = [float(end) for declared in ranges for end in declared.arguments]
     numbers = np.empty(0) if evidence.column is None else as_numbers(evidence.column)
-    numbers = numbers[~np.isnan(numbers)]
+    numbers = numbers[~feature.blank(numbers)]
 
     if evidence.column is not None and numbers.size:
         feature = _measured(feature, numbers, evidence.column.dtype, cost)

@@ -13,6 +13,7 @@ from itertools import product
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
+from c3g.causal.special import is_code
 from c3g.errors import C3GError
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import (
@@ -126,11 +127,12 @@ def bound_of(effect: Effect, feature: Feature) -> Sum:
 
 
 def starts_consistent(causal: CausalModel) -> Formula:
-    """That the state before breaks no constraint and no effect."""
+    """That the state before breaks no constraint and no effect, and holds no special code."""
     parts = [negated(constraint.body) for constraint in causal.rules.constraints]
     for effect in causal.rules.effects:
         feature = causal[effect.feature]
         parts.append(implies(effect.body, meets(feature, effect.op, bound_of(effect, feature))))
+    parts += [negated(is_code(feature.name, feature.special)) for feature in causal.features]
     for group in causal.one_hot_groups:
         for member in map(str, group.arguments):
             chosen = Compare(group.feature, "=", member)

@@ -17,6 +17,7 @@ from c3g.language.text import Mistake
 from c3g.language.values import Ground, Symbol, amount, is_number, plain, write_name, write_value
 
 Declared = list[tuple[Declaration, Node]]  # each with the head that it came from
+FOR_NUMBERS = ("range", "step", "special", "constant_sum")
 
 
 def read_declarations(program: Program) -> Declared:
@@ -65,6 +66,13 @@ def _contents(head: Node, values: list[Any]) -> tuple[str, tuple[Value, ...]]:
                 )
                 raise Mistake(_item(last, index).at, f"{write_value(item)} is not a category. {fix}")
         return feature, tuple(map(plain, items))
+    if kind == "special":
+        codes = _items(values[1], last)
+        for index, code in enumerate(codes):
+            if not is_number(code):
+                raise Mistake(_item(last, index).at, f"A special code is a number, not {write_value(code)}.")
+            amount(plain(code), _item(last, index).at)
+        return feature, tuple(map(plain, codes))
     for value, node in zip(values[1:], head.parts[1:], strict=True):
         if not is_number(value):
             raise Mistake(node.at, f"{kind} needs a finite number here, not {write_value(value)}.")
@@ -111,7 +119,7 @@ def check_declarations(declared: Declared, comparisons: Comparisons) -> None:
         for column, node in named:
             if not terms.is_feature(column):
                 raise terms.unknown_feature(column, node.at)
-            if kind in ("range", "step", "constant_sum") and terms.kind(column).categories is not None:
+            if kind in FOR_NUMBERS and terms.kind(column).categories is not None:
                 raise Mistake(
                     node.at,
                     f"{write_name(column)} holds categories, and {kind} is for numbers. "

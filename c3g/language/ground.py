@@ -30,6 +30,7 @@ DeclarationKind: TypeAlias = Literal[
     "range",  # arguments: low, high
     "step",  # arguments: the step
     "weight",  # arguments: the weight
+    "special",  # arguments: the numbers that are codes, and not amounts
     "categories",  # arguments: the values
     "ordered",  # arguments: the values, lowest first
     "one_hot",  # feature: the group's new name; arguments: its columns

@@ -27,6 +27,7 @@ BUILT_IN: dict[Signature, tuple[str, str]] = {
     ("range", 3): ("declaration", "range(f, Low, High), or range((f; g), Low, High) for several"),
     ("step", 2): ("declaration", "step(f, S), or step((f; g), S) for several"),
     ("weight", 2): ("declaration", "weight(f, W), or weight((f; g), W) for several"),
+    ("special", 2): ("declaration", "special(f, (-7, -8, -9))"),
     ("categories", 2): ("declaration", 'categories(f, ("a", "b", "c"))'),
     ("ordered", 2): ("declaration", 'ordered(f, ("low", "mid", "high"))'),
     ("one_hot", 2): ("declaration", "one_hot(job, (job_a, job_b, job_c))"),
@@ -36,7 +37,9 @@ BUILT_IN: dict[Signature, tuple[str, str]] = {
     ("label", 1): ("decision", 'label("yes") :- conditions'),
     ("otherwise", 1): ("otherwise", 'otherwise("no")'),
 }
-_USAGE = {name: usage for (name, _), (_, usage) in BUILT_IN.items()}
+# Words that a file may have chosen for a helper. One whose own bodies read such a predicate keeps it.
+UNRESERVED: set[Signature] = {("special", 2)}
+_USAGE = {key[0]: usage for key, (_, usage) in BUILT_IN.items() if key not in UNRESERVED}
 
 
 class Clause(NamedTuple):
@@ -61,7 +64,8 @@ class Program:
             parsed = parse(text)
             self.const_names = {name: term.at for name, term in parsed.constants.items()}
             self.written = expand(parsed.rules, parsed.constants, Budget())
-            roles = list(map(_role, self.written))
+            own = UNRESERVED & {atom.value for rule in self.written for atom in atoms(rule.body)}
+            roles = [_role(rule, own) for rule in self.written]
             heads = [
                 r.head for r, role in zip(self.written, roles, strict=True) if role == "helper" and r.head
             ]
@@ -110,6 +114,8 @@ class Program:
             raise Mistake(atom.at, f"Unknown predicate {name}/{arity}. {fix}")
         for (name, arity), clauses in self.helpers.items():
             if (name, arity) not in self.used and arity:
+                if name == "special" and arity > 2:
+                    raise Mistake(clauses[0].rule.at, f"List the codes, as in {BUILT_IN[name, 2][1]}.")
                 for close in get_close_matches(name[:200], _USAGE, n=1, cutoff=0.8):
                     raise Mistake(
                         clauses[0].rule.at, f"Unknown predicate {name}/{arity}. Write {_USAGE[close]}."
@@ -134,14 +140,14 @@ def atoms(body: tuple[Node, ...]) -> Iterator[Node]:
     return (node for node in descendants(body) if node.kind == "atom")
 
 
-def _role(rule: Rule) -> str:
+def _role(rule: Rule, own: set[Signature]) -> str:
     head = rule.head
     if head is None:
         return "constraint"
     if head.kind == "atom":
         if head.value in (("was", 1), ("change", 1)):
             raise Mistake(head.at, f"{head.value[0]}(f) is a value, so it cannot be a head.")
-        return BUILT_IN.get(head.value, ("helper",))[0]
+        return "helper" if head.value in own else BUILT_IN.get(head.value, ("helper",))[0]
     if head.kind not in ("compare", "shift"):
         raise Mistake(
             head.at, "This cannot be a head. To forbid something, write a constraint: :- conditions."

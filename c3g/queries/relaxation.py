@@ -37,7 +37,8 @@ def model_alone(model: BoundModel) -> BoundModel:
     nobody = np.full(len(model.causal.features), np.nan)
     features = []
     for feature in model.causal.features:
-        free = replace(feature, declarations=(*feature.declared("ordered"), fillable(feature)), weight=1.0)
+        kept = feature.declared("ordered", "special")
+        free = replace(feature, declarations=(*kept, fillable(feature)), weight=1.0)
         if feature.categories is not None:
             features.append(replace(free, seen=every_choice([model], feature)))
         else:

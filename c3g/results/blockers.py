@@ -142,6 +142,8 @@ def on_feature(
             text = f"moves in steps of {spoken(arguments[0])}"
         case "categories":
             text = f"can only be set to {listed(map(str, arguments), 'or')}"
+        case "missing" if feature.special:
+            text = "is missing or holds a special code, and is not declared fillable"
         case "data":
             text = f"is kept to {OUTSIDE_THE_DATA}"
             if feature.categories is None:
@@ -166,4 +168,6 @@ def breach(source: Source) -> str:
         return f"`{source.text}` ({source})"
     if source.file == OUTSIDE_THE_DATA:
         return f"{source.text} is kept to {OUTSIDE_THE_DATA}, in their range and their steps"
-    return f"{source.text} {DECLARED['missing']}" if source.file == MISSING_STAYS else str(source)
+    if source.file == MISSING_STAYS:
+        return f"{source.text} is missing or holds a special code, and is not declared fillable"
+    return str(source)

@@ -17,6 +17,7 @@ from c3g.causal.feature import EVERYWHERE, Cost, Feature, Interval
 from c3g.causal.model import CausalModel
 from c3g.causal.rounding import as_in_pandas, with_tests_replaced
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
+from c3g.causal.special import with_special_codes
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
@@ -89,6 +90,7 @@ def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[F
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
+    joined = with_special_codes(joined, features)
     texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
     model, joined = _in_short_floats(model, joined, features)
     causal = CausalModel(list(features.values()), joined, inputs.cost)

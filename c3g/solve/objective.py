@@ -46,13 +46,14 @@ class Level(NamedTuple):
             return Rates(fixed=rate)
         return Rates(square=rate) if self.measure == "l2" else Rates(linear=rate)
 
-    def price(self, feature: Feature, start: Any, end: Any) -> Any:
+    def price(self, feature: Feature, start: Any, end: Any, old: Any = None) -> Any:
         """What an action adds that takes the feature from `start` to another value, `end`."""
+        old = start if old is None else old  # the row's own value, as in `Feature.distance`
         if self.measure == "preference":
-            start = np.where(feature.unordered | feature.blank(start), usual_value(feature), start)
+            start = np.where(feature.unordered | feature.blank(old), usual_value(feature), start)
             length = np.abs(end - start) / feature.width
         else:
-            length = feature.distance(start, end, "l1")
+            length = feature.distance(start, end, "l1", old)
         fixed, linear, square, downward = self.rates(feature)
         return fixed + (linear + square * length) * length + downward * (end < start)
 

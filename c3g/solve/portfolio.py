@@ -12,7 +12,7 @@ from c3g.solve.backend import Backend, Search, Structure
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
 from c3g.solve.memo import memoized
-from c3g.solve.query import UNKNOWN, Query, Solution
+from c3g.solve.query import INFEASIBLE, UNKNOWN, Query, Solution
 
 # The first that supports a query takes it. Each is loaded when it is first considered, with its libraries.
 BACKENDS = {
@@ -42,9 +42,12 @@ def solve_rows(query: Query, rows: np.ndarray) -> Iterator[Solution]:
 def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
     searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
-    if name != "trees" or not _suits_milp(query.model):
-        return searches
-    return (partial(_then_milp, query, row, search) for row, search in zip(rows, searches, strict=True))
+    tries_milp = name == "trees" and _suits_milp(query.model)
+    for row, search, is_coded in zip(rows, searches, query.has_coded_subject(rows), strict=True):
+        if is_coded:
+            yield lambda budget, incumbent: INFEASIBLE
+        else:
+            yield partial(_then_milp, query, row, search) if tries_milp else search
 
 
 def _then_milp(query: Query, row: np.ndarray, first: Search, budget: Budget, incumbent: Solution) -> Solution:

@@ -107,7 +107,14 @@ class Query:
             old = np.fmax(done.before[:, self.subject], -inf)
             new = done.after[:, self.subject]
             allowed &= new > old if self.aim == "highest" else new < old
+            allowed &= ~self.has_coded_subject(done.before)
         return allowed
+
+    def has_coded_subject(self, rows: np.ndarray) -> np.ndarray:
+        """The rows whose subject is a special code, from which there is no way up or down."""
+        if self.subject is None:
+            return np.zeros(len(rows), bool)
+        return np.isin(rows[:, self.subject], self.features[self.subject].special)
 
     def accepts(self, done: Intervention) -> np.ndarray:
         """Which interventions are answers."""
@@ -122,9 +129,9 @@ class Query:
         key[:, 0] = self.levels[0].sign * done.cost
         for position in np.flatnonzero(done.direct.any(axis=0)).tolist():
             rows = done.direct[:, position]
-            start, end = done.settled[rows, position], done.after[rows, position]
+            old, start, end = (stage[rows, position] for stage in (done.before, done.settled, done.after))
             for place, level in enumerate(self.levels[1:], start=1):
-                key[rows, place] += level.price(self.features[position], start, end)
+                key[rows, place] += level.price(self.features[position], start, end, old)
         if self.subject is None:
             return key
         steps = done.after[:, self.subject] / self.features[self.subject].step

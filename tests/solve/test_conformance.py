@@ -63,6 +63,14 @@ def test_a_fitted_model(seed, kind, backend):
     assert_conforms(kind, seed, backend)
 
 
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(10)
+def test_special_codes(seed, kind):
+    for case in random_cases(kind, seed, special=True):
+        for backend in filter(case.supported_by, portfolio.BACKENDS):
+            assert_best(backend, case, case.solve(backend))
+
+
 @pytest.mark.parametrize("backend", portfolio.BACKENDS)
 @pytest.mark.parametrize("kind", SEVERAL)
 @pytest.mark.seeds(4)

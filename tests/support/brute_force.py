@@ -102,13 +102,26 @@ def _holds(test, row, state):
     raise AssertionError(test)
 
 
-def _bound(feature, effect, row, state):
-    return place(feature, effect.value) if feature.categories else total(effect.value, row, state)
+def amounts(problem, state):
+    """The state as effects and shifts compute with it: a special code is as good as missing."""
+    coded = [f.name for f in problem.features if f.special and state.get(f.name) in f.special]
+    return {**state, **dict.fromkeys(coded)} if coded else state
 
 
-def _gap(feature, effect, row):
+def _computed(problem, amount, row, state):
+    return total(amount, amounts(problem, row), amounts(problem, state))
+
+
+def _bound(problem, feature, effect, row, state):
+    if feature.categories:
+        return place(feature, effect.value)
+    return _computed(problem, effect.value, row, state)
+
+
+def _gap(problem, feature, effect, row):
     """How far the untouched row is past the effect's bound; None if it does not break the effect."""
-    own, bound = place(feature, row[feature.name]), _bound(feature, effect, row, row)
+    own = place(feature, amounts(problem, row)[feature.name])
+    bound = _bound(problem, feature, effect, row, row)
     if own is None or bound is None or not holds(effect.body, row, row) or compare(own, effect.op, bound):
         return None
     return own - bound
@@ -123,13 +136,13 @@ def _kept_gap(problem, feature, effect, row):
     """The effect's own gap; for a piece of an equation, that of the piece that holds, itself first."""
     pieces = [e for e in problem.effects if e.feature == feature.name and _is_piece(e)]
     for piece in [effect, *pieces] if _is_piece(effect) else [effect]:
-        if holds(piece.body, row, row) and _bound(feature, piece, row, row) is not None:
-            return _gap(feature, piece, row)
+        if holds(piece.body, row, row) and _bound(problem, feature, piece, row, row) is not None:
+            return _gap(problem, feature, piece, row)
     return None
 
 
-def _applies_unasked(shift, row):
-    return holds(shift.body, row, row) and bool(total(shift.amount, row, row))
+def _applies_unasked(problem, shift, row):
+    return holds(shift.body, row, row) and bool(_computed(problem, shift.amount, row, row))
 
 
 def exceptions(problem, row):
@@ -137,12 +150,12 @@ def exceptions(problem, row):
     effects = [
         ("effect", index)
         for index, effect in enumerate(problem.effects)
-        if _gap(problem.feature(effect.feature), effect, row) is not None
+        if _gap(problem, problem.feature(effect.feature), effect, row) is not None
     ]
     shifts = [
         ("shift", index)
         for index, shift in enumerate(problem.shifts)
-        if row[shift.feature] is not None and _applies_unasked(shift, row)
+        if amounts(problem, row)[shift.feature] is not None and _applies_unasked(problem, shift, row)
     ]
     return effects + shifts
 
@@ -153,7 +166,7 @@ def _demands(problem, feature, row, state):
     for index, effect in enumerate(problem.effects):
         if effect.feature != feature.name or not holds(effect.body, row, state):
             continue
-        bound, gap = _bound(feature, effect, row, state), _kept_gap(problem, feature, effect, row)
+        bound, gap = _bound(problem, feature, effect, row, state), _kept_gap(problem, feature, effect, row)
         if bound is None or (gap is not None and feature.categories):
             continue
         op = effect.op if gap is None else {"<": "<=", ">": ">="}.get(effect.op, effect.op)
@@ -170,14 +183,14 @@ def _landing(op, bound, step):
 def _settle(problem, feature, row, state, demands):
     """The settled value, and the keys of the effects that it cannot meet."""
     value = place(feature, row[feature.name])
-    if value is None:
-        return None, []
+    if value is None or value in feature.special:
+        return value, []
     shifted = sum(
-        total(shift.amount, row, state) or 0
+        _computed(problem, shift.amount, row, state) or 0
         for shift in problem.shifts
         if shift.feature == feature.name
         and holds(shift.body, row, state)
-        and not _applies_unasked(shift, row)
+        and not _applies_unasked(problem, shift, row)
     )
     if shifted:
         steps = math.floor(abs(shifted) / feature.step + Fraction(1, 2))
@@ -193,14 +206,16 @@ def _settle(problem, feature, row, state, demands):
 
 
 def seen(problem, feature):
-    return [line[feature.name] for line in problem.data or () if line[feature.name] is not None]
+    values = [line[feature.name] for line in problem.data or ()]
+    return [value for value in values if value is not None and value not in feature.special]
 
 
 def choices(problem, feature, row, lifted=()):
     """The values that an action may set."""
     if feature.categories:
         return list(feature.categories)
-    ends = feature.range or [v for v in [*seen(problem, feature), row[feature.name]] if v is not None]
+    own = amounts(problem, row)[feature.name]
+    ends = feature.range or [v for v in [*seen(problem, feature), own] if v is not None]
     extra = BEYOND if ("range", feature.name) in lifted else 0
     first, last = math.ceil(min(ends) / feature.step) - extra, math.floor(max(ends) / feature.step) + extra
     return [count * feature.step for count in range(first, last + 1)]
@@ -221,12 +236,14 @@ def width(problem, feature):
 def _breaches(feature, before, settled, after, acted):
     """The kinds of declaration that one feature's course breaks."""
     before, settled, after = (place(feature, value) for value in (before, settled, after))
+    known = before is not None and before not in feature.special
     checks = {
+        "special": after != before and after in feature.special,
         "immutable": feature.immutable and (acted or after != before),
         "indirect": feature.indirect and acted,
-        "fillable": before is None and acted and not feature.fillable,
-        "increasing": feature.increasing and before is not None and after < max(before, settled),
-        "decreasing": feature.decreasing and before is not None and after > min(before, settled),
+        "fillable": not known and acted and not feature.fillable,
+        "increasing": feature.increasing and known and after < max(before, settled),
+        "decreasing": feature.decreasing and known and after > min(before, settled),
         "range": feature.range and after != before and not feature.range[0] <= after <= feature.range[1],
     }
     return [(kind, feature.name) for kind, breached in checks.items() if breached]
@@ -240,7 +257,7 @@ def _extended(problem, result, feature, row, settled, demands, action, scale, li
     price = d = 0
     if acted:
         broken += [key for op, bound, key in demands if not compare(place(feature, after), op, bound)]
-        if settled is None or (feature.categories and not feature.ordered):
+        if settled is None or row[name] in feature.special or (feature.categories and not feature.ordered):
             d = Fraction(1)
         else:
             move = Fraction(abs(place(feature, after) - place(feature, settled)))

@@ -35,6 +35,7 @@ class Feature:
     fillable: bool = False
     weight: Fraction = Fraction(1)
     has_gaps: bool = False
+    special: tuple = ()  # codes that are not amounts
 
 
 class Sum(NamedTuple):
@@ -142,6 +143,8 @@ class Problem:
                 said["categories", f.name] = _categories_text(f)
             elif f.declared:
                 said["step", f.name] = f"step({f.name}, {written(f.step)})."
+            if f.special:
+                said["special", f.name] = f"special({f.name}, ({', '.join(map(written, f.special))}))."
             if f.weight != 1:
                 said["weight", f.name] = f"weight({f.name}, {written(f.weight)})."
             said.update({(flag, f.name): f"{flag}({f.name})." for flag in FLAGS if getattr(f, flag)})
@@ -203,4 +206,6 @@ class Problem:
 
 
 def usual_value(rng, feature):
+    if feature.special and rng.random() < 0.35:
+        return rng.choice(feature.special)
     return None if feature.has_gaps and rng.random() < 0.3 else rng.choice(feature.categories or feature.grid)

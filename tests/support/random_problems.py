@@ -9,7 +9,8 @@
         assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
 `random_problem` also takes `shifts=True` (shifts by constants and old values, without other arithmetic),
-`missing=False` (no missing value anywhere), `data=True` or `False`, and `cost=`.
+`missing=False` (no missing value anywhere), `special=True` (special codes),
+`data=True` or `False`, and `cost=`.
 Labels are "yes", "no" and at times "review". Most rows lack "yes": see `problem.predict([row])`.
 
 For another kind of model, fit it on `X, y = problem.training_set()`, where categories are text and y is 1 for
@@ -27,9 +28,9 @@ ORDER = ["<", "<=", ">", ">="]
 
 
 class _Generator:
-    def __init__(self, seed, linear, shifts, missing):
+    def __init__(self, seed, linear, shifts, missing, special):
         self.rng, self.helpers = random.Random(seed), 0
-        self.linear, self.shifts, self.missing = linear, shifts, missing
+        self.linear, self.shifts, self.missing, self.special = linear, shifts, missing, special
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -58,7 +59,16 @@ class _Generator:
         feature.immutable = self.chance(0.04)
         feature.fillable = feature.has_gaps and self.chance(0.6)
         feature.weight = self.fraction("1 1 1 1 1 1 2 3 0.5 0.3 0 1000")
+        if self.special and feature.grid and self.chance(0.7):
+            self.add_codes(feature)
         return feature
+
+    def add_codes(self, feature):
+        """Codes below the usual values, far above them, next to them, or among them."""
+        first, last, step = feature.grid[0], feature.grid[-1], feature.step
+        places = [first - 7 * step, first - step, last + step, 999 * step, self.pick(*feature.grid[1:-1])]
+        feature.special = tuple(self.rng.sample(places, self.pick(1, 2, 3)))
+        feature.fillable = self.chance(0.7)
 
     def data(self, features):
         """Eight rows that show every category and every usual value."""
@@ -223,9 +233,9 @@ class _Generator:
         return problem
 
 
-def random_problem(seed, *, linear=False, shifts=False, missing=True, data=None, cost=None):
+def random_problem(seed, *, linear=False, shifts=False, missing=True, special=False, data=None, cost=None):
     """A problem whose first row's answer sets off an effect is always taken; duller ones only at times."""
-    make = _Generator(seed, linear, shifts, missing)
+    make = _Generator(seed, linear, shifts, missing, special)
     while True:
         problem = make.problem(data, cost)
         row = problem.rows[0]

@@ -110,14 +110,18 @@ class Case:
         return f"{self.problem}\n{self.problem.record(self.row)}\n{asked} {named}\n{self.answers[:2]}"
 
 
-def random_cases(kind, seed, constraint=None):
+def random_cases(kind, seed, constraint=None, special=False):
     """For each row: the cheapest answer and its alternative; and for one row, every other aim.
 
     `constraint` makes the body of one more constraint from the problem.
     """
     rng, kinds = random.Random(f"{kind} {seed}"), kind.split("+")
     problem = random_problem(
-        f"{kind} {seed}", linear=seed % 2 == 1, shifts=seed % 4 == 2, data=None if kind == "rules" else True
+        f"{kind} {seed}",
+        linear=seed % 2 == 1,
+        special=special,
+        shifts=seed % 4 == 2,
+        data=None if kind == "rules" else True,
     )
     judges = [_judge(problem, each, rng, alone=len(kinds) == 1) for each in kinds]
     if constraint is not None:
@@ -130,6 +134,8 @@ def random_cases(kind, seed, constraint=None):
             valid = [r for r, ok in zip(valid, judge.accepts([r.state for r in valid]), strict=True) if ok]
         queries = [query, *(_other_aims(query, rng) if place == seed % 4 else ())]
         for asked in queries:
+            if asked.has_coded_subject(encoded[None])[0]:  # which reaches no back end
+                continue
             answers = _ranked(problem, row, asked, valid)
             yield Case(problem, row, asked, encoded, answers, compiled)
             if asked is query and answers and answers[0].actions and place < 2:
@@ -224,18 +230,22 @@ def _ranked(problem, row, query, valid):
 
     def key(result):
         cost, *ties = brute_force.rank(problem, result)
-        return -gain(result), -cost if query.aim == "costliest" else cost, *ties, _preference(query, result)
+        return (
+            -gain(result),
+            -cost if query.aim == "costliest" else cost,
+            *ties,
+            _preference(query, row, result),
+        )
 
     return sorted(filter(allowed, valid), key=key)
 
 
-def _preference(query, result):
+def _preference(query, row, result):
     total = 0.0
     for name, value in result.actions.items():
         feature, start = query.causal[name], result.settled[name]
-        start = (
-            objective.usual_value(feature) if start is None or feature.unordered else _held(feature, start)
-        )
+        is_flat = feature.unordered or start is None or _held(feature, row[name]) in feature.special
+        start = objective.usual_value(feature) if is_flat else _held(feature, start)
         move, rates = _held(feature, value) - start, objective.Level("preference").rates(feature)
         total += rates.fixed + rates.linear * abs(move) / feature.width + rates.downward * (move < 0)
     return total

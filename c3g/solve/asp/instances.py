@@ -96,7 +96,9 @@ class Instances:
         origins: dict[Origin, float] = {"old": old}
         if not feature.blank(old):
             origins |= {number: axis.value(point, row) for number, point in axis.origins.items()}
-        values = {o: weights.best_values(query, position, edges, ends, start) for o, start in origins.items()}
+        values = {
+            o: weights.best_values(query, position, edges, ends, start, old) for o, start in origins.items()
+        }
         cells = np.flatnonzero(~np.isnan(ends[0]))
         graded = not (feature.unordered or feature.blank(old))
         acts = "acts", position
@@ -107,7 +109,7 @@ class Instances:
             if depth and level.measure == "l0":
                 weighed.append((weights.COST, acts, weights.PREMIUM))
                 continue
-            prices = np.array([level.price(feature, origins[o], values[o][cells]) for o in origins])
+            prices = np.array([level.price(feature, origins[o], values[o][cells], old) for o in origins])
             units = weights.units(level, np.nan_to_num(prices), scale)
             capped |= priority == weights.COST and _is_capped(units)
             # What every action on the feature pays is known as soon as there is one.

@@ -39,13 +39,13 @@ def cell_ends(feature: Feature, edges: np.ndarray, old: float) -> np.ndarray:
 
 
 def best_values(
-    query: Query, position: int, edges: np.ndarray, ends: np.ndarray, origin: float
+    query: Query, position: int, edges: np.ndarray, ends: np.ndarray, origin: float, old: float
 ) -> np.ndarray:
     """For each cell, the value that the objective prefers for an action that starts at `origin`."""
     feature, least, greatest = query.features[position], ends[0], ends[1]
     if position == query.subject:
         return greatest if query.aim == "highest" else least
-    if feature.unordered or feature.blank(origin):
+    if feature.unordered or feature.blank(old):
         return np.clip(usual_value(feature), least, greatest)
     upward = np.arange(len(least)) > cell_of(edges, origin)
     longer_is_better = query.aim == "costliest" and query.causal.cost != "l0" and feature.weight > 0

@@ -48,7 +48,7 @@ class ActionSpace:
         if high - low <= FEW_VALUES * step:
             values = np.arange(low, high + step / 2, step)
         else:
-            start = min(max(feature.typical if np.isnan(old) else old, low), high)
+            start = min(max(feature.typical if feature.blank(old) else old, low), high)
             outward = start + np.outer([low - start, high - start], SHARES).ravel()
             breakpoints = steps_around(self.query.breakpoints.constants(feature.name), step)
             values = np.concatenate([[start], outward, breakpoints])

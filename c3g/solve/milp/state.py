@@ -19,7 +19,14 @@ from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.completion import ClarkCompletion, GroundProgram
 from c3g.solve.milp.expression import NO, YES, Affine, fixed, known, total
 from c3g.solve.milp.formulation import LinearConstraint
-from c3g.solve.milp.variables import ActionVariables, CategoryValue, NumberValue, on_category, on_number
+from c3g.solve.milp.variables import (
+    ActionVariables,
+    CategoryValue,
+    NumberValue,
+    ReplacedCode,
+    on_category,
+    on_number,
+)
 from c3g.solve.query import Actions, Query
 
 
@@ -178,7 +185,8 @@ class StateVariables:
                 return self.passes(self.facts.value_tests[number])
             case "goes_up" | "goes_down" as way, position, stage:
                 action, old = self.actions[position], self.row[position]
-                if stage == "settled" or position not in self.causal.affected or isnan(old):
+                is_filled_in = isnan(old) or old in self.causal.features[position].special
+                if stage == "settled" or position not in self.causal.affected or is_filled_in:
                     return action.up if way == "goes_up" else action.down
                 return action.final.compare(">" if way == "goes_up" else "<", fixed(old))
             case "violates", stage, number:
@@ -200,11 +208,13 @@ class StateVariables:
         return known(key in self._true_inputs)
 
     def _filled(self, position: int, value: NumberValue | CategoryValue) -> Affine:
-        """Effects do nothing to a value that is missing, or stands outside the order."""
-        blank = self.causal.features[position].blank
-        return (
-            value.among(lambda code: not blank(code)) if isinstance(value, CategoryValue) else value.present
-        )
+        """Effects do nothing to a value that is missing, is a special code, or stands outside the order."""
+        feature = self.causal.features[position]
+        if isinstance(value, CategoryValue):
+            return value.among(lambda code: not feature.blank(code))
+        if self.row[position] in feature.special:
+            return value.replaced if isinstance(value, ReplacedCode) else NO
+        return value.present
 
     def passes(self, test: Compare | Missing | Relation) -> Affine:
         if isinstance(test, Relation):

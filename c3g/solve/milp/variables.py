@@ -72,6 +72,19 @@ class SteppedValue(NumberValue):
         return beyond if upward == (">" in op) else ~beyond
 
 
+class ReplacedCode(NumberValue):
+    """A special code, or else the `new` value, which stays at `usual` unless the code is `replaced`."""
+
+    def __init__(self, milp: Milp, code: float, new: NumberValue, replaced: Affine, usual: float) -> None:
+        super().__init__(milp, new.amount + ~replaced * (code - usual))
+        self.code, self.new, self.replaced = code, new, replaced
+
+    def _against(self, op: Operator, bound: float) -> Affine:
+        """By cases, since a code can be so large as to swamp the solver's tolerance."""
+        holds = self.milp.all_of((self.replaced, self.new.compare(op, fixed(bound))))
+        return holds + ~self.replaced if OPERATORS[op](self.code, bound) else holds
+
+
 class CategoryValue:
     """Exactly one of the codes holds. NaN is the code of a missing value."""
 
@@ -145,8 +158,8 @@ def on_number(milp: Milp, feature: Feature, old: float, settled: NumberValue) ->
         milp.truncated[feature.name] = ENDLESS * step if stays else 0.0
     if low > high:
         return ActionVariables(settled)
-    if isnan(old):
-        return _filling(milp, feature, low, high)
+    if feature.blank(old):
+        return _filling(milp, feature, old, low, high)
     if settled.amount.terms:
         return _from_anywhere(milp, feature, settled.amount, low, high)
     return _from_known(milp, feature, settled.amount.constant, low, high)
@@ -189,18 +202,17 @@ def _from_anywhere(milp: Milp, feature: Feature, settled: Affine, low: float, hi
     return ActionVariables(final, up, down, (rise + fall) * (1 / feature.width))
 
 
-def _filling(milp: Milp, feature: Feature, low: float, high: float) -> ActionVariables:
+def _filling(milp: Milp, feature: Feature, old: float, low: float, high: float) -> ActionVariables:
     usual = float(np.clip(usual_value(feature), low, high))
     onward, filled = _from_known(milp, feature, usual, low, high), milp.binary()
     milp.require(filled, when=onward.taken)
     if usual < usual_value(feature):
         onward = onward._replace(down=NO)  # the jump has gone down already
-    return ActionVariables(
-        NumberValue(milp, onward.final.amount, filled),
-        filled,
-        jumps=[Jump(filled, np.nan, usual)],
-        onward=onward,
-    )
+    final = NumberValue(milp, onward.final.amount, filled)
+    if not isnan(old):  # a special code, which models and rules see until it is replaced
+        milp.require(~onward.final.compare("=", fixed(old)), when=filled)
+        final = ReplacedCode(milp, old, onward.final, filled, usual)
+    return ActionVariables(final, filled, jumps=[Jump(filled, np.nan, usual)], onward=onward)
 
 
 def _steps(milp: Milp, name: tuple[str, str], most: int) -> tuple[Affine, Affine]:

@@ -59,6 +59,7 @@ class FlatModels:
 class TreeSearch:
     def __init__(self, query: Query, models: FlatModels) -> None:
         self.query, self.models = query, models
+        self._special = [(position, f.special) for position, f in enumerate(query.features) if f.special]
         self.problem = Problem(
             models.forest.on_steps([feature.step for feature in query.features]),
             models.goal,
@@ -67,9 +68,19 @@ class TreeSearch:
         )
 
     def solve(self, row: np.ndarray, budget: Budget, incumbent: Solution) -> Solution:
+        problem = self._for_row(row)
         if self.query.subject is None:
-            return self._best(self.problem, row, budget)
-        return self._furthest(self.query.subject, row, budget)
+            return self._best(problem, row, budget)
+        return self._furthest(problem, self.query.subject, row, budget)
+
+    def _for_row(self, row: np.ndarray) -> Problem:
+        """The problem, with a mark on each feature for which the row has a special code."""
+        coded = [position for position, codes in self._special if row[position] in codes]
+        if not coded:
+            return self.problem
+        variables = self.problem.actions.variables.copy()
+        variables["holds_code"][coded] = True
+        return self.problem._replace(actions=self.problem.actions._replace(variables=variables))
 
     def _best(self, problem: Problem, row: np.ndarray, budget: Budget) -> Solution:
         proof, work = self.models.proof, min(FIRST_WORK, budget.work / 4, budget.seconds / 4)
@@ -93,7 +104,7 @@ class TreeSearch:
         is_cheapest = self.query.aim == "cheapest" and self.query.apply(row, [actions]).cost[0] <= bound
         return Solution("optimal" if is_cheapest else "feasible", actions, bound)
 
-    def _furthest(self, subject: int, row: np.ndarray, budget: Budget) -> Solution:
+    def _furthest(self, problem: Problem, subject: int, row: np.ndarray, budget: Budget) -> Solution:
         """Finds by bisection how far the subject can go, and then the cheapest way to get it there."""
         feature, sign = self.query.features[subject], 1 if self.query.aim == "highest" else -1
         if isnan(row[subject]) and sign < 0:
@@ -106,7 +117,7 @@ class TreeSearch:
             if best is not None and beyond_reach - reached > feature.step:
                 bar = min(reached + stride, reached / 2 + beyond_reach / 2)
                 bar = bar if bar < beyond_reach else reached
-            proof.start(self._from(np.nextafter(bar, inf), sign), row, cutoff=inf, first_only=True)
+            proof.start(self._from(problem, np.nextafter(bar, inf), sign), row, cutoff=inf, first_only=True)
             if not proof.run(budget):
                 return UNKNOWN if best is None else Solution("feasible", best)
             if (actions := proof.actions) is not None:
@@ -117,10 +128,10 @@ class TreeSearch:
             elif best is None:
                 return INFEASIBLE
             else:
-                cheapest = self._best(self._from(reached, sign), row, budget)
+                cheapest = self._best(self._from(problem, reached, sign), row, budget)
                 return cheapest if cheapest.found else Solution("feasible", best)
 
-    def _from(self, least: float, sign: int) -> Problem:
+    def _from(self, problem: Problem, least: float, sign: int) -> Problem:
         """The problem in which the subject's value times `sign` is `least` or more."""
         low, high = (least, inf) if sign > 0 else (-inf, -least)
-        return self.problem._replace(rules=self.models.rules.holding_subject(self.problem.rules, low, high))
+        return problem._replace(rules=self.models.rules.holding_subject(problem.rules, low, high))

@@ -148,7 +148,7 @@ def _open_root(problem: Problem, space: Workspace) -> bool:
                 branching.restrict(domain, variable, AT_OR_ABOVE, required, True)
             if domain.flat or required < old:
                 branching.restrict(domain, variable, AT_OR_BELOW, required, True)
-        if variable.mechanism != NONE and not isnan(old):
+        if variable.mechanism != NONE and not (isnan(old) or variable.holds_code):
             # Nothing is known yet of where it settles.
             domain.settled_low, domain.settled_high = -inf, inf
         if not revise(problem, space, domain, feature):

@@ -21,7 +21,8 @@ def differ(first: float, second: float) -> bool:
 
 @compiled
 def is_blank(variable: Record, value: float) -> bool:
-    return isnan(value) or 0 < variable.levels <= value
+    """`Feature.blank`, for the row's own value."""
+    return isnan(value) or variable.holds_code or 0 < variable.levels <= value
 
 
 @compiled
@@ -124,6 +125,9 @@ def best_action(
 ) -> float:
     """The best action from `low` to `high`, and in the set `codes` if there is one. NaN if there is none."""
     lowest_up, highest_down = max(low, domain.above), min(high, domain.below)
+    if variable.holds_code:  # to set the code again is no action
+        lowest_up = step_above(lowest_up, variable) if lowest_up == domain.settled else lowest_up
+        highest_down = step_below(highest_down, variable) if highest_down == domain.settled else highest_down
     if _further_is_better(domain, variable):
         up = _first_choice(domain, variable, problem, high, lowest_up, codes) if lowest_up <= high else nan
         down = (

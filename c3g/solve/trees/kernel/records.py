@@ -117,6 +117,7 @@ VARIABLE = record(
     reaches_own_value=bool,  # `low` and `high` widen to take in the row's value
     actionable=bool,
     fillable=bool,
+    holds_code=bool,  # the row's own value is a special code
     immutable=bool,
     increasing=bool,
     decreasing=bool,
