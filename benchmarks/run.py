@@ -8,7 +8,11 @@ from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
 # `scale` comes first, since a child's peak memory counts what its parent held.
-NAMES = ("scale", "peers", "rules", "questions", "learning", "ensembles", "arithmetic", "blackbox", "breadth")
+NAMES = (
+    *("scale", "peers", "rules", "questions", "learning"),
+    *("ensembles", "hard_ensembles", "ruled_ensembles", "reasons"),
+    *("arithmetic", "blackbox", "breadth"),
+)
 
 
 def cell(value):
@@ -25,6 +29,11 @@ def as_markdown(table):
 
 
 def write(name, table):
+    """A benchmark that has a `summary` shows that, and keeps its full figures as CSV."""
+    if summary := getattr(import_module(name), "summary", None):
+        (DOCS / "figures").mkdir(exist_ok=True)
+        table.to_csv(DOCS / "figures" / f"{name}.csv", float_format="%.4g")
+        table = summary(table)
     page = DOCS / "benchmarks.md"
     between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     page.write_text(
