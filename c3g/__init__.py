@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from c3g.explainer import Explainer
     from c3g.language.rules import Rules
     from c3g.learn.foldse import FoldSE
+    from c3g.learn.retrain import retrain
     from c3g.learn.suggest import suggest_rules
     from c3g.models.rules.model import RuleModel
     from c3g.models.targets import Between, Probability
@@ -26,6 +27,7 @@ __all__ = [
     "RuleModel",
     "Rules",
     "plausible_range",
+    "retrain",
     "suggest_rules",
 ]
 
@@ -41,6 +43,7 @@ _HOMES = {
     "RuleModel": "models.rules.model",
     "Rules": "language.rules",
     "plausible_range": "causal.plausible",
+    "retrain": "learn.retrain",
     "suggest_rules": "learn.suggest",
 }
 

@@ -6,17 +6,15 @@ import hashlib
 import pickle
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from c3g.errors import C3GError
+from c3g.progress import check_jobs, in_parallel, with_progress
 from c3g.solve.query import Query, Solution
 
 Solver: TypeAlias = Callable[[Query, np.ndarray], Iterator[Solution]]
-QUIET_SECONDS = 2  # a batch that ends sooner shows no bar
 CHUNKS_PER_WORKER = 32  # a few rows take most of the time, and small chunks spread them evenly
 BYTES_PER_WORKER = 200_000_000  # the model travels with each chunk, so a large one gets fewer chunks
 
@@ -26,37 +24,24 @@ _worker = threading.local()
 
 def solve_all(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> list[Solution]:
     """One solution for each row, in order."""
-    _check_jobs(n_jobs)
+    check_jobs(n_jobs)
     if len(rows) == 1:
         return list(solver(query, rows))
-    from tqdm.auto import tqdm
-
     found = solver(query, rows) if n_jobs == 1 else _spread(solver, query, rows, n_jobs)
-    return list(tqdm(found, total=len(rows), unit="row", delay=QUIET_SECONDS, disable=None, leave=False))
-
-
-def _check_jobs(n_jobs: Any) -> None:
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise C3GError(f"`n_jobs` must be a number of processes, or -1 for one on each core, not {n_jobs!r}.")
+    return with_progress(found, len(rows), "row")
 
 
 def _spread(solver: Solver, query: Query, rows: np.ndarray, n_jobs: int) -> Iterator[Solution]:
     """Tasks hold only bytes. Dask would leave an array on one worker, and lose it if that worker died."""
-    from joblib import Parallel, delayed, effective_n_jobs
-    from joblib.parallel import get_active_backend
+    from joblib import delayed, effective_n_jobs
 
     packed = _packed((solver, query))
     key = hashlib.sha256(packed).digest()
     each = min(CHUNKS_PER_WORKER, BYTES_PER_WORKER // len(packed) + 2)
     chunks = np.array_split(rows, min(len(rows), each * effective_n_jobs(n_jobs)))
     tasks = (delayed(_work)(key, packed, pickle.dumps(chunk)) for chunk in chunks)
-    # The multiprocessing back end gives its results only all at once, so the bar cannot follow it.
-    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
-    try:
-        for found in Parallel(n_jobs, return_as=return_as, batch_size=1)(tasks):
-            yield from found
-    except BrokenExecutor as error:
-        raise C3GError("A worker process died, perhaps because memory ran out. Lower `n_jobs`.") from error
+    for found in in_parallel(tasks, n_jobs):
+        yield from found
 
 
 def _packed(value: Any) -> bytes:

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 FOLDERS = {"c3g": ROOT / "c3g", "c3g.asp": ROOT / "asp", "c3g.datasets": ROOT / "datasets"}
 # A layer imports only from those before it.
 LAYERS = [
-    *("errors", "files", "recent", "asp", "language", "causal", "models"),
+    *("errors", "files", "progress", "recent", "asp", "language", "causal", "models"),
     *("learn", "datasets", "results", "render", "views"),
     *("solve", "arguments", "queries", "explainer", "cli", "__main__"),
 ]
