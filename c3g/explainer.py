@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,6 +15,7 @@ from c3g.causal.model import CausalModel
 from c3g.causal.records import Row, as_frame
 from c3g.causal.rows import Rows
 from c3g.errors import check_count
+from c3g.language.rules import Rules
 from c3g.models.targets import read_target
 from c3g.queries.alternatives import alternatives
 from c3g.queries.audit.everybody import audit_everybody
@@ -22,6 +23,7 @@ from c3g.queries.audit.rows import audit_rows
 from c3g.queries.details import findings
 from c3g.queries.leeway import leeway
 from c3g.queries.pairs.listing import pairs
+from c3g.queries.plans.planning import drafted_rules, plans
 from c3g.queries.program import program
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
@@ -85,6 +87,54 @@ class Explainer:
             arguments.read_keywords(immutable, ranges, weights),
             arguments.read_cost(cost),
         )
+
+    @_question
+    def plan(
+        self,
+        row: Row,
+        target: Any = None,
+        *,
+        actionable: Names | None = None,
+        max_changes: int | None = 4,
+        stability: float = 0.95,
+        retrained: Sequence[Any] | None = None,
+        common_sense: bool = True,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
+    ) -> Explanation:
+        """Advice for a person: a few sensible actions that give the target, with a margin for safety.
+
+        The margin is widened until the model accepts the share `stability` of the result's near neighbours;
+        or, given `retrained` models, until that share of them accepts the result.
+        """
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(self._binder.record(row), target, limits)
+        return Explanation(plans(batch, stability, retrained, common_sense), 0)
+
+    @_question
+    def plans(
+        self,
+        frame: pd.DataFrame,
+        target: Any = None,
+        *,
+        actionable: Names | None = None,
+        max_changes: int | None = 4,
+        stability: float = 0.95,
+        retrained: Sequence[Any] | None = None,
+        common_sense: bool = True,
+        time_limit: float | None = None,
+        work_limit: float | None = None,
+        n_jobs: int = 1,
+    ) -> Explanations:
+        """`plan` for each row of `frame`. The limits on time and work are for each row."""
+        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        return Explanations(plans(batch, stability, retrained, common_sense, n_jobs))
+
+    @_question
+    def common_sense(self, target: Any, *, retrained: Sequence[Any] | None = None) -> Rules:
+        """The rules that a plan for this target assumes. `str()` of them is a rule file to edit and keep."""
+        return drafted_rules(arguments.read_query(self._binder.bound_model, target, Limits()), retrained)
 
     @_question
     def counterfactual(

@@ -10,11 +10,11 @@ import pandas as pd
 from c3g.errors import check_count
 from c3g.render import canvas
 from c3g.render.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
-from c3g.render.summary import group_name, percent
+from c3g.render.summary import group_name
 from c3g.results import cohort
 from c3g.results.findings import Findings
 from c3g.results.reference import Comparison
-from c3g.results.wording import rounded, spoken
+from c3g.results.wording import percent, rounded, spoken
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,11 +19,11 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.files import replacing
 from c3g.render import canvas, cohort_plots, report_rows, tables
-from c3g.render.summary import percent, summary_lines
+from c3g.render.summary import summary_lines
 from c3g.results import cohort
 from c3g.results.findings import Findings
 from c3g.results.reference import compare, concordance
-from c3g.results.wording import rounded
+from c3g.results.wording import percent, rounded
 
 KEYWORDS = ("immutable=", "ranges=", "weights=")
 MOST_GROUPS = 500

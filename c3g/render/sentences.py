@@ -8,6 +8,7 @@ from typing import Any
 from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
+from c3g.render.plans import as_goals, how_safe
 from c3g.render.steps import numbered, what_follows
 from c3g.results.answer import Answer
 from c3g.results.changes import Change, Charge
@@ -24,7 +25,12 @@ def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
     else:
         move = movement(answer.outcome, answer.new_outcome, answer.target)
         first = f"{move}, cost {rounded(answer.cost)} ({_how_cheap(answer)})"
-        rest = numbered(answer.steps, answer.known_region)
+        if answer.standard:
+            rest = numbered(as_goals(step, answer.room) for step in answer.steps) + how_safe(
+                answer, answer.standard
+            )
+        else:
+            rest = numbered(answer.steps, answer.known_region)
     remarks = [] if answer.status == "already" else notes(answer.charges, answer.exceptions)
     return "\n".join([first, *indented([*rest, *remarks])])
 
@@ -70,6 +76,9 @@ def notes(charges: Iterable[Charge], exceptions: list[Source]) -> list[str]:
 
 
 def _how_cheap(answer: Answer) -> str:
+    if answer.standard:
+        plan = "plan with this safety margin" if answer.standard.has_margin else "plan"
+        return f"proved the cheapest {plan}" if answer.status == "optimal" else "not proved cheapest"
     if answer.status == "optimal":
         return "proved cheapest" if answer.rank == 1 else "proved cheapest of the other routes"
     floor = f"; none costs less than {rounded(answer.lower_bound)}" if answer.lower_bound > 0 else ""

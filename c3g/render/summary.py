@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from c3g.results.cohort import STATUSES, answered, summary
 from c3g.results.findings import Findings
-from c3g.results.wording import rounded, spoken
+from c3g.results.wording import percent, rounded, spoken
 
 MOST_LABELS = 10
 
 
 def summary_lines(findings: Findings) -> list[str]:
     """The summary in words."""
-    figures, kind = summary(findings), "Semifactuals" if findings.semifactual else "Counterfactuals"
+    figures = summary(findings)
+    kind = "Plans" if findings.planning else "Semifactuals" if findings.semifactual else "Counterfactuals"
     lines = [f"{kind} for {figures['rows']:,} {'row' if figures['rows'] == 1 else 'rows'}"]
     width = len(f"{figures['rows']:,}")
     lines += [f"  {figures[s]:>{width},} {s}: {meaning(s, findings)}" for s in STATUSES if figures[s]]
@@ -23,11 +25,14 @@ def summary_lines(findings: Findings) -> list[str]:
         lines += _mixture(findings)
         costs = (f"{name} {rounded(figures[f'{name}_cost'])}" for name in ("median", "mean", "max"))
         lines.append(f"Cost of an answer: {', '.join(costs)}")
+        lines += _safety(findings)
     return lines
 
 
 def meaning(status: str, findings: Findings) -> str:
     best = findings.details.aim(0)[0] if len(findings.status) else "cheapest"
+    if findings.planning and findings.planning.standard.has_margin:
+        best += " for its safety margin"
     return {
         "already": "nothing needs to change",
         "optimal": f"an answer, proved {best}",
@@ -37,15 +42,19 @@ def meaning(status: str, findings: Findings) -> str:
     }[status]
 
 
-def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    text = f"{share:.0%}"
-    return ">99%" if text == "100%" and share < 1 else "<1%" if text == "0%" and share > 0 else text
-
-
 def group_name(key: Any) -> str:
     parts = key if isinstance(key, tuple) else (key,)
     return ", ".join(spoken(None) if pd.isna(part) is True else str(part) for part in parts)
+
+
+def _safety(findings: Findings) -> list[str]:
+    planning = findings.planning
+    if planning is None or not planning.standard.has_margin:
+        return []
+    shares, goal = planning.safety[answered(findings)], planning.standard.goal
+    name = "Survival" if planning.standard.refits else "Stability"
+    reached = f"{np.count_nonzero(shares >= goal):,} of {len(shares):,} plans reach {percent(goal)}"
+    return [f"{name}: mean {percent(shares.mean())}; {reached}"]
 
 
 def _mixture(findings: Findings) -> list[str]:

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from c3g.render.summary import group_name, percent
+from c3g.render.summary import group_name
 from c3g.results import cohort
 from c3g.results.changes import Change
-from c3g.results.wording import rounded, spoken
+from c3g.results.wording import percent, rounded, spoken
 
 LINES_IN_A_NOTEBOOK = 10
 PADDING = "padding:.35em .65em"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -22,7 +23,7 @@ Proved = TypeVar("Proved")
 
 
 class Answer:
-    """A counterfactual or a semifactual, or the reason why there is none.
+    """A plan, a counterfactual or a semifactual, or the reason why there is none.
 
     `steps`, `region`, `reasons` and `blockers` are worked out when they are first read.
     """
@@ -40,6 +41,10 @@ class Answer:
         self.rank = findings.details.rank(row)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
+        planning = findings.planning
+        self.standard = planning and planning.standard  # what a plan was held to; None for any other answer
+        self.stability = None if planning is None else _measured(planning.stability[row])
+        self.survival = None if planning is None else _measured(planning.survival[row])
 
     @cached_property
     def original(self) -> pd.Series:
@@ -111,6 +116,12 @@ class Answer:
         return self._findings.details.changes(self._row) if self.found else []
 
     @cached_property
+    def room(self) -> dict[str, float]:
+        """For each number that a plan moves, the furthest value found to work too; infinite if all do."""
+        planning = self._findings.planning
+        return planning.room(self._row) if planning and self._changes else {}
+
+    @cached_property
     def _region(self) -> Region | C3GError:
         return self._attempt(self._findings.details.region)
 
@@ -124,6 +135,10 @@ class Answer:
             return prove(self._row)
         except C3GError as refusal:
             return refusal
+
+
+def _measured(share: float) -> float | None:
+    return None if math.isnan(share) else float(share)
 
 
 def _raised(kept: Proved | C3GError) -> Proved:

@@ -17,6 +17,7 @@ from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
+from c3g.results.safety import Planning
 from c3g.results.steps import Step
 
 BLOCK = 64  # rows are read from the frame in blocks, since pandas reads a block as fast as one row
@@ -79,6 +80,7 @@ class Findings:
     details: Details
     model_text: str
     rules_text: str
+    planning: Planning | None = None  # where the answers are plans
     _cells: dict[int, np.ndarray] = field(default_factory=dict)  # the latest block of rows
 
     @property

@@ -31,6 +31,12 @@ def rounded(value: Any) -> str:
     )
 
 
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    text = f"{share:.0%}"
+    return ">99%" if text == "100%" and share < 1 else "<1%" if text == "0%" and share > 0 else text
+
+
 def said(feature: Feature, value: float) -> str:
     """A value of a state. A category is written as it is, even where it is a number."""
     decoded = feature.decode(value)

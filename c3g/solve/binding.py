@@ -76,7 +76,7 @@ def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[F
     """`model` is imported for the rows' dtypes. The `reused` features need not be described again."""
     model = _resolved(inputs, model, rows)
     features, faults = _features(inputs, model, rows, {feature.name: feature for feature in reused})
-    vocabulary = {name: _kind(feature, inputs.data is not None) for name, feature in features.items()}
+    vocabulary = {name: kind_of(feature, inputs.data is not None) for name, feature in features.items()}
     _check_named(inputs, features, faults)
     if inputs.written is not None:
         inputs.written.check(vocabulary)
@@ -211,7 +211,7 @@ def _constants(inputs: BindingInputs, model: Model) -> dict[str, list[Any]]:
     return constants
 
 
-def _kind(feature: Feature, has_data: bool) -> Kind:
+def kind_of(feature: Feature, has_data: bool) -> Kind:
     if feature.categories is None:
         return Kind()
     closed = has_data or bool(feature.declared("categories", "ordered", "one_hot"))

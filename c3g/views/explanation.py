@@ -14,10 +14,11 @@ from c3g.results.answer import Answer
 from c3g.results.plain import FORMAT, plain
 
 STORED = ("status", "cost", "lower_bound", "outcome", "new_outcome", "aim", "subject")
+SAFETY = ("stability", "survival")
 
 
 class Explanation(Answer):
-    """A counterfactual or a semifactual, or the reason why there is none. It prints as sentences.
+    """A plan, a counterfactual or a semifactual, or the reason why there is none. It prints as sentences.
 
     `steps`, `region`, `reasons` and `blockers` are worked out when they are first read.
     """
@@ -27,7 +28,7 @@ class Explanation(Answer):
         return plain(
             {
                 "format": FORMAT,
-                **{name: getattr(self, name) for name in STORED},
+                **{name: getattr(self, name) for name in STORED + SAFETY * bool(self.standard)},
                 "original": self._record,
                 "state": self._new_record if self.found else None,
                 "steps": self.steps,

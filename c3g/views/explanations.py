@@ -62,6 +62,18 @@ class Explanations(Sequence[Explanation]):
         return self._column("outcome")
 
     @property
+    def stability(self) -> pd.Series:
+        """For plans, the share of near neighbours that the model accepts. NaN where it was not measured."""
+        planning = self._findings.planning
+        return pd.Series(planning and planning.stability, self._rows.index, float, "stability", copy=True)
+
+    @property
+    def survival(self) -> pd.Series:
+        """For plans, the share of the retrained models that accept. NaN where it was not measured."""
+        planning = self._findings.planning
+        return pd.Series(planning and planning.survival, self._rows.index, float, "survival", copy=True)
+
+    @property
     def states(self) -> pd.DataFrame:
         """A row without an answer keeps its own values."""
         causal, before, after = self._findings.causal, self._findings.before, self._findings.after

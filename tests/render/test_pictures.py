@@ -7,7 +7,7 @@ from cohort_sample import ODD, PEOPLE, RULES, answers, explainer, odd_cohort
 
 import c3g
 from c3g.render.canvas import ACTION, EFFECT
-from c3g.render.summary import percent
+from c3g.results.wording import percent
 
 matplotlib = pytest.importorskip("matplotlib")
 LABELS = ["no", "yes", "no", "yes", "no"]

@@ -97,6 +97,11 @@ class RuleModel:
             self._origin.form_for(list(vocabulary))
 
     @property
+    def is_learned(self) -> bool:
+        """Whether a learner made it. A text in the rule language counts as written by hand."""
+        return not isinstance(self._origin, RuleFile)
+
+    @property
     def features(self) -> list[str]:
         """The columns that the rules read."""
         return self.form.features

@@ -6,22 +6,40 @@ A neighbour has each number's rank in the data jittered. All states get the same
 from __future__ import annotations
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 
+from c3g.learn.numbers import special_codes
 from c3g.models.targets import Target
 from c3g.solve.bound_model import CHUNK, BoundModel
 from c3g.solve.memo import memoized
 
 NEIGHBOURS = 200
 JITTER = 0.05  # the standard deviation of a rank, as a share of the data
+COMMONEST = 0.25  # the most that one value counts for, or it would squeeze all the others together
 FEWEST_ROWS = 50  # with fewer, the data does not tell what is near
+
+
+class Scale(NamedTuple):
+    """A feature's values in the data, in order, and the special codes that are left out of them."""
+
+    values: np.ndarray
+    codes: tuple[float, ...]
+
+    def moved(self, own: np.ndarray | float, deviations: np.ndarray | float) -> np.ndarray:
+        """The values that are so many standard deviations of the jitter away in rank."""
+        values = self.values
+        ranks = (values.searchsorted(own) + values.searchsorted(own, "right")) / 2
+        places = np.clip(ranks + deviations * JITTER * len(values), 0, len(values) - 1).astype(int)
+        beyond_the_data = own - np.clip(own, values[0], values[-1])
+        return values[places] + beyond_the_data
 
 
 def stability(model: BoundModel, states: np.ndarray, target: Target) -> np.ndarray:
     """For each state, the share of its neighbours that have the target. NaN where that cannot be measured."""
     shares = np.full(len(states), np.nan)
-    if not _columns(model):
+    if not is_measurable(model):
         return shares
     block = CHUNK // NEIGHBOURS
     for start in range(0, len(states), block):
@@ -30,27 +48,41 @@ def stability(model: BoundModel, states: np.ndarray, target: Target) -> np.ndarr
     return shares
 
 
+def is_measurable(model: BoundModel) -> bool:
+    return bool(_draws(model))
+
+
 def neighbours(model: BoundModel, states: np.ndarray) -> np.ndarray:
-    """`NEIGHBOURS` rows for each state in turn. A missing value stays missing."""
+    """`NEIGHBOURS` rows for each state in turn. A missing value or a special code stays as it is."""
     near = np.repeat(states[:, None, :], NEIGHBOURS, axis=1)
-    for position, (values, draws) in _columns(model).items():
-        known = ~model.causal.features[position].blank(states[:, position])
-        own = states[known, position, None]
-        ranks = (values.searchsorted(own) + values.searchsorted(own, "right")) / 2
-        places = np.clip(ranks + draws * len(values), 0, len(values) - 1).astype(int)
-        beyond_the_data = own - np.clip(own, values[0], values[-1])
-        near[known, :, position] = values[places] + beyond_the_data
+    for position, deviations in _draws(model).items():
+        scale, own = scales(model)[position], states[:, position]
+        known = ~(model.causal.features[position].blank(own) | np.isin(own, scale.codes))
+        near[known, :, position] = scale.moved(own[known, None], deviations)
     return near.reshape(-1, states.shape[1])
 
 
 @memoized
-def _columns(model: BoundModel) -> dict[int, tuple[np.ndarray, np.ndarray]]:
-    """For each feature that is jittered: the data's values in order, and what is added to a rank."""
-    columns = {}
-    for position in model.read:
-        feature, column = model.causal.features[position], model.sample[:, position]
-        values = np.sort(column[~feature.blank(column)])
-        if len(values) >= FEWEST_ROWS and not feature.unordered:
-            random = np.random.default_rng(zlib.crc32(feature.name.encode(errors="surrogatepass")))
-            columns[position] = values, random.normal(0, JITTER, NEIGHBOURS)
-    return columns
+def scales(model: BoundModel) -> dict[int, Scale]:
+    """Of the features that have an order, and enough data."""
+    found = {}
+    for position, (feature, column) in enumerate(zip(model.causal.features, model.sample.T, strict=True)):
+        codes = special_codes(column) if feature.categories is None else ()
+        values, counts = np.unique(
+            column[~(feature.blank(column) | np.isin(column, codes))], return_counts=True
+        )
+        if counts.sum() >= FEWEST_ROWS and len(values) > 1 and not feature.unordered:
+            most = (counts.sum() - counts.max()) * COMMONEST / (1 - COMMONEST)
+            counts[counts.argmax()] = min(counts.max(), max(most, np.sort(counts)[-2]))
+            found[position] = Scale(np.repeat(values, counts), codes)
+    return found
+
+
+@memoized
+def _draws(model: BoundModel) -> dict[int, np.ndarray]:
+    """For each feature that is jittered. They go by its name, so the order of the columns cannot matter."""
+    draws = {}
+    for position in set(model.read).intersection(scales(model)):
+        seed = zlib.crc32(model.causal.names[position].encode(errors="surrogatepass"))
+        draws[position] = np.random.default_rng(seed).normal(size=NEIGHBOURS)
+    return draws

@@ -1,0 +1,192 @@
+"""The drafted rules that the data alone shows: special codes, round steps and invariants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from c3g.causal.feature import Feature
+from c3g.language.formulas import Compare, Sum, walk
+from c3g.language.values import write_name, write_value
+from c3g.learn.invariants import Exclusion, exclusions, orders
+from c3g.learn.numbers import FEW_NUMBERS, is_multiple, round_steps, special_codes
+from c3g.queries.plans.refits import is_hand_written
+from c3g.queries.plans.stability import FEWEST_ROWS
+from c3g.queries.plans.trends import Twins
+from c3g.solve.bound_model import BoundModel
+
+MOST_CATEGORIES = 50  # in a column that takes part in an invariant
+MOST_COLUMNS = 200  # among which invariants are sought
+ROWS_PER_VALUE = 20  # with so many, a number that the data lacks is one that does not occur
+
+
+class DataRules:
+    """About the features that can matter to any of the models. Each method gives lines of a rule file."""
+
+    def __init__(self, models: Sequence[BoundModel]) -> None:
+        self.model, self.causal = models[0], models[0].causal
+        self.features = self.causal.features
+        self.codes: dict[int, tuple[float, ...]] = {}
+        self.columns: dict[int, np.ndarray] = {}  # with NaN for what is missing or special
+        spelling = {str(name) for group in self.causal.one_hot_groups for name in group.arguments}
+        for position in sorted({position for model in models for position in model.relevant}):
+            feature, column = self.features[position], self.model.sample[:, position]
+            if feature.categories is None and not feature.special:
+                self.codes[position] = tuple(
+                    c for c in special_codes(column) if not self._is_in_range(feature, c)
+                )
+            blank = feature.blank(column) | np.isin(column, self.codes.get(position, ()))
+            is_known = np.count_nonzero(~blank) >= FEWEST_ROWS
+            if is_known and feature.name not in spelling and _can_be_written(feature):
+                self.columns[position] = np.where(blank, np.nan, column)
+        self.actionable = [position for position in self.columns if self.features[position].actionable]
+        self.moving = self.causal.downstream(p for p, each in enumerate(self.features) if each.actionable)
+        self.moving -= {position for position in self.moving if self.features[position].immutable}
+
+    def known(self, position: int) -> np.ndarray:
+        column = self.columns[position]
+        return column[~np.isnan(column)]
+
+    def special(self) -> Iterator[str]:
+        for position, codes in self.codes.items():
+            if codes and position in self.columns and position in self.moving:
+                feature = self.features[position]
+                yield f"special({write_name(feature.name)}, {listed(feature, codes)})."
+
+    def steps(self) -> Iterator[str]:
+        for position in self.actionable:
+            feature, name = self.features[position], write_name(self.features[position].name)
+            if feature.categories is not None or feature.declared("step") or self._is_tied(position):
+                continue
+            values = np.unique(self.known(position))
+            if step := self.step(position):
+                yield f"step({name}, {write_value(step)})."
+            elif self._has_gaps(position, values) and position not in self.causal.ruled:
+                others = ", ".join(f"{name} != {write_value(value)}" for value in values.tolist())
+                yield f":- changed({name}), {others}."
+
+    def step(self, position: int) -> float | None:
+        """The coarsest round step that still reaches every value that the user's rules single out."""
+        feature = self.features[position]
+        low, high = feature.range
+        for step in round_steps(self.known(position), feature.step):
+            is_fine = step * 4 <= high - low
+            if is_fine and all(is_multiple(value, step) for value in self._singled_out(feature)):
+                return step
+        return None
+
+    def invariants(self) -> Iterator[str]:
+        numbers = {p: self.columns[p] for p in self._paired if self.features[p].categories is None}
+        varied = {position: column for position, column in numbers.items() if self._count(position) > 2}
+        for lesser, greater in orders(varied):
+            if guard := self._guard(lesser, greater):
+                yield f":- {self._name(lesser)} > {self._name(greater)}, {guard}."
+        for each in self._exclusions:
+            if guard := self._guard(each.column, each.other):
+                feature, other = self.features[each.column], self.features[each.other]
+                test = (
+                    f"= {pool(other, each.excluded)}"
+                    if each.only is None
+                    else f"!= {spelt(other, each.only)}"
+                )
+                premise = f"{self._name(each.column)} = {spelt(feature, each.value)}"
+                yield f":- {premise}, {self._name(each.other)} {test}, {guard}."
+
+    @cached_property
+    def twins(self) -> Twins:
+        """The features that another one repeats, value for value."""
+        found: dict[int, tuple[int, dict[float, float]]] = {}
+        for column, value, other, _, only in self._exclusions:
+            if only is not None:
+                for first, second, pair in ((column, other, (value, only)), (other, column, (only, value))):
+                    twin, says = found.setdefault(first, (second, {}))
+                    if twin == second:
+                        says[pair[0]] = pair[1]
+        return found
+
+    @cached_property
+    def _exclusions(self) -> list[Exclusion]:
+        columns = {}
+        for position in self._paired:
+            is_number = self.features[position].categories is None
+            if self._count(position) <= (FEW_NUMBERS if is_number else MOST_CATEGORIES):
+                columns[position] = self.columns[position]
+        # Among counts and grades, a missing pair is mostly a matter of order, which is said more simply.
+        is_count = {p: self.features[p].categories is None and self._count(p) > 2 for p in columns}
+        return [
+            each
+            for each in exclusions(columns)
+            if each.only is not None or not (is_count[each.column] or is_count[each.other])
+        ]
+
+    @cached_property
+    def _paired(self) -> list[int]:
+        return list(self.columns)[:MOST_COLUMNS]
+
+    def _guard(self, *pair: int) -> str:
+        """A row that breaks an invariant may stay as it is. Empty where the user's rules relate the two."""
+        moving = [self._name(position) for position in pair if position in self.moving]
+        first, second = pair
+        causes = self.causal.causes
+        if not moving or first in causes.get(second, ()) or second in causes.get(first, ()):
+            return ""
+        return f"changed({'; '.join(moving)})"
+
+    def _name(self, position: int) -> str:
+        return write_name(self.features[position].name)
+
+    def _count(self, position: int) -> int:
+        return len(np.unique(self.known(position)))
+
+    def _has_gaps(self, position: int, values: np.ndarray) -> bool:
+        """Whether the few values that the column has leave most steps between them out."""
+        feature = self.features[position]
+        is_few = len(values) <= min(FEW_NUMBERS, len(self.known(position)) / ROWS_PER_VALUE)
+        return is_few and np.ptp(values) > 2 * len(values) * feature.step and not feature.declared("range")
+
+    def _is_tied(self, position: int) -> bool:
+        """Whether an equation that the user stated may call for any value."""
+        return self.features[position].name in summed_together(self.model)
+
+    def _singled_out(self, feature: Feature) -> list[float]:
+        """The values that a rule asks for exactly; for a hand-written model, all its thresholds too."""
+        tests = [test for test in walk(self.causal.bodies) if isinstance(test, Compare) and test.op == "="]
+        if is_hand_written(self.model):
+            tests = [test for test in walk(self.model.bodies) if isinstance(test, Compare)]
+        values = [test.value for test in tests if test.feature == feature.name]
+        effects = self.causal.effects.get(self.causal.index[feature.name], ())
+        values += [e.bound.constant for e in effects if isinstance(e.bound, Sum) and e.op == "="]
+        return [float(value) for value in values if not isinstance(value, str) and np.isfinite(value)]
+
+    @staticmethod
+    def _is_in_range(feature: Feature, value: float) -> bool:
+        """The user's own range says that the value is an amount."""
+        return bool(feature.declared("range")) and feature.range[0] <= value <= feature.range[1]
+
+
+def summed_together(model: BoundModel) -> set[str]:
+    """The members of the user's `constant_sum` groups."""
+    groups = [group for feature in model.causal.features for group in feature.declared("constant_sum")]
+    return {str(name) for group in groups for name in group.arguments}
+
+
+def spelt(feature: Feature, value: float) -> str:
+    decoded = feature.decode(value)
+    return write_value(decoded.item() if isinstance(decoded, np.generic) else decoded)
+
+
+def listed(feature: Feature, values: Sequence[float], separator: str = ", ") -> str:
+    items = separator.join(spelt(feature, value) for value in values)
+    return f"({items})" if len(values) > 1 else items
+
+
+def pool(feature: Feature, values: Sequence[float]) -> str:
+    return listed(feature, values, "; ")
+
+
+def _can_be_written(feature: Feature) -> bool:
+    return all(
+        isinstance(value, str | int | float | np.number | np.bool_) for value in feature.categories or ()
+    )

@@ -1,0 +1,157 @@
+"""The drafted rules that the model shows: each feature may move only in a way that helps on average."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from c3g.causal import grid
+from c3g.language.formulas import reads
+from c3g.language.values import write_name, write_value
+from c3g.learn.numbers import FEW_NUMBERS
+from c3g.models.forms import DecisionList
+from c3g.models.targets import Target
+from c3g.queries.plans.clearance import is_two_sided
+from c3g.queries.plans.data_rules import DataRules, listed, pool, summed_together
+from c3g.queries.plans.trends import Dependence, Trend, points_of
+from c3g.solve.bound_model import BoundModel
+
+UNUSUAL = 0.01  # the share of the data, at the helpful end of a number, that no plan asks anybody to join
+RARE_SHARE, RARE_ROWS = 0.01, 10  # a category with fewer is no destination
+MOST_CATEGORIES = 60  # the commonest ones are ranked
+TIER_HELPERS = (
+    "was_in_tier(F, Tier) :- tier(F, Value, Tier), was(F) = Value.",
+    "is_in_tier(F, Tier) :- tier(F, Value, Tier), F = Value.",
+)
+
+
+class Directions:
+    """The first model's. Others vote with it where it has no scores."""
+
+    def __init__(self, models: Sequence[BoundModel], target: Target, data: DataRules) -> None:
+        self.data, self.causal, self.target = data, data.causal, target
+        self.is_rules = isinstance(models[0].form, DecisionList)
+        read = {position for model in models for position in model.read}
+        tied = summed_together(models[0])
+        self.positions = [
+            position
+            for position in data.actionable
+            if not read.isdisjoint(self.causal.downstream([position]))
+            and not self.causal.features[position].declared("increasing", "decreasing")
+            and self.causal.names[position] not in tied
+        ]
+        self.dependence = Dependence(models, target, len(self.positions), data.twins)
+
+    def lines(self) -> list[str]:
+        lines: list[str] = []
+        for position in self.positions:
+            if self._follows_its_twin(position):
+                continue
+            is_number = self.causal.features[position].categories is None
+            lines += self._number(position) if is_number else self._category(position)
+        return [*lines, *TIER_HELPERS] if any(line.startswith("tier(") for line in lines) else lines
+
+    def _follows_its_twin(self, position: int) -> bool:
+        """Of two features that say the same, the one with an order gets the direction."""
+        twin = self.data.twins.get(position, (None,))[0]
+        if twin is None or twin not in self.data.actionable:
+            return False
+        features = self.causal.features
+        return (features[twin].unordered, twin) < (features[position].unordered, position)
+
+    def _number(self, position: int) -> Iterator[str]:
+        feature, amounts = self.causal.features[position], self.data.known(position)
+        name, values = write_name(feature.name), points_of(amounts)
+        if self.is_rules or position in self.causal.ruled:  # a rule may speak of values that few people have
+            values = np.union1d(values, feature.known_span or ())
+            values = values[(values >= amounts.min()) | np.isin(values, feature.range)]
+            values = values[(values <= amounts.max()) | np.isin(values, feature.range)]
+        trend = self.dependence.trend(position, values, amounts)
+        unless = self._unless(position)
+        if trend.shape == "none":
+            yield self._no_action(position)
+        elif is_two_sided(self.target):
+            return
+        elif trend.shape == "peaks":
+            peak = write_value(self._rounded(position, trend.best))
+            yield f":- change({name}) > 0, {name} > {peak}{unless}.  % it helps most at about {peak}"
+            yield f":- change({name}) < 0, {name} < {peak}{unless}."
+        elif unless:
+            yield f":- change({name}) {'<' if trend.shape == 'rises' else '>'} 0{unless}."
+        else:
+            yield f"{'increasing' if trend.shape == 'rises' else 'decreasing'}({name})."
+            yield from self._usual_range(position, trend)
+
+    def _usual_range(self, position: int, trend: Trend) -> Iterator[str]:
+        feature, amounts = self.causal.features[position], self.data.known(position)
+        if self.is_rules or position in self.causal.ruled or feature.declared("range"):
+            return
+        if len(np.unique(amounts)) <= FEW_NUMBERS:
+            return
+        low, high, step = amounts.min(), amounts.max(), self._step(position)
+        if trend.shape == "rises":
+            usual = np.quantile(amounts, 1 - UNUSUAL)
+            high = min(high, grid.round_up(usual if usual > np.median(amounts) else trend.best, step))
+        else:
+            usual = np.quantile(amounts, UNUSUAL)
+            low = max(low, grid.round_down(usual if usual < np.median(amounts) else trend.best, step))
+        if (low, high) != (amounts.min(), amounts.max()):
+            ends = f"{write_value(float(low))}, {write_value(float(high))}"
+            yield f"range({write_name(feature.name)}, {ends}).  % hardly anybody goes further"
+
+    def _category(self, position: int) -> Iterator[str]:
+        feature, column = self.causal.features[position], self.data.known(position)
+        name, unless = write_name(feature.name), self._unless(position)
+        codes, counts = np.unique(column, return_counts=True)
+        if feature.levels and not unless and not is_two_sided(self.target):
+            shape = self.dependence.trend(position, codes, column).shape
+            if shape != "peaks":
+                direction = {"rises": f"increasing({name}).", "falls": f"decreasing({name})."}
+                yield direction.get(shape) or self._no_action(position)
+                return
+        ranked = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+        common = set(codes[counts >= max(RARE_ROWS, RARE_SHARE * len(column))].tolist())
+        if feature.declared("categories"):  # the user has chosen the destinations
+            common = set(codes.tolist())
+        tiers = self.dependence.tiers(position, ranked, column)
+        helpful = [code for tier in tiers[1:] for code in tier if code in common and code in feature.choices]
+        if not helpful:
+            yield self._no_action(position)
+            return
+        if is_two_sided(self.target):
+            return
+        if not unless:
+            yield f"categories({name}, {listed(feature, helpful)})."
+            if len(helpful) == 1 and helpful == tiers[-1]:
+                return
+        for number, tier in enumerate(tiers, start=1):
+            yield f"tier({name}, {pool(feature, tier)}, {number})."
+        tiers_of = f"was_in_tier({name}, Old), is_in_tier({name}, New)"
+        yield f":- changed({name}), {tiers_of}, New <= Old{unless}."
+
+    def _no_action(self, position: int) -> str:
+        name, unless = write_name(self.causal.names[position]), self._unless(position, causes=False)
+        if unless:
+            return f":- changed({name}){self._unless(position)}.  % no clear trend"
+        return f"indirect({name}).  % no clear trend"
+
+    def _unless(self, position: int, causes: bool = True) -> str:
+        """A feature may go any way when it must follow another, by one of the user's rules."""
+        causal, leaders = self.causal, set[int]()
+        if causes:
+            leaders |= causal.causes.get(position, set())
+        for constraint in causal.rules.constraints:
+            read = {causal.index[name] for name, _ in reads([constraint.body])}
+            if position in read:
+                leaders |= read
+        leaders = leaders & self.data.moving - {position}
+        return "".join(f", not changed({write_name(causal.names[leader])})" for leader in sorted(leaders))
+
+    def _step(self, position: int) -> float:
+        feature = self.causal.features[position]
+        return feature.step if feature.declared("step") else self.data.step(position) or feature.step
+
+    def _rounded(self, position: int, value: float) -> float:
+        step = self._step(position)
+        return float(grid.multiple(np.rint(value / step), step))

@@ -1,0 +1,94 @@
+"""The same question with wider and wider margins. Rung 0 has none."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from c3g.causal import grid
+from c3g.models.forms import DecisionList, Scores
+from c3g.models.targets import Between, Labels, Target
+from c3g.queries.plans.clearance import clearance, examples, widest_margin, with_margin
+from c3g.queries.plans.common_sense import has_enough_data
+from c3g.queries.plans.refits import voters
+from c3g.queries.plans.stability import scales
+from c3g.queries.plans.stricter_rules import enough_accept
+from c3g.solve.bound_model import BoundModel
+from c3g.solve.budget import Budget
+from c3g.solve.domains import number_domain
+from c3g.solve.memo import memoized
+from c3g.solve.portfolio import solve
+from c3g.solve.query import UNKNOWN, Query, Requirement, Solution
+
+RUNGS = 15  # above rung 0, so that a bisection takes four searches
+SAFEST_PEOPLE = 0.98  # the top rung is the clearance at this quantile of the data,
+LEAST_SPREADS = 1.5  # or this many standard deviations of it, if that is more
+CROWDING = 1.4  # the lower rungs are closer together
+# Without data, the top rung in log-odds, in a forest's votes, and as a share of a regressor's target.
+LOG_ODDS, VOTES, SHARE_OF_TARGET = 4.0, 0.45, 0.5
+DEVIATIONS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)  # of the jitter, by which thresholds are cleared
+VOTE_SHARES = (0.5, 0.65, 0.8, 0.85, 0.9, 0.95, 1.0)
+
+
+class Rungs:
+    """A model with scores must clear the target by more and more. Rules must hold with room to spare.
+
+    A black box without scores can be given no margin, so its cheapest plan is carried further instead.
+    """
+
+    def __init__(self, query: Query, refits: tuple[BoundModel, ...]) -> None:
+        self.query = query
+        stricter = _stricter(query.model, query.target, voters(query.model, refits))
+        self.queries = [replace(query, requirements=(*each, *query.requirements[1:])) for each in stricter]
+        self.top = len(self.queries or DEVIATIONS)
+
+    def solve(self, rung: int, row: np.ndarray, budget: Budget, cheapest: Solution) -> Solution:
+        """`cheapest` is the row's answer on rung 0."""
+        if self.queries:
+            return solve(self.queries[rung - 1], row, budget)
+        actions = {
+            p: self._further(p, row[p], value, DEVIATIONS[rung - 1]) for p, value in cheapest.actions.items()
+        }
+        works = self.query.accepts(self.query.apply(row, [actions]))[0]
+        return Solution("feasible", actions) if works else UNKNOWN
+
+    def _further(self, position: int, old: float, new: float, deviations: float) -> float:
+        feature, scale = self.query.features[position], scales(self.query.model).get(position)
+        if feature.categories is not None or feature.blank(old) or scale is None:
+            return new
+        low, high = number_domain(feature, old)
+        if new > old:
+            return float(np.clip(grid.round_up(scale.moved(new, deviations), feature.step), new, high))
+        return float(np.clip(grid.round_down(scale.moved(new, -deviations), feature.step), low, new))
+
+
+@memoized
+def _stricter(
+    model: BoundModel, target: Target, refits: tuple[BoundModel, ...]
+) -> list[tuple[Requirement, ...]]:
+    """For each rung, what takes the place of the model's own requirement."""
+    if not (isinstance(model.form, DecisionList) and isinstance(target, Labels)):
+        return [(Requirement(model, with_margin(model, target, each)),) for each in _margins(model, target)]
+    own = Requirement(model, target)
+    if not refits:
+        return [(own, enough_accept(model, [model], target, 1, deviations)) for deviations in DEVIATIONS]
+    votes = sorted({int(np.ceil(share * len(refits))) for share in VOTE_SHARES})
+    return [(own, enough_accept(model, refits, target, count, 0)) for count in votes]
+
+
+def _margins(model: BoundModel, target: Target) -> list[float]:
+    """None where the model gives no scores."""
+    if has_enough_data(model):
+        people = clearance(model, examples(model), target)
+        top = max(np.quantile(people, SAFEST_PEOPLE), LEAST_SPREADS * people.std())
+        if not top > 0:
+            return []
+    elif isinstance(target, Between):
+        top = SHARE_OF_TARGET * (min(abs(target.lo), abs(target.hi)) or 1.0)
+    elif model.form is None and not getattr(model.imported.predictor, "gives_probabilities", False):
+        return []
+    else:
+        top = VOTES if isinstance(model.form, Scores) and model.form.link == "identity" else LOG_ODDS
+    top = min(top, 0.9 * widest_margin(model, target))
+    return (top * (np.arange(1, RUNGS + 1) / RUNGS) ** CROWDING).tolist() if np.isfinite(top) else []
