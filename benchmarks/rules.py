@@ -1,7 +1,6 @@
 """Rule models on Adult under its causal rules, beside treecf's exact search on the equivalent tree."""
 
 import sys
-import time
 from functools import cache
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from timing import timed, watching_predict
 from treecf_peer import FORMS, Treecf
 from workloads import ADULT, Workload, table
 
@@ -38,9 +38,9 @@ def explainer(model):
 
 
 def milliseconds(call, *arguments):
-    start = time.perf_counter()
-    call(*arguments)
-    return (time.perf_counter() - start) * 1e3
+    """Its own, without the model's `predict`."""
+    with watching_predict():
+        return timed(call, *arguments).own_ms
 
 
 def treecf_milliseconds(model, refused):
@@ -58,12 +58,12 @@ def treecf_milliseconds(model, refused):
     rows = peer.encode(refused[X.columns])
     assert all(peer.exact(row, TIME_LIMIT, form).proved for row in rows[:3] for form in FORMS)
 
-    def timed(form):
+    def times(form):
         single = np.median([milliseconds(peer.exact, row, TIME_LIMIT, form) for row in rows])
         return single, milliseconds(peer.exact_batch, rows, TIME_LIMIT, form) / len(rows)
 
-    quickest = np.min([timed(form) for form in FORMS], axis=0)
-    return {"treecf exact, defaults": timed({}), "treecf exact, quickest form": tuple(quickest)}
+    quickest = np.min([times(form) for form in FORMS], axis=0)
+    return {"treecf exact, defaults": times({}), "treecf exact, quickest form": tuple(quickest)}
 
 
 def run(quick=False):
@@ -74,10 +74,11 @@ def run(quick=False):
     for name, (model, refused) in models.items():
         one_by_one, all_at_once = explainer(model), explainer(model)
         rows = [row for _, row in refused.sample(calls, random_state=0).iterrows()]
-        single = np.median([milliseconds(one_by_one.counterfactual, row) for row in rows])
-        batch = milliseconds(all_at_once.counterfactuals, refused) / len(refused)
-        lines.append(("c3g", name, single, batch))
-    return pd.DataFrame(lines, columns=["tool", "model", "single call, ms", "batch, ms a row"])
+        with watching_predict():
+            single = np.median([timed(one_by_one.counterfactual, row)[1:] for row in rows], axis=0)
+            batch = np.array(timed(all_at_once.counterfactuals, refused)[1:]) / len(refused)
+        lines += [("c3g", name, single[0], batch[0]), ("the model's predict", name, single[1], batch[1])]
+    return pd.DataFrame(lines, columns=["time in", "model", "single call, ms", "batch, ms a row"])
 
 
 if __name__ == "__main__":
