@@ -17,13 +17,17 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from own_times import in_batch, one_by_one, under
+from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 from timing import timed
+from tqdm import tqdm
 from treecf_peer import Treecf, best_form
 from workloads import TASKS, workload
 
 KINDS = ("tree", "forest 100x6", "XGBoost 500x6", "default forest", "default XGBoost", "default LightGBM")
-MOST_ROWS, LEAST_ROWS = 200, 6
+MOST_ROWS, LEAST_ROWS = 200, 10
+SECONDS = 2  # that treecf gets for its rows, beyond the least number
+MOST_NODES = 100_000  # on a larger forest treecf outlasts its limit by seconds or minutes, and is not run
 LIMIT = 0.5  # seconds for a row
 
 
@@ -31,21 +35,34 @@ def median_to_proof(answers):
     return np.median(np.where(answers.proved, answers.ms, np.inf))
 
 
+def node_count(model):
+    forest = model[-1] if isinstance(model, Pipeline) else model
+    return sum(tree.tree_.node_count for tree in getattr(forest, "estimators_", ()))
+
+
 def treecf_one_by_one(peer, encoded):
     """Easy workloads get more rows. Also returns the form of its search that is quickest on a few."""
     peer.heuristic(encoded[-1])
     form, runs = best_form([(peer, row) for row in encoded[:3]], LIMIT / 4), []
-    while len(runs) < len(encoded) and sum(run.own_ms for run in runs) < 1000 * LIMIT * LEAST_ROWS:
-        runs.append(timed(peer.exact, encoded[len(runs)], LIMIT, form))
+    for row in encoded:
+        if len(runs) >= LEAST_ROWS and sum(run.own_ms for run in runs) > 1000 * SECONDS:
+            break
+        runs.append(timed(peer.exact, row, LIMIT, form))
     return pd.DataFrame([run.result for run in runs]).assign(ms=[run.own_ms for run in runs]), form
 
 
 def measure(task, kind, other=None):
     work = workload(task, kind, MOST_ROWS)
-    peer, setting = Treecf(work), work[:3]
-    encoded = peer.encode(work.refused)
-    theirs, form = treecf_one_by_one(peer, encoded)
-    rows, encoded = work.refused[: len(theirs)], encoded[: len(theirs)]
+    setting, rows = work[:3], work.refused[:LEAST_ROWS]
+    if node_count(work.model) <= MOST_NODES:
+        peer = Treecf(work)
+        theirs, form = treecf_one_by_one(peer, peer.encode(work.refused))
+        rows = work.refused[: len(theirs)]
+        encoded = peer.encode(rows)
+    else:
+        theirs = pd.DataFrame(
+            {"proved": False, "on_grid": False, "cost": np.nan, "ms": np.nan}, range(len(rows))
+        )
 
     ours = one_by_one(*setting, rows, LIMIT)
     optimum = theirs.proved & theirs.on_grid & theirs.cost.notna()
@@ -71,7 +88,7 @@ def measure(task, kind, other=None):
 def run(quick=False, other=None):
     cases = list(product(TASKS, ("XGBoost 100x6",) if quick else KINDS))
     with threadpool_limits(1):
-        table = pd.DataFrame([measure(*case, other) for case in cases])
+        table = pd.DataFrame([measure(*case, other) for case in tqdm(cases)])
     return table.set_axis(pd.MultiIndex.from_tuples(cases, names=["data", "model"]))
 
 

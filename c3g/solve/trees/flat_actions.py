@@ -12,13 +12,13 @@ from c3g.causal.feature import Feature
 from c3g.solve.objective import Level, Rates, usual_value
 from c3g.solve.query import Query
 from c3g.solve.trees.flat_rules import FlatRules
-from c3g.solve.trees.kernel.records import NONE, VARIABLE, Actions
+from c3g.solve.trees.kernel.records import NONE, VARIABLE, ActionTables
 
 # The search bounds one number, the rank: the cost, plus this much of the level that breaks its ties.
 TIE_RATE = 1e-7
 
 
-def flat_actions(query: Query, rules: FlatRules) -> Actions:
+def flat_actions(query: Query, rules: FlatRules) -> ActionTables:
     size = len(query.features)
     variables = np.frombuffer(
         bytearray().join(_variable(each, query.levels) for each in query.features), VARIABLE
@@ -39,7 +39,7 @@ def flat_actions(query: Query, rules: FlatRules) -> Actions:
     for earlier in query.avoid:
         limits.append([position in earlier for position in range(size)] + [len(earlier) - 1])
     table = np.array(limits, dtype=int).reshape(-1, size + 1)
-    return Actions(variables, choices, table, max_changes, query.aim != "cheapest")
+    return ActionTables(variables, choices, table, max_changes, query.aim != "cheapest")
 
 
 def least_cost(rank: float, query: Query) -> float:

@@ -27,7 +27,7 @@ from c3g.language.formulas import (
 from c3g.language.ground import Effect, Source
 from c3g.language.order import inputs
 from c3g.solve.trees.kernel import records
-from c3g.solve.trees.kernel.records import NONE, Rules
+from c3g.solve.trees.kernel.records import NONE, RuleTables
 
 READINGS = {"now": records.NOW, "was": records.WAS, "change": records.CHANGE}
 
@@ -67,7 +67,7 @@ class FlatRules:
         support = np.zeros((len(self._support), len(causal.features)), bool)
         for flags, positions in zip(support, self._support, strict=True):
             flags[list(positions)] = True
-        self._arrays = Rules(
+        self._arrays = RuleTables(
             np.array(self._formulas, records.FORMULA),
             np.array(self._parts, records.PART),
             np.array(self._expressions, records.EXPRESSION),
@@ -79,13 +79,13 @@ class FlatRules:
             support,
         )
 
-    def arrays(self, lifted: Collection[Source]) -> Rules:
+    def arrays(self, lifted: Collection[Source]) -> RuleTables:
         """Without the constraints in `lifted`."""
         checks = self._arrays.checks.copy()
         checks["is_constraint"][: len(self._sources)] = [source not in lifted for source in self._sources]
         return self._arrays._replace(checks=checks)
 
-    def holding_subject(self, rules: Rules, low: float, high: float) -> Rules:
+    def holding_subject(self, rules: RuleTables, low: float, high: float) -> RuleTables:
         formulas = rules.formulas.copy()
         formulas["low"][self._subject_test], formulas["high"][self._subject_test] = low, high
         return rules._replace(formulas=formulas)

@@ -14,7 +14,7 @@ from c3g.solve.query import Query
 from c3g.solve.trees.greedy import greedy_actions
 from c3g.solve.trees.runner import Runner
 
-DIVE_GROWTH = 2.0  # from one dive's slack to the next
+DIVE_GROWTH, MOST_DIVE_STEP = 2.0, 0.5  # from one dive's slack to the next: a factor, and at most a cost
 MOST_DIVES = 4  # after these, the first answer is sought around where greedy steps lead
 LEAST_WORK = 0.001  # for one dive or neighbourhood
 WORK_GROWTH = 1.15  # after each one that brings nothing
@@ -58,7 +58,8 @@ class Neighbourhoods:
     def _start_dive(self) -> None:
         """With more slack than an answer needs, the first path down the search tree mostly ends in one."""
         least, cutoff = self.proof.state["root_bound"], self.proof.state["cutoff"]
-        self.dives, self.dive_slack = self.dives + 1, max(self.dive_slack, cutoff - least) * DIVE_GROWTH
+        slack = max(self.dive_slack, cutoff - least)
+        self.dives, self.dive_slack = self.dives + 1, min(slack * DIVE_GROWTH, slack + MOST_DIVE_STEP)
         self.spare.start(self.proof.problem, self.row, least + self.dive_slack, deepens=False)
 
     def _start_from(self, required: np.ndarray) -> None:

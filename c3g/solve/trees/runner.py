@@ -12,7 +12,7 @@ from c3g.solve.query import Actions
 from c3g.solve.trees.forest import FlatForest
 from c3g.solve.trees.kernel import branch_and_bound
 from c3g.solve.trees.kernel.branch_and_bound import FINISHED, IN_DOUBT, OUT_OF_ROOM
-from c3g.solve.trees.kernel.records import NONE, Goal, Problem, Rules
+from c3g.solve.trees.kernel.records import NONE, Goal, Problem, RuleTables
 from c3g.solve.trees.kernel.workspace import new_workspace
 
 UNIT = 1e8  # of the kernel's work, in about a second
@@ -24,7 +24,7 @@ class Runner:
     """One search at a time, which can be paused. Its workspace serves one row after another."""
 
     def __init__(
-        self, forest: FlatForest, goal: Goal, rules: Rules, has_target: Callable[[np.ndarray], bool]
+        self, forest: FlatForest, goal: Goal, rules: RuleTables, has_target: Callable[[np.ndarray], bool]
     ) -> None:
         """`has_target` asks the models themselves about one state."""
         self.space, self._has_target = (

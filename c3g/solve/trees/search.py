@@ -19,7 +19,7 @@ from c3g.solve.trees.kernel.records import Problem
 from c3g.solve.trees.neighbourhoods import Neighbourhoods
 from c3g.solve.trees.runner import Runner
 
-FIRST_WORK = 0.02  # most rows are proved within this, with no help
+FIRST_WORK = 0.05  # most rows are proved within this, with no help
 ROUND_GROWTH = 1.5  # of the proof's work, from one round to the next
 HEURISTIC_SHARE = 0.2  # of the proof's work in a round, once there is an answer
 

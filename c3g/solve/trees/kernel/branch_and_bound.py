@@ -14,7 +14,7 @@ import numpy as np
 
 from c3g.solve.trees.kernel import branching, leaves
 from c3g.solve.trees.kernel.bounds import bound_scores, clause_values
-from c3g.solve.trees.kernel.compilation import compiled, entry_point
+from c3g.solve.trees.kernel.compilation import as_index, compiled, entry_point
 from c3g.solve.trees.kernel.domains import ROUNDING, differ, open_domain, preference, price_at
 from c3g.solve.trees.kernel.effects import note_exceptions
 from c3g.solve.trees.kernel.nodes import leaf_reached, mixed_into
@@ -27,9 +27,11 @@ GO_ON = 4
 
 FIRST_SLACK = 1e-3
 # The slack grows so that each pass has about this many times the boxes of the last, within these factors.
-BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 8.0, 1.15, 2.0
+BOX_GROWTH, LEAST_GROWTH, MOST_GROWTH = 8.0, 1.15, 1.4
+ROOT_GROWTH = 2.0  # after a pass that ended at its root
 # At first, and while each tree has few live leaves, leaves are listed for this many times a pass's slack.
 FIRST_LOOKAHEAD, LOOKAHEAD, FEW_LEAVES = 16.0, 4.0, 3
+MOST_LOOKAHEAD = 0.45  # in cost: at 1, every category comes into reach at once
 MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
 BOX_WORK = 40  # for any box, where one live leaf counts as 1
 TIE = 1e-9
@@ -42,7 +44,7 @@ def reset(states: np.ndarray, cutoff: float, deepens: bool, first_only: bool) ->
     state.depth, state.verdicts, state.cutoff = NONE, 0, cutoff
     state.deepens, state.first_only = deepens, first_only
     state.incumbent.rank, state.lower_bound, state.ceiling = inf, -inf, nan
-    state.listed_cutoff, state.last_boxes, state.growth, state.root_margin = -inf, 0, MOST_GROWTH, -inf
+    state.listed_cutoff, state.last_boxes, state.growth, state.root_margin = -inf, 0, ROOT_GROWTH, -inf
 
 
 @entry_point
@@ -88,7 +90,8 @@ def _next_cutoff(state: Record) -> bool:
         state.lower_bound = inf
         return False
     boxes_grew = max((state.boxes + 4) / (state.last_boxes + 4), 1.01)
-    state.growth = min(max(state.growth ** (log(BOX_GROWTH) / log(boxes_grew)), LEAST_GROWTH), MOST_GROWTH)
+    most_growth = ROOT_GROWTH if state.boxes <= 1 else MOST_GROWTH
+    state.growth = min(max(state.growth ** (log(BOX_GROWTH) / log(boxes_grew)), LEAST_GROWTH), most_growth)
     state.last_boxes = state.boxes
     state.cutoff = state.root_bound + max((state.cutoff - state.root_bound) * state.growth, FIRST_SLACK)
     # A pass just short of the incumbent is as hard as the proof itself.
@@ -126,8 +129,8 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
     limit = _limit(state)
     if state.deepens and state.cutoff < inf:
         has_few = listing.end_live < FEW_LEAVES * len(problem.goal.terms)
-        lookahead = FIRST_LOOKAHEAD if is_first else LOOKAHEAD if has_few else state.growth
-        later_cutoff = state.cutoff + (state.cutoff - state.root_bound) * (lookahead - 1)
+        lookahead = FIRST_LOOKAHEAD if is_first else LOOKAHEAD if has_few else 1.0
+        later_cutoff = state.cutoff + min((state.cutoff - state.root_bound) * (lookahead - 1), MOST_LOOKAHEAD)
         limit = max(limit, min(later_cutoff, _tying(state.incumbent.rank)))
     if not propagate(problem, space, listing, domains, limit):
         listing.bound, listing.end_live = inf, 0
@@ -302,7 +305,7 @@ def _verdict(problem: Problem, space: Workspace, domains: np.ndarray) -> int:
                 leaf = leaf_reached(problem.forest, term.root, space.doubted)
                 is_sure &= not leaves.is_inexact(problem, term, leaf)
                 for value in problem.forest.values[leaf]:
-                    state.doubted = mixed_into(state.doubted, np.float64(value).view(np.int64))
+                    state.doubted = mixed_into(state.doubted, as_index(np.float64(value).view(np.int64)))
     if is_sure:
         return 1
     for verdict in space.verdicts[: state.verdicts]:

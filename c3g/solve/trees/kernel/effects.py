@@ -11,7 +11,7 @@ from c3g.solve.trees.kernel.compilation import as_index, compiled
 from c3g.solve.trees.kernel.decimals import decimal_sum, round_half_away, step_above, step_below, tidy
 from c3g.solve.trees.kernel.domains import is_blank
 from c3g.solve.trees.kernel.formulas import evaluate, extreme, presence, set_value, tidy_extreme
-from c3g.solve.trees.kernel.records import FALSE, NONE, TRUE, Problem, Record, Rules, Workspace
+from c3g.solve.trees.kernel.records import FALSE, NONE, TRUE, Problem, Record, RuleTables, Workspace
 
 
 @compiled
@@ -92,7 +92,7 @@ def settle(problem: Problem, space: Workspace, mechanism: Record) -> tuple[float
 
 
 @compiled
-def _shifted(rules: Rules, space: Workspace, mechanism: Record, variable: Record) -> tuple[float, float]:
+def _shifted(rules: RuleTables, space: Workspace, mechanism: Record, variable: Record) -> tuple[float, float]:
     """Bounds on the old value plus the shifts that apply."""
     old = space.row[mechanism.feature]
     low = high = low_size = high_size = 0.0
@@ -121,7 +121,7 @@ def _keeping_gap(bound: float, baseline: float, old: float) -> float:
 
 
 @compiled
-def _untouched(rules: Rules, space: Workspace, body: int, expression: int, near: float) -> float:
+def _untouched(rules: RuleTables, space: Workspace, body: int, expression: int, near: float) -> float:
     """The expression's value if the body holds and nothing is missing; else NaN."""
     if space.truth[body] != TRUE or presence(rules, space, rules.expressions[expression]) != TRUE:
         return nan

@@ -23,7 +23,7 @@ from c3g.solve.trees.kernel.records import (
     UNDECIDED,
     WAS,
     Record,
-    Rules,
+    RuleTables,
     Workspace,
 )
 
@@ -35,7 +35,7 @@ def set_value(interval: Record, value: float) -> None:
 
 
 @compiled
-def evaluate(rules: Rules, space: Workspace, first: int, end: int) -> None:
+def evaluate(rules: RuleTables, space: Workspace, first: int, end: int) -> None:
     """Fills in the truth of the formulas from `first` to `end`."""
     for number in range(first, end):
         formula = rules.formulas[number]
@@ -58,7 +58,7 @@ def evaluate(rules: Rules, space: Workspace, first: int, end: int) -> None:
 
 
 @compiled
-def presence(rules: Rules, space: Workspace, expression: Record) -> int:
+def presence(rules: RuleTables, space: Workspace, expression: Record) -> int:
     """Whether all that the expression reads is there."""
     present = TRUE
     if expression.offset_from != NONE and isnan(space.row[expression.offset_from]):
@@ -73,7 +73,7 @@ def presence(rules: Rules, space: Workspace, expression: Record) -> int:
 
 
 @compiled
-def extreme(rules: Rules, space: Workspace, expression: Record, sign: float) -> tuple[float, float]:
+def extreme(rules: RuleTables, space: Workspace, expression: Record, sign: float) -> tuple[float, float]:
     """The expression's greatest value for a `sign` of 1, or its least for -1; and the size of its terms."""
     total, magnitude = expression.constant, abs(expression.constant)
     for addend in rules.addends[expression.first : expression.end]:
@@ -89,7 +89,7 @@ def extreme(rules: Rules, space: Workspace, expression: Record, sign: float) -> 
 
 
 @compiled
-def signed_ends(rules: Rules, space: Workspace, expression: Record) -> tuple[float, float]:
+def signed_ends(rules: RuleTables, space: Workspace, expression: Record) -> tuple[float, float]:
     """The least and the greatest value, with 0 for one that is only rounding noise."""
     low, low_size = extreme(rules, space, expression, -1.0)
     high, high_size = extreme(rules, space, expression, 1.0)
@@ -97,7 +97,7 @@ def signed_ends(rules: Rules, space: Workspace, expression: Record) -> tuple[flo
 
 
 @compiled
-def tidy_extreme(rules: Rules, space: Workspace, expression: Record, sign: float, near: float) -> float:
+def tidy_extreme(rules: RuleTables, space: Workspace, expression: Record, sign: float, near: float) -> float:
     """`extreme` without its rounding noise; exactly `near`, where only noise parts the two."""
     origin = 0.0 if expression.offset_from == NONE else space.row[expression.offset_from]
     distance = near if origin == 0 else decimal_sum(near, -origin)

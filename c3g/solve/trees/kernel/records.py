@@ -81,7 +81,7 @@ MECHANISM = record(
 CHECK = record(body=int, is_constraint=bool, charge=float)  # a constraint, or a charge with its signed amount
 
 
-class Rules(NamedTuple):
+class RuleTables(NamedTuple):
     formulas: np.ndarray  # parts before the whole
     parts: np.ndarray
     expressions: np.ndarray
@@ -111,7 +111,7 @@ VARIABLE = record(
     window_high=float,
     range_low=float,  # where a value that changes must end
     range_high=float,
-    choices=int,  # for a category: where its flags start in `Actions.choices`
+    choices=int,  # for a category: where its flags start in `ActionTables.choices`
     levels=int,
     unordered=bool,
     reaches_own_value=bool,  # `low` and `high` widen to take in the row's value
@@ -126,7 +126,7 @@ VARIABLE = record(
 )
 
 
-class Actions(NamedTuple):
+class ActionTables(NamedTuple):
     variables: np.ndarray  # one for each feature
     choices: np.ndarray
     # (limits, features + 1): flags for the features whose actions are counted, and then the most allowed.
@@ -138,8 +138,8 @@ class Actions(NamedTuple):
 class Problem(NamedTuple):
     forest: Forest
     goal: Goal
-    rules: Rules
-    actions: Actions
+    rules: RuleTables
+    actions: ActionTables
 
 
 # ---- The search ----
@@ -204,7 +204,7 @@ BOX = record(
     spare_actions=int,
     charges_at_point=float,
     feasible=bool,  # the point is admissible
-    culprit=int,  # a row of `Rules.support` that keeps the point from being the box's best; else NONE
+    culprit=int,  # a row of `RuleTables.support` that keeps the point from being the box's best; else NONE
     children=int,  # opened so far; NONE until the box is examined
     branch=int,
     feature=int,

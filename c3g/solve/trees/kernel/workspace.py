@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 
 from c3g.solve.trees.kernel import branch_and_bound, records
-from c3g.solve.trees.kernel.records import BUCKETS, Actions, Forest, Goal, Problem, Rules, Workspace
+from c3g.solve.trees.kernel.records import BUCKETS, ActionTables, Forest, Goal, Problem, RuleTables, Workspace
 
 FIRST_LEAVES, FIRST_DEPTH = 4096, 64  # the lists grow when a search needs more
 
 
-def new_workspace(forest: Forest, largest_tree: int, goal: Goal, rules: Rules) -> Workspace:
+def new_workspace(forest: Forest, largest_tree: int, goal: Goal, rules: RuleTables) -> Workspace:
     features = rules.support.shape[1]
     return Workspace(
         state=np.zeros(1, records.STATE),
@@ -55,14 +55,14 @@ def load_kernel() -> None:
     )
     clauses, sums, terms, variables = empty(records.CLAUSE, records.SCORE_SUM, records.TERM, records.VARIABLE)
     goal = Goal(clauses, sums, np.zeros((0, 1)), terms)
-    rules = Rules._make(
+    rules = RuleTables._make(
         [
             *empty(records.FORMULA, records.PART, records.EXPRESSION, records.ADDEND),
             *empty(records.SHIFT, records.EFFECT, records.MECHANISM, records.CHECK),
             np.zeros((0, 0), bool),
         ]
     )
-    actions = Actions(variables, np.zeros(0, bool), np.zeros((0, 1), int), 0, False)
+    actions = ActionTables(variables, np.zeros(0, bool), np.zeros((0, 1), int), 0, False)
     space = new_workspace(forest, 0, goal, rules)
     branch_and_bound.reset(space.state, 0.0, False, False)
     branch_and_bound.run(Problem(forest, goal, rules, actions), space, 0)
