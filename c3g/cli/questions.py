@@ -17,8 +17,8 @@ from c3g.cli.inputs import Inputs, read_inputs
 from c3g.cli.output import opened
 from c3g.cli.spreadsheet import write_csv
 from c3g.errors import C3GError
+from c3g.progress import QUIET_SECONDS
 from c3g.results.plain import plain
-from c3g.solve.jobs import QUIET_SECONDS
 from c3g.views.explanations import Explanations
 
 SUFFIXES = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
