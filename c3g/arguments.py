@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from math import inf
 from numbers import Real
 from typing import Any, NamedTuple, get_args
@@ -26,6 +28,7 @@ from c3g.solve.query import Aim, Query, Requirement
 
 RulesArgument = Rules | str | os.PathLike[str]
 Names = str | Iterable[str]
+Also = Sequence[tuple[Any, Any]]  # further models, each with the target that it must give
 NOT_ACTIONABLE = Source("actionable=")
 SECONDS = 10.0  # for each row, where neither time nor work is limited
 
@@ -37,6 +40,7 @@ class Limits(NamedTuple):
     max_changes: int | None = None
     time_limit: float | None = None
     work_limit: float | None = None
+    also: Also | None = None
 
 
 def read_rules(rules: RulesArgument | Iterable[RulesArgument] | None) -> list[Rules]:
@@ -100,6 +104,37 @@ def read_query(
         time_limit=seconds,
         work_limit=work,
     )
+
+
+def read_also(also: Also | None) -> tuple[list[Any], list[Any]]:
+    """The models, and their targets."""
+    pairs: Any = [] if also is None else also if isinstance(also, list | tuple) else [None]
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise C3GError("`also` takes a list of (model, target) pairs, as in also=[(forest, 1)].")
+    if any(target is None for _, target in pairs):
+        raise C3GError("`also` needs a target for each model, not None.")
+    return [model for model, _ in pairs], [target for _, target in pairs]
+
+
+@contextmanager
+def blaming_also() -> Iterator[None]:
+    """Tells an error about a further model from one about the first."""
+    try:
+        yield
+    except C3GError as error:
+        raise C3GError(f"In `also`: {error.message}", error.excerpt) from error
+
+
+def with_requirements(query: Query, models: Sequence[BoundModel], targets: Sequence[Any]) -> Query:
+    """The query, with further models that must give their targets."""
+    if not models:
+        return query
+    further = []
+    with blaming_also():
+        for model, target in zip(models, targets, strict=True):
+            check_domains(model, query.features)
+            further.append(Requirement(model, read_target(target, model.imported) or OWN_LABEL))
+    return replace(query, requirements=(*query.requirements, *further))
 
 
 def labels_by_row(target: Any, rows: Rows, model: BoundModel) -> np.ndarray | None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 
 from c3g import arguments
-from c3g.arguments import Limits, Names, RulesArgument
+from c3g.arguments import Also, Limits, Names, RulesArgument
 from c3g.causal.feature import Cost
 from c3g.causal.model import CausalModel
 from c3g.causal.records import Row, as_frame
@@ -45,14 +46,13 @@ Result = TypeVar("Result")
 
 
 def _question(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """If the model contradicts c3g's reading of it, the question is asked again of a black box."""
+    """If a model contradicts c3g's reading of it, the question is asked again of a black box."""
 
     @wraps(method)
     def asked(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        try:
-            return method(*positional, **keywords)
-        except Misread:
-            return method(*positional, **keywords)
+        while True:  # each model is misread once at most
+            with suppress(Misread):
+                return method(*positional, **keywords)
 
     return asked
 
@@ -144,11 +144,15 @@ class Explainer:
         *,
         actionable: Names | None = None,
         max_changes: int | None = None,
+        also: Also | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> Explanation:
-        """The cheapest actions that give `row` the target: by default, any label but its own."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        """The cheapest actions that give `row` the target: by default, any label but its own.
+
+        `also` lists further (model, target) pairs, which the answer must meet too.
+        """
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
         return Explanation(findings(self._batch(self._binder.record(row), target, limits).solve()), 0)
 
     @_question
@@ -159,12 +163,13 @@ class Explainer:
         *,
         actionable: Names | None = None,
         max_changes: int | None = None,
+        also: Also | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
         """`counterfactual` for each row of `frame`. The limits on time and work are for each row."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
         batch = self._batch(as_frame(frame, "frame"), target, limits)
         return Explanations(findings(batch.solve(n_jobs=n_jobs)))
 
@@ -177,6 +182,7 @@ class Explainer:
         k: int = 3,
         actionable: Names | None = None,
         max_changes: int | None = None,
+        also: Also | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> list[Explanation]:
@@ -186,7 +192,7 @@ class Explainer:
         If the first is not proved cheapest, a later one may cost less.
         """
         check_count(k, "k", least=1)
-        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
         batch = self._batch(self._binder.record(row), target, limits)
         return [Explanation(findings(answers), 0) for answers in alternatives(batch, k)]
 
@@ -291,7 +297,10 @@ class Explainer:
     def _batch(
         self, rows: Rows, target: Any, limits: Limits, aim: Aim = "cheapest", subject: str | None = None
     ) -> Batch:
-        model, before = self._binder.bind(rows)
+        models, targets = arguments.read_also(limits.also)
+        with arguments.blaming_also():
+            binder = self._binder.beside(models)
+        (model, *others), before = binder.bind_all(rows)
         labels = arguments.labels_by_row(target, rows, model)
         query = arguments.read_query(model, target if labels is None else None, limits, aim, subject)
-        return Batch(query, rows, before, labels)
+        return Batch(arguments.with_requirements(query, others, targets), rows, before, labels)

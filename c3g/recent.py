@@ -23,3 +23,6 @@ class Recent(Generic[Key, Kept]):
             for oldest in list(self._values)[: -self._size]:
                 self._values.pop(oldest, None)
         return value
+
+    def forget(self, key: Key) -> None:
+        self._values.pop(key, None)

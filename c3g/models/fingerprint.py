@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from c3g.errors import C3GError
 from c3g.models.libraries import inherits
 from c3g.models.pipelines.structure import all_parts
 
@@ -38,18 +37,12 @@ class Fingerprint:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Identity does not survive a pickle, so the copy is compared with itself."""
-        return Fingerprint, (self._model, not self._is_current())
+        return Fingerprint, (self._model, not self.is_current())
 
-    def _is_current(self) -> bool:
+    def is_current(self) -> bool:
         if self._has_changed or not all(part.is_current() for part in self._parts):
             return False
         return all(read(booster) == state for read, booster, state in self._boosters)
-
-    def check(self) -> None:
-        if not self._is_current():
-            raise C3GError(
-                "The model was fitted again or changed after this Explainer was made. Make a new Explainer."
-            )
 
 
 class _Snapshot:

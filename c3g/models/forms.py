@@ -122,3 +122,4 @@ class Model:
     opaque_because: str = ""  # for a black box: the part that cannot be imported exactly
     types: ColumnTypes = field(default_factory=ColumnTypes)  # the form holds for frames of these types
     widens_to: Mapping[str, np.dtype] = field(default_factory=dict)  # by column; see `Feature.widens_to`
+    name: str = "model"  # for people to read

@@ -16,6 +16,7 @@ from c3g.queries.blockers.correction import correction_set
 from c3g.queries.regions import regions
 from c3g.queries.steps import steps
 from c3g.queries.why import reasons
+from c3g.results.also import OtherModel
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge, changes_of, charges_of
 from c3g.results.findings import Findings
@@ -79,6 +80,10 @@ class LazyDetails:
     def aim(self, row: int) -> tuple[str, str | None]:
         query = self._answers.queries[row]
         return query.aim, None if query.subject is None else query.causal.names[query.subject]
+
+    def also(self, row: int) -> list[OtherModel]:
+        others = zip(self._answers.query.requirements[1:], self._answers.other_outcomes[row], strict=True)
+        return [OtherModel(model.imported.name, target, outcome) for (model, target), outcome in others]
 
     def changes(self, row: int) -> list[Change]:
         return list(self._applied[row][0])

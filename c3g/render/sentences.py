@@ -32,6 +32,8 @@ def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
         else:
             rest = numbered(answer.steps, answer.known_region)
     remarks = [] if answer.status == "already" else notes(answer.charges, answer.exceptions)
+    also = list(map(str, answer.also))
+    rest = [*rest, *also] if answer.found else [*also, *rest]
     return "\n".join([first, *indented([*rest, *remarks])])
 
 
@@ -92,6 +94,8 @@ def _without_answer(answer: Answer) -> list[str]:
         aim = f"keeps {subject_of(target)} {wanted(target)}"
     elif target == Labels((answer.outcome,), others=True):
         aim = "gives another outcome"
+    if answer.also:
+        aim += f" and satisfies the other model{'s' * (len(answer.also) > 1)}"
     if answer.subject is not None:
         aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {answer.subject} and {aim}"
     if answer.status == "infeasible" and not answer.blockers.misread:

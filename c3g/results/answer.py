@@ -39,6 +39,7 @@ class Answer:
         self.target = findings.details.target(row)
         self.aim, self.subject = findings.details.aim(row)
         self.rank = findings.details.rank(row)
+        self.also = findings.details.also(row)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
         planning = findings.planning

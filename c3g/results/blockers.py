@@ -39,7 +39,9 @@ DECLARED = {
 
 @dataclass(frozen=True)
 class Blocker:
-    """`kind` is a declaration's name, "constraint", "actionable", "max_changes", "data" or "missing"."""
+    """`kind` is a declaration's name, "constraint", "actionable", "max_changes", "also", "data"
+    or "missing".
+    """
 
     kind: str
     feature: str | None
@@ -155,6 +157,10 @@ def on_feature(
 
 def on_constraint(source: Source) -> Blocker:
     return Blocker("constraint", None, source, f"the constraint `{source.text}`")
+
+
+def on_other_model(name: str, target: object) -> Blocker:
+    return Blocker("also", None, Source("also="), f"the {name} must give {target}")
 
 
 def on_max_changes(most: int) -> Blocker:

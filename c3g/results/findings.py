@@ -13,6 +13,7 @@ from c3g.causal.model import CausalModel
 from c3g.causal.records import cells_of
 from c3g.language.ground import Source
 from c3g.models.targets import Target
+from c3g.results.also import OtherModel
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge
 from c3g.results.reasons import Reasons
@@ -44,6 +45,8 @@ class Details(Protocol):
 
     def aim(self, row: int) -> tuple[str, str | None]:
         """What was sought, and the feature to make highest or lowest."""
+
+    def also(self, row: int) -> list[OtherModel]: ...
 
     def changes(self, row: int) -> list[Change]: ...
 

@@ -35,6 +35,7 @@ class Answers:
     lower_bound: np.ndarray
     outcome: np.ndarray  # labels; probabilities or predictions where the target speaks of those
     new_outcome: np.ndarray  # None without an answer
+    other_outcomes: np.ndarray  # (rows, further requirements): what those models say of the answers
 
 
 class Batch:
@@ -84,7 +85,8 @@ class Batch:
         each, only = [self._blank() for _ in solved], np.zeros(1, int)
         for answers, (query, solution) in zip(each, solved, strict=True):
             answers.queries[0] = query
-            self._enter(answers, only, query, [solution], only)
+            if not self.is_done(only, query)[0]:
+                self._enter(answers, only, query, [solution], only)
         return self._confirmed(each)
 
     def is_done(self, members: np.ndarray, query: Query) -> np.ndarray:
@@ -122,6 +124,7 @@ class Batch:
             lower_bound=np.zeros(size),
             outcome=self._expected,
             new_outcome=np.empty(size, object),
+            other_outcomes=np.empty((size, len(self.query.requirements) - 1), object),
         )
 
     def _enter(
@@ -161,13 +164,15 @@ class Batch:
             answers.new_outcome[:] = new_outcome
             for members, query in self.groups:
                 _withdraw(answers, members[~query.target.accepts(new_outcome[members])])
-        for model, target in self.query.requirements[1:]:
+        for place, (model, target) in enumerate(self.query.requirements[1:]):
             others = verify.predict(model, target, self.rows, self.before, states)
             for answers, other in zip(each, others, strict=True):
+                answers.other_outcomes[:, place] = other
                 _withdraw(answers, np.flatnonzero(~target.accepts(other)))
 
         for answers in each:
             answers.new_outcome[np.isnan(answers.cost)] = None
+            answers.other_outcomes[np.isnan(answers.cost)] = None
             proved = answers.status == "optimal"
             answers.lower_bound[:] = np.where(
                 proved, answers.cost, np.fmin(answers.lower_bound, answers.cost)

@@ -1,4 +1,4 @@
-"""Joins a model, its data and the user's rules into a BoundModel."""
+"""Joins models, their data and the user's rules into BoundModels."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ from c3g.language.rules import Rules
 from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
+from c3g.models.importers.dispatch import UserModel
+from c3g.models.importers.reference import Reference
 from c3g.models.rounding_error import ValueRange
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
@@ -33,32 +35,43 @@ Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
 OUTLIERS, OUTLIER_DISTANCE = 0.02, 4  # an outlier is this many widths beyond all but this share at each end
 
 
+class GivenModel:
+    """One of the user's models, and all that is known of it before it meets any rules or rows."""
+
+    def __init__(self, model: Any, reference: Reference) -> None:
+        self.imports, self.trust = UserModel(model, reference), Trust()
+        self.usual = self.imports.usual  # for the data's dtypes
+        self.written = model if isinstance(model, RuleModel) and self.usual.form is not None else None
+
+
 @dataclass(frozen=True, eq=False)
 class BindingInputs:
-    model: Model  # for the data's dtypes
-    written: RuleModel | None  # the model, where it is a text
+    given: tuple[GivenModel, ...]  # the first is the one that is being explained
     data: pd.DataFrame | None
     labels: Mapping[str, Any]  # the data's column labels that are not text, by their names as text
     rules: Sequence[Rules]
     keywords: Sequence[Declaration]
     cost: Cost
-    trust: Trust
 
     @cached_property
     def declarations(self) -> list[Declaration]:
-        stated = [*(self.written.declarations if self.written else ()), *self.keywords]
-        stated += [declaration for rules in self.rules for declaration in rules.declarations]
+        stated = [d for each in self.given if each.written for d in each.written.declarations]
+        stated += [*self.keywords, *(d for rules in self.rules for d in rules.declarations)]
         members = [m for group in stated if group.kind == "one_hot" for m in groups.one_hot_members(group)]
         return stated + members
 
     def named(self) -> list[str]:
-        """The columns that the rules and the model speak of."""
+        """The columns that the rules and the models speak of."""
         names = [declaration.feature for declaration in self.declarations]
         names += [name for rules in self.rules for name in rules.constants]
         # FOLD's Prolog spells a name in lower case and with underscores, so it may be among those already.
-        spelt = {name.lower().replace(" ", "_") for name in names if self.written} - set(names)
-        read = [name for name in self.model.form.features if name not in spelt] if self.model.form else []
-        return list(dict.fromkeys([*(self.model.columns or ()), *read, *names]))
+        spelt = {name.lower().replace(" ", "_") for name in names} - set(names)
+        read: list[str] = []
+        for each in self.given:
+            features = each.usual.form.features if each.usual.form else []
+            read += each.usual.columns or ()
+            read += [name for name in features if not (each.written and name in spelt)]
+        return list(dict.fromkeys([*read, *names]))
 
 
 @dataclass(frozen=True)
@@ -72,16 +85,49 @@ class RowFacts:
     magnitudes: Mapping[str, float] = field(default_factory=dict)  # of numbers that are unusually large
 
 
-def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[Feature] = ()) -> BoundModel:
-    """`model` is imported for the rows' dtypes. The `reused` features need not be described again."""
-    model = _resolved(inputs, model, rows)
-    features, faults = _features(inputs, model, rows, {feature.name: feature for feature in reused})
+def bind(
+    inputs: BindingInputs, imported: Sequence[Model], rows: RowFacts, reused: Sequence[Feature] = ()
+) -> tuple[BoundModel, ...]:
+    """The given models on one causal model.
+
+    They are `imported` for the rows' dtypes. The `reused` features need not be described again.
+    """
+    models = [_resolved(inputs, *pair, rows) for pair in zip(inputs.given, imported, strict=True)]
+    features, faults = _features(inputs, models, rows, {feature.name: feature for feature in reused})
     vocabulary = {name: kind_of(feature, inputs.data is not None) for name, feature in features.items()}
     _check_named(inputs, features, faults)
-    if inputs.written is not None:
-        inputs.written.check(vocabulary)
-    _check_read(model, inputs, features)
+    for given, model in zip(inputs.given, models, strict=True):
+        if given.written is not None:
+            given.written.check(vocabulary)
+        _check_read(model, inputs, features)
 
+    short_floats = models[0].types.short_floats.items()
+    rounded = {name: dtype for name, dtype in short_floats if name not in _widenings(models)}
+    restate = partial(as_in_pandas, features=features, dtypes=rounded)
+    rules = _ground_rules(inputs, features, vocabulary)
+    if rounded:
+        rules = GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
+    causal = CausalModel(list(features.values()), rules, inputs.cost)
+
+    bound, rules_text = [], "\n\n".join(map(listing, inputs.rules))
+    for given, model in zip(inputs.given, models, strict=True):
+        texts, form = (in_words(model, given.written), rules_text), model.form
+        if isinstance(form, Scores):
+            form = _on_features(form, features, inputs.data, rows)
+        elif form is not None and rounded:
+            form = replace(form, decisions=with_tests_replaced(form.decisions, restate))
+        model = _as_trusted(replace(model, form=form), given.trust)
+        bound.append(BoundModel(causal, model, inputs.data, texts, given.trust))
+        for position in bound[-1].relevant:
+            if causal.names[position] in faults:
+                raise faults[causal.names[position]]
+    return tuple(bound)
+
+
+def _ground_rules(
+    inputs: BindingInputs, features: Mapping[str, Feature], vocabulary: Mapping[str, Kind]
+) -> GroundRules:
+    """Those of the files, and those that declarations stand for."""
     ground = [rules.ground(vocabulary) for rules in inputs.rules]
     sums = [
         groups.constant_sum_constraint(d, features) for d in inputs.declarations if d.kind == "constant_sum"
@@ -90,33 +136,29 @@ def bind(inputs: BindingInputs, model: Model, rows: RowFacts, reused: Sequence[F
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
-    joined = with_special_codes(joined, features)
-    texts = in_words(model, inputs.written), "\n\n".join(map(listing, inputs.rules))
-    model, joined = _in_short_floats(model, joined, features)
-    causal = CausalModel(list(features.values()), joined, inputs.cost)
-    if isinstance(model.form, Scores):
-        model = replace(model, form=_on_features(model.form, features, inputs.data, rows))
-    if model.form is not None and inputs.trust.lost_because:
-        columns = model.columns or tuple(model.form.features)
-        model = replace(model, form=None, columns=columns, opaque_because=inputs.trust.lost_because)
-    bound = BoundModel(causal, model, inputs.data, texts, inputs.trust)
-    for position in bound.relevant:
-        if causal.names[position] in faults:
-            raise faults[causal.names[position]]
-    return bound
+    return with_special_codes(joined, features)
 
 
-def _in_short_floats(
-    model: Model, rules: GroundRules, features: Mapping[str, Feature]
-) -> tuple[Model, GroundRules]:
-    rounded = {name: dtype for name, dtype in model.types.short_floats.items() if name not in model.widens_to}
-    if not rounded:
-        return model, rules
-    restate = partial(as_in_pandas, features=features, dtypes=rounded)
-    if isinstance(model.form, DecisionList):
-        decisions = with_tests_replaced(model.form.decisions, restate)
-        model = replace(model, form=replace(model.form, decisions=decisions))
-    return model, GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
+def _as_trusted(model: Model, trust: Trust) -> Model:
+    """A model that has contradicted its form is a black box."""
+    if model.form is None or not trust.lost_because:
+        return model
+    columns = model.columns or tuple(model.form.features)
+    return replace(model, form=None, columns=columns, opaque_because=trust.lost_because)
+
+
+def _widenings(models: Sequence[Model]) -> dict[str, np.dtype]:
+    """An answer comes back in one dtype. Where the models want different ones, the first has its way."""
+    return {name: dtype for model in reversed(models) for name, dtype in model.widens_to.items()}
+
+
+def _known_categories(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:
+    """For each column that a model reads as categories, those that all such models know."""
+    known: dict[str, tuple[Any, ...]] = {}
+    for model in models:
+        for name, values in () if isinstance(model.form, DecisionList) else model.categories.items():
+            known[name] = tuple(filter(set(values).__contains__, known.get(name, values)))
+    return known
 
 
 def _on_features(
@@ -154,27 +196,27 @@ def _usual_span(feature: Feature, data: pd.DataFrame | None) -> Interval:
     return low - (high - low) / 4, high + (high - low) / 4
 
 
-def _resolved(inputs: BindingInputs, model: Model, rows: RowFacts) -> Model:
+def _resolved(inputs: BindingInputs, given: GivenModel, model: Model, rows: RowFacts) -> Model:
     """Without data, the spellings in FOLD's Prolog are matched to the rows."""
-    if inputs.written is None or inputs.data is not None:
+    if given.written is None or inputs.data is not None:
         return model
     values = {name: (*seen, *rows.new_categories.get(name, ())) for name, seen in rows.values.items()}
     for declaration in inputs.declarations:
         if declaration.kind in ("categories", "ordered") and declaration.feature in values:
             values[declaration.feature] += declaration.arguments
-    form = inputs.written.resolved(values).form
+    form = given.written.resolved(values).form
     return replace(model, form=form, classes=tuple(form.labels))
 
 
 def _features(
-    inputs: BindingInputs, model: Model, rows: RowFacts, reused: Mapping[str, Feature]
+    inputs: BindingInputs, models: Sequence[Model], rows: RowFacts, reused: Mapping[str, Feature]
 ) -> tuple[dict[str, Feature], dict[str, C3GError]]:
     """Also what is wrong with each column that cannot be read, which matters only if something reads it."""
     declared: dict[str, list[Declaration]] = defaultdict(list)
     for declaration in inputs.declarations:
         declared[declaration.feature].append(declaration)
-    constants, data = _constants(inputs, model), inputs.data
-    known = {} if isinstance(model.form, DecisionList) else model.categories
+    constants, data = _constants(inputs, models), inputs.data
+    known, widens_to = _known_categories(models), _widenings(models)
     one_hot = [d.feature for d in inputs.declarations if d.kind == "one_hot"]
     features, faults = {}, {}
     for name in dict.fromkeys([*(rows.values if data is None else data.columns), *one_hot]):
@@ -192,22 +234,23 @@ def _features(
             feature = reused[name] if is_same else describe(evidence, inputs.cost)
         except C3GError as fault:
             feature, faults[name] = Feature(name).without_actions(NO_DOMAIN), fault
-        features[name] = replace(feature, label=inputs.labels.get(name), widens_to=model.widens_to.get(name))
+        features[name] = replace(feature, label=inputs.labels.get(name), widens_to=widens_to.get(name))
     return features, faults
 
 
-def _constants(inputs: BindingInputs, model: Model) -> dict[str, list[Any]]:
+def _constants(inputs: BindingInputs, models: Sequence[Model]) -> dict[str, list[Any]]:
     constants: dict[str, list[Any]] = defaultdict(list)
     for rules in inputs.rules:
         for name, values in rules.constants.items():
             constants[name].extend(values)
-    if isinstance(model.form, DecisionList):
-        for test in walk(decision.body for decision in model.form.decisions):
-            if isinstance(test, Compare):
-                constants[test.feature].append(test.value)
-    elif model.form is not None and inputs.data is not None:
-        for name in set(model.form.features) - set(model.categories):
-            constants[name].append(0)  # trees and slopes read it as a number
+    for model in models:
+        if isinstance(model.form, DecisionList):
+            for test in walk(decision.body for decision in model.form.decisions):
+                if isinstance(test, Compare):
+                    constants[test.feature].append(test.value)
+        elif model.form is not None and inputs.data is not None:
+            for name in set(model.form.features) - set(model.categories):
+                constants[name].append(0)  # trees and slopes read it as a number
     return constants
 
 

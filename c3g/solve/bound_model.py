@@ -33,7 +33,7 @@ SAMPLE_ROWS = 20_000
 
 @dataclass(eq=False)
 class Trust:
-    """Whether c3g's reading of the model still stands. All that one Explainer makes shares one of these."""
+    """Whether c3g's reading of the model still stands. All that is made of one model shares this."""
 
     lost_because: str = ""
 

@@ -42,7 +42,7 @@ def solve_rows(query: Query, rows: np.ndarray) -> Iterator[Solution]:
 def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
     searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
-    tries_milp = name == "trees" and _suits_milp(query.model)
+    tries_milp = name == "trees" and all(_suits_milp(model) for model, _ in query.requirements)
     for row, search, is_coded in zip(rows, searches, query.has_coded_subject(rows), strict=True):
         if is_coded:
             yield lambda budget, incumbent: INFEASIBLE

@@ -35,6 +35,7 @@ class Explanation(Answer):
                 "charges": self.charges,
                 "exceptions": self.exceptions,
                 "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
+                **({"also": self.also} if self.also else {}),
                 "changes": self._changes,
                 "region": self.known_region,
                 "reasons": None if isinstance(self._reasons, C3GError) else self._reasons,

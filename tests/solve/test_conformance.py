@@ -14,7 +14,7 @@ from c3g.solve import portfolio
 from c3g.solve.budget import Budget
 from c3g.solve.query import Solution
 
-SEVERAL = ["rules+rules", "rules+forest", "xgboost+lightgbm", "logistic+tree"]
+SEVERAL = ["rules+rules", "rules+forest", "xgboost+lightgbm", "logistic+tree", "xgboost+isolation"]
 SAMPLE = ["rules", "forest", "xgboost", "logistic"]
 
 cases_of = lru_cache(maxsize=1)(lambda kind, seed: list(random_cases(kind, seed)))

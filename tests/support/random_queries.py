@@ -22,6 +22,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
+    IsolationForest,
     RandomForestClassifier,
 )
 from sklearn.impute import SimpleImputer
@@ -34,12 +35,10 @@ from xgboost import XGBClassifier
 
 import c3g
 from c3g import arguments
-from c3g.models.targets import read_target
 from c3g.solve import objective, portfolio
 from c3g.solve.backend import Structure
-from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
-from c3g.solve.query import UNKNOWN, Query, Requirement
+from c3g.solve.query import UNKNOWN, Query
 
 _BOOSTED = {"n_estimators": 5, "max_depth": 3, "learning_rate": 0.5, "random_state": 0}
 _LIGHTGBM = {**_BOOSTED, "min_child_samples": 5, "verbose": -1, "n_jobs": 1}
@@ -55,6 +54,10 @@ MODELS = {
     "xgboost": (partial(XGBClassifier, n_jobs=1, **_BOOSTED), []),
     "lightgbm": (partial(LGBMClassifier, **_LIGHTGBM), []),
     "tree regressor": (partial(LGBMRegressor, **_LIGHTGBM), []),
+    "isolation": (
+        partial(IsolationForest, n_estimators=5, max_samples=16, contamination=0.3, random_state=0),
+        [],
+    ),
     "logistic": (LogisticRegression, _SCALED),
     "scorecard": (LogisticRegression, _BINNED),
     "svm": (LinearSVC, _SCALED),
@@ -168,7 +171,7 @@ def _judge(problem, kind, rng, alone):
         wanted = ["yes", "no"] if len(problem.decisions) > 1 and rng.random() < 0.05 else ["yes"]
         return Judge(None, wanted, lambda states: [label in wanted for label in problem.predict(states)])
 
-    three_classes = rng.random() < 0.3 and alone
+    three_classes = rng.random() < 0.3 and alone and kind != "isolation"
     model = fitted(problem, kind, three_classes)
     predict, low, high = (
         model.predict,
@@ -176,7 +179,7 @@ def _judge(problem, kind, rng, alone):
     )
     if is_regressor(model):
         target = c3g.Between(low or None, high if high < 1 else None)
-    elif kind != "svm" and rng.random() < 0.35:
+    elif kind not in ("svm", "isolation") and rng.random() < 0.35:
         target, predict = c3g.Probability(1, low, high), lambda X: model.predict_proba(X)[:, 1]
     else:
         target = rng.choice([[1], [1, 2], [2]]) if three_classes else [1]
@@ -185,15 +188,14 @@ def _judge(problem, kind, rng, alone):
 
 
 def _query(problem, judges):
-    (first, rows), *others = (
-        problem.explainer(judge.model)._binder.bind(problem.frame(problem.rows)) for judge in judges
+    first, *others = (
+        c3g.RuleModel.parse(problem.model_text) if judge.model is None else judge.model for judge in judges
     )
-    query = arguments.read_query(first, judges[0].target, arguments.Limits(**problem.options))
-    for (other, _), judge in zip(others, judges[1:], strict=True):
-        model = BoundModel(first.causal, other.imported, problem.data_frame)
-        requirement = Requirement(model, read_target(judge.target, model.imported))
-        query = replace(query, requirements=(*query.requirements, requirement))
-    return query, rows
+    limits = arguments.Limits(
+        **problem.options, also=[(m, j.target) for m, j in zip(others, judges[1:], strict=True)]
+    )
+    batch = problem.explainer(first)._batch(problem.frame(problem.rows), judges[0].target, limits)
+    return batch.query, batch.before
 
 
 def _other_aims(query, rng):

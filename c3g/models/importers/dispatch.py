@@ -37,15 +37,20 @@ class UserModel:
 
     def __init__(self, model: Any, reference: Reference) -> None:
         self._importer = _importer(model, reference)
-        usual = self._importer.for_types(reference.types)
+        usual = replace(self._importer.for_types(reference.types), name=_name(model))
         self.usual = with_numbered_classes(usual, reference)  # for the data's types
         self._fingerprint = None if usual.form is None else Fingerprint(model)
         self._by_types: Recent[Hashable, Model] = Recent(MOST_TYPES)
         self._by_signature: Recent[Hashable, Model] = Recent(MOST_IMPORTS)
 
+    def is_unchanged(self) -> bool:
+        return self._fingerprint is None or self._fingerprint.is_current()
+
     def check_unchanged(self) -> None:
-        if self._fingerprint is not None:
-            self._fingerprint.check()
+        if not self.is_unchanged():
+            raise C3GError(
+                "The model was fitted again or changed after this Explainer was made. Make a new Explainer."
+            )
 
     def for_types(self, types: ColumnTypes) -> Model:
         if types is self.usual.types:
@@ -60,7 +65,9 @@ class UserModel:
         signature = self._signature(types)
         if signature == self._signature(self.usual.types):
             return self.usual
-        return self._by_signature.get(signature, lambda: self._importer.for_types(types))
+        return self._by_signature.get(
+            signature, lambda: replace(self._importer.for_types(types), name=self.usual.name)
+        )
 
     def _signature(self, types: ColumnTypes) -> Hashable:
         return frozenset(types.short_floats.items()), self._importer.signature(types)
@@ -93,6 +100,13 @@ def _importer(model: Any, reference: Reference) -> Importer:
         f"`model` is a {type(model).__name__}. Pass a RuleModel, a fitted estimator "
         "or a function of a DataFrame."
     )
+
+
+def _name(model: Any) -> str:
+    """The class of a pipeline's last step, or a function's own name."""
+    last = (unwrap(getattr(model, "__self__", model)) or [model])[-1]
+    name = getattr(last, "__name__", type(last).__name__)
+    return name if str(name).isidentifier() else "function"
 
 
 def _tells_no_columns(model: Any) -> bool:

@@ -224,6 +224,8 @@ def _adapter(estimator: Any) -> BoosterAdapter | None:
 
 
 def _classes(estimator: Any) -> tuple[Any, ...] | None:
+    if inherits(estimator, "sklearn", "IsolationForest"):
+        return -1, 1  # an outlier, and an inlier
     labels = getattr(estimator, "classes_", None)
     classes = () if labels is None else tuple(map(plain, labels))
     if classes and isinstance(classes[0], np.ndarray):

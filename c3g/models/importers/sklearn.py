@@ -1,7 +1,8 @@
-"""Parses scikit-learn's trees, forests, boosted trees and linear models."""
+"""Parses scikit-learn's trees, forests, boosted trees, isolation forests and linear models."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def parse_sklearn(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimat
         ("BaseDecisionTree", _forest),
         ("ForestClassifier", _forest),
         ("ForestRegressor", _forest),
+        ("IsolationForest", _isolation_forest),
         ("BaseGradientBoosting", _boosted),
         ("BaseHistGradientBoosting", _histogram),
         ("LinearClassifierMixin", _linear),
@@ -75,6 +77,35 @@ def _forest(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimator:
     return ParsedEstimator(
         _in_float32(columns), intercept, "identity", trees, None, noise, takes_missing, vote=vote
     )
+
+
+def _isolation_forest(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimator:
+    """The score is the mean path length, less that at which `score_samples` equals `offset_`."""
+    members = estimator.estimators_
+    check_size(sum(member.tree_.node_count for member in members))
+    usual_length = float(_mean_path_length(np.array(estimator.max_samples_)))
+    if not (usual_length and estimator.offset_ < 0):
+        raise Opaque("the IsolationForest gives every row the same label")
+    trees = []
+    for member, subset in zip(members, estimator.estimators_features_, strict=True):
+        tree = member.tree_
+        lengths = tree.compute_node_depths() - 1 + _mean_path_length(tree.n_node_samples)
+        nodes = _nodes(tree, lengths[:, None] / len(members))
+        if len(subset) < len(columns):  # else the tree is asked about all the columns, in their order
+            nodes = replace(
+                nodes, column=np.where(nodes.left < 0, nodes.column, subset[nodes.column.clip(0)])
+            )
+        trees.append(nodes)
+    intercept = np.array([usual_length * np.log2(-estimator.offset_)])
+    noise = summing_noise(intercept, trees, 4 * EPSILON) + 64 * EPSILON * (usual_length - intercept[0])
+    takes_missing = estimator.__sklearn_tags__().input_tags.allow_nan
+    return ParsedEstimator(_in_float32(columns), intercept, None, trees, None, noise, takes_missing)
+
+
+def _mean_path_length(rows: np.ndarray) -> np.ndarray:
+    """How many more splits it would take to isolate one of so many rows (Liu, Ting and Zhou, 2008)."""
+    others = np.maximum(rows - 1.0, 1.0)
+    return np.where(rows > 2, 2 * (np.log(others) + np.euler_gamma) - 2 * others / (others + 1), rows == 2)
 
 
 def _boosted(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimator:

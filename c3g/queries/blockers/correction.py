@@ -151,7 +151,7 @@ class _Trials:
         broken, touched = set(done.broken(0)), done.direct[0] | done.changed[0]
 
         def is_used(restriction: Restriction) -> bool:
-            kind, source, position, _ = restriction
+            kind, source, position, *_ = restriction
             if position is None:
                 return source is None or source in broken
             if kind in STEP_KINDS:

@@ -13,7 +13,7 @@ from c3g.causal.feature import Feature
 from c3g.language.formulas import reads
 from c3g.language.ground import Declaration, Source
 from c3g.queries.relaxation import WIDTHS, every_choice, fillable, under, widest_span
-from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes
+from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes, on_other_model
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.memo import memoized
 from c3g.solve.query import Query
@@ -25,7 +25,7 @@ FINE = 1000  # and on steps this many times finer than the data's
 # is. A constraint on an immutable feature is more likely a fact of life than a limit.
 TIERS = {
     **dict.fromkeys(("max_changes", "actionable"), 0),
-    **dict.fromkeys(("missing", "range", "categories", "constraint"), 1),
+    **dict.fromkeys(("missing", "range", "categories", "constraint", "also"), 1),
     **dict.fromkeys(("data", "increasing", "decreasing", "indirect", "fact"), 2),
     "step": 3,
     "immutable": 4,
@@ -40,6 +40,7 @@ class Restriction(NamedTuple):
     source: Source | None = None
     position: int | None = None
     declaration: Declaration | None = None
+    requirement: int | None = None  # for a further model: its place in the query
 
     @property
     def tier(self) -> int:
@@ -48,6 +49,7 @@ class Restriction(NamedTuple):
 
 def restrictions(query: Query, row: np.ndarray) -> list[Restriction]:
     found = [] if query.max_changes is None else [Restriction("max_changes")]
+    found += [Restriction("also", requirement=place) for place in range(1, len(query.requirements))]
     for position in query.relevant:
         found += _declared(query, position)
         found += _implied(query, position, row[position])
@@ -112,8 +114,14 @@ def lift(query: Query, row: np.ndarray, lifted: Collection[Restriction]) -> Quer
         query = under(query, [old.variant(step=new.step) for old, new in pairs], query.causal.rules)
     constraints = {each.source for each in lifted if each.position is None and each.source}
     max_changes = None if Restriction("max_changes") in lifted else query.max_changes
+    dropped = {each.requirement for each in lifted}
+    kept = tuple(each for place, each in enumerate(query.requirements) if place not in dropped)
     return replace(
-        query, features=tuple(features), max_changes=max_changes, lifted=query.lifted | constraints
+        query,
+        requirements=kept,
+        features=tuple(features),
+        max_changes=max_changes,
+        lifted=query.lifted | constraints,
     )
 
 
@@ -142,7 +150,11 @@ def _freed(query: Query, feature: Feature, row: np.ndarray, lifted: list[Restric
 def as_blockers(query: Query, lifted: Collection[Restriction]) -> tuple[Blocker, ...]:
     """The restrictions in the user's terms, which do not tell how far a range or a step had to give way."""
     found = []
-    for kind, source, position, declaration in lifted:
+    for kind, source, position, declaration, requirement in lifted:
+        if requirement is not None:
+            model, target = query.requirements[requirement]
+            found.append(on_other_model(model.imported.name, target))
+            continue
         if position is None:
             found.append(on_constraint(source) if source else on_max_changes(query.max_changes or 0))
             continue

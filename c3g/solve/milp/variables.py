@@ -210,6 +210,7 @@ def _filling(milp: Milp, feature: Feature, old: float, low: float, high: float) 
         onward = onward._replace(down=NO)  # the jump has gone down already
     final = NumberValue(milp, onward.final.amount, filled)
     if not isnan(old):  # a special code, which models and rules see until it is replaced
+        assert isinstance(onward.final, NumberValue)
         milp.require(~onward.final.compare("=", fixed(old)), when=filled)
         final = ReplacedCode(milp, old, onward.final, filled, usual)
     return ActionVariables(final, filled, jumps=[Jump(filled, np.nan, usual)], onward=onward)
