@@ -6,9 +6,7 @@ missing, and the state before breaks no effect, so there is no gap to keep (see 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterable, Iterator
 
 from c3g.causal import grid
 from c3g.causal.feature import Feature
@@ -18,63 +16,20 @@ from c3g.errors import C3GError
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import (
     FALSE,
-    MIRRORED,
     TRUE,
-    AllOf,
-    AnyOf,
-    AtLeast,
     Changed,
     Compare,
     Formula,
-    Helper,
     Not,
     Operator,
-    Relation,
     Sum,
     Term,
-    Test,
-    walk,
 )
-from c3g.language.ground import Effect, Shift
+from c3g.language.ground import Effect, Shift, combinations
 from c3g.language.logic import all_of, any_of, negated
+from c3g.language.substitution import beforehand, compared
 
-MOST_SHIFTS = 8  # on one feature: each combination of them is a case of its own
-
-
-def rewritten(formulas: Iterable[Formula], rewrite: Callable[[Test], Formula]) -> list[Formula]:
-    """The formulas with each test replaced."""
-    formulas, new = list(formulas), dict[Formula, Formula]()
-    for formula in walk(formulas):
-        match formula:
-            case Not():
-                new[formula] = negated(new[formula.part])
-            case AllOf():
-                new[formula] = all_of(new[part] for part in formula.parts)
-            case AnyOf() | Helper():
-                new[formula] = any_of(new[part] for part in formula.parts)
-            case AtLeast():
-                new[formula] = replace(formula, parts=tuple(new[part] for part in formula.parts))
-            case _:
-                new[formula] = rewrite(formula)
-    return [new[formula] for formula in formulas]
-
-
-def compared(left: Sum, op: Operator, right: Sum) -> Formula:
-    """`left op right`, as the simplest test that says so."""
-    factors: dict[tuple[str, bool], float] = {}
-    for sign, side in ((1, left), (-1, right)):
-        for term in side.terms:
-            key = term.feature, term.was
-            factors[key] = factors.get(key, 0.0) + sign * term.coefficient
-    terms = tuple(Term(factor, *key) for key, factor in factors.items() if abs(factor) > 1e-14)
-    constant = left.constant - right.constant
-    if not terms:
-        return TRUE if OPERATORS[op](round(constant, 12), 0) else FALSE
-    if len(terms) > 1:
-        return Relation(Sum(terms, constant), op)
-    ((factor, name, was),) = terms
-    value = -constant / factor if abs(factor) == 1 else float(f"{-constant / factor:.14g}")
-    return Compare(name, op if factor > 0 else MIRRORED[op], value, was)
+MOST_CASES = 256  # combinations of the shifts on one feature
 
 
 def value_of(name: str, was: bool = False) -> Sum:
@@ -88,18 +43,6 @@ def plus(*sums: Sum | float) -> Sum:
 
 def implies(condition: Formula, consequence: Formula) -> Formula:
     return any_of([negated(condition), consequence])
-
-
-def beforehand(formula: Formula) -> Formula:
-    """The formula as it reads on the state before, with nothing changed."""
-
-    def earlier(test: Test) -> Formula:
-        if isinstance(test, Relation):
-            terms = tuple(term._replace(was=True) for term in test.sum.terms)
-            return compared(Sum(terms, test.sum.constant), test.op, Sum())
-        return FALSE if isinstance(test, Changed) else replace(test, was=True)
-
-    return rewritten([formula], earlier)[0]
 
 
 def among(feature: Feature, codes: Iterable[int], was: bool = False) -> Formula:
@@ -206,20 +149,21 @@ class Transition:
 
     def _shifted(self, feature: Feature, shifts: list[Shift], rounded: Sum) -> Iterator[Formula]:
         """`rounded` is the total of the shifts that apply, to the nearest step, halves away from zero."""
-        if len(shifts) > MOST_SHIFTS:
+        cases = combinations(shifts, MOST_CASES)
+        if cases is None:
             raise C3GError(
-                f"{feature.name!r} has {len(shifts)} shifts, and the limit without a row is {MOST_SHIFTS}. "
-                "Pass `frame` to audit rows."
+                f"The shifts and equations on {feature.name!r} combine in more than {MOST_CASES} ways, "
+                "which is the limit without a row. Pass `frame` to audit rows."
             )
         unasked = [beforehand(all_of([s.body, negated(compared(s.amount, "=", Sum()))])) for s in shifts]
         applies = [all_of([s.body, negated(dropped)]) for s, dropped in zip(shifts, unasked, strict=True)]
-        for case in product((False, True), repeat=len(shifts)):
-            total = plus(*(shift.amount for shift, on in zip(shifts, case, strict=True) if on))
+        for case in cases:
+            total = plus(*(shift.amount for shift in case))
             low, high = plus(total, -feature.step / 2), plus(total, feature.step / 2)
             rising = compared(total, ">=", Sum())
             upward = all_of([rising, compared(rounded, ">", low), compared(rounded, "<=", high)])
             downward = all_of([negated(rising), compared(rounded, ">=", low), compared(rounded, "<", high)])
-            holds = all_of(each if on else negated(each) for each, on in zip(applies, case, strict=True))
+            holds = all_of(on if s in case else negated(on) for s, on in zip(shifts, applies, strict=True))
             yield implies(holds, any_of([upward, downward]))
 
 

@@ -22,6 +22,8 @@ _ADVICE = [
     (r"#program", "#program is not supported: all the rules of a file always apply. Remove it."),
     (r"#m..imi[sz]e|:~", "c3g sets the objective. Use weight(f, W) or cost(C) :- ... instead."),
     (r"#(?!(count|sum|min|max|true|false|inf|sup)\b)", "Unknown directive. A comment starts with %."),
+    (r"~", "~ stands once, in a head, as in hr ~ 220 - age. In a condition, write =, != or not."),
+    (r"[\u223c\u2248\u02dc\uff5e]", "For an equation, write a plain tilde: ~."),
     (r"\u2264", "Write <= here."),
     (r"\u2265", "Write >= here."),
     (r"\u2260", "Write != here."),
@@ -35,7 +37,7 @@ _ADVICE = [
     (r"\.[0-9]", "Write a digit before the decimal point, as in 0.5."),
     (r"[^\x00-\x7f]", f"This character can stand only in text or a column's name. {_BACKTICKS}"),
 ]
-_MISSPELT = {"=<": "<=", "=>": ">=", "\\=": "!=", ":=": "=", "\\+": "not"}
+_MISSPELT = {"=<": "<=", "=>": ">=", "\\=": "!=", ":=": "=", "\\+": "not", "=~": "~", "~=": "~ or !="}
 
 
 def diagnose(error: UnexpectedInput, content: str) -> Mistake:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -59,12 +60,30 @@ class Effect:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Shift:
-    """`feature += amount :- body.`"""
+    """`feature += amount :- body.`
+
+    A structural equation grounds to shifts too. Each stands for the `piece` that held before or for the one
+    that holds now, so at most one "old" and one "new" shift apply to a feature.
+    """
 
     feature: str
     amount: Sum
     body: Formula
     source: Source
+    piece: Literal["old", "new"] | None = None
+
+
+def combinations(shifts: Sequence[Shift], most: int) -> list[tuple[Shift, ...]] | None:
+    """The sets of one feature's shifts that may apply together, the empty one first; None if over `most`."""
+    exclusive: dict[object, list[Shift]] = {}
+    for shift in shifts:
+        exclusive.setdefault(shift.piece or shift, []).append(shift)
+    found: list[tuple[Shift, ...]] = [()]
+    for group in exclusive.values():
+        found += [(*others, shift) for shift in group for others in found]
+        if len(found) > most:
+            return None
+    return found
 
 
 @dataclass(frozen=True, slots=True, eq=False)

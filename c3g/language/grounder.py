@@ -7,6 +7,7 @@ from typing import Any
 
 from c3g.language.bodies import Bodies
 from c3g.language.declarations import Declared, check_declarations
+from c3g.language.equations import Piece, as_shifts
 from c3g.language.formulas import FALSE, Compare, Formula, Sum, Value, parts_of
 from c3g.language.ground import Charge, Constraint, Decision, Declaration, Effect, GroundRules, Kind, Shift
 from c3g.language.helpers import ground_helpers
@@ -40,7 +41,10 @@ class Grounder:
     def rules(self) -> GroundRules:
         return GroundRules(
             tuple(effect for clause in self.program.of("effect") for effect in self._effects(clause)),
-            tuple(shift for clause in self.program.of("shift") for shift in self._shifts(clause)),
+            (
+                *(shift for clause in self.program.of("shift") for shift in self._shifts(clause)),
+                *self._equations(),
+            ),
             tuple(
                 Constraint(body, clause.rule.source)
                 for clause in self.program.of("constraint")
@@ -127,6 +131,24 @@ class Grounder:
             size = self.terms.linear(self.terms.operand(right, binding), right.at)
             signed = combined([(1 if clause.head.value == "+=" else -1, size)], right.at)
             yield Shift(feature.name, signed.as_sum(right.at), body, clause.rule.source)
+
+    def _equations(self) -> Iterator[Shift]:
+        equations: dict[str, list[Piece]] = {}
+        for clause in self.program.of("equation"):
+            left, right = clause.head.parts
+            for binding, body in self._instances(clause):
+                feature = self.terms.feature(left, binding)
+                name = write_name(feature.name)
+                if self.comparisons.is_category(feature):
+                    raise Mistake(
+                        left.at,
+                        f"{name} holds categories, and ~ is for numbers. "
+                        f'Write an effect, as in {name} = "value" :- conditions.',
+                    )
+                value = self.terms.linear(self.terms.operand(right, binding), right.at)
+                equations.setdefault(feature.name, []).append(Piece(value, body, clause.rule))
+        for name, pieces in equations.items():
+            yield from as_shifts(name, pieces, self.terms)
 
     def _charges(self, clause: Clause) -> Iterator[Charge]:
         (node,) = clause.head.parts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from c3g.language.formulas import FALSE, TRUE, AllOf, AnyOf, Formula, Helper, Not
+from c3g.language.formulas import FALSE, TRUE, AllOf, AnyOf, AtLeast, Formula, Helper, Not
 
 MAX_DEPTH = 150  # of a formula: evaluating and pickling it recurse
 
@@ -30,6 +30,17 @@ def negated(formula: Formula) -> Formula:
     if isinstance(formula, Not):
         return formula.part
     return FALSE if formula is TRUE else TRUE if formula is FALSE else Not(formula)
+
+
+def at_least(bound: int, weights: Iterable[int], parts: Iterable[Formula]) -> Formula:
+    weighed = list(zip(weights, parts, strict=True))
+    bound -= sum(weight for weight, part in weighed if part is TRUE)
+    undecided = [(weight, part) for weight, part in weighed if part is not TRUE and part is not FALSE]
+    if bound <= 0:
+        return TRUE
+    if bound > sum(weight for weight, _ in undecided):
+        return FALSE
+    return AtLeast(bound, *zip(*undecided, strict=True))
 
 
 def helper(name: str, bodies: Iterable[Formula]) -> Formula:

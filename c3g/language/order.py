@@ -52,6 +52,6 @@ def _cycle(group: list[str], causes: dict[str, dict[str, Source]]) -> C3GError:
     arrows = " -> ".join(map(write_name, [feature, *reversed(cycle)]))
     fix = f"Read the old value with was({write_name(feature)})"
     if len(cycle) > 1:
-        fix = "Write one direction as a constraint (:- ...), or read an old value with was(...)"
+        fix = "Drop one direction, write it as a constraint (:- ...), or read an old value with was(...)"
     lines = "\n".join(f"  {source}\n{excerpt(source.text, 0)}" for source in sources[:10])
     return C3GError(f"{sources[0]}: Effects form a cycle: {arrows}. {fix}.", lines)

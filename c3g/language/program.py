@@ -160,7 +160,12 @@ def _role(rule: Rule, own: set[Signature]) -> str:
         )
     if len(head.parts) > 2:
         raise Mistake(head.at, "An effect sets one bound. Write one rule for each.")
-    if head.parts[0].kind not in ("name", "variable"):
+    is_named = head.parts[0].kind in ("name", "variable")
+    if head.value == "~":
+        if not is_named:
+            raise Mistake(head.at, "An equation has one feature alone on its left, as in hr ~ 220 - age.")
+        return "equation"
+    if not is_named:
         raise Mistake(
             head.at,
             "An effect starts with the feature that changes, as in score >= 620 or score += 20. "

@@ -8,6 +8,7 @@ from typing import Any
 
 from c3g.language.constants import visible_constants
 from c3g.language.declarations import read_declarations
+from c3g.language.equations import check_equations
 from c3g.language.formulas import Value
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.grounder import Grounder
@@ -50,6 +51,7 @@ class Rules:
         """The rules without variables, checked against the features."""
         with self._text.blamed():
             rules = Grounder(self._program, self._declared, vocabulary).rules()
+        check_equations([rules])
         causes_first(rules)
         return rules
 

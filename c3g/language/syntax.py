@@ -27,7 +27,7 @@ class Node(NamedTuple):
     test            "changed" or "missing"      the feature
     compare         the operators between       operands
     not             ":" for a scope of its own  literals that must not all hold
-    shift           "+=" or "-="                the feature, the amount
+    shift           "+=", "-=" or "~"           the feature, the right side
     """
 
     kind: str

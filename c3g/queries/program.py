@@ -15,7 +15,7 @@ from c3g.models.targets import Target
 from c3g.results.plain import plain
 from c3g.results.wording import spoken
 from c3g.solve.asp import weights
-from c3g.solve.asp.cell_facts import MOST_SHIFTS, CellFacts, has_cells
+from c3g.solve.asp.cell_facts import MOST_COMBINATIONS, CellFacts, has_cells
 from c3g.solve.asp.cells import Axis
 from c3g.solve.asp.grounding import GroundAtom, encoding
 from c3g.solve.asp.instances import PricedPart
@@ -49,7 +49,8 @@ def program(query: Query, row: np.ndarray) -> str:
     if not has_cells(query):
         raise C3GError(
             "`program` writes for plain clingo, which cannot take a linear model, arithmetic across "
-            f"features, or more than {MOST_SHIFTS} shifts on one feature. `counterfactual` answers this."
+            f"features, or shifts on one feature that combine in more than {MOST_COMBINATIONS} ways. "
+            "`counterfactual` answers this."
         )
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")

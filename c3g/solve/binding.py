@@ -19,6 +19,7 @@ from c3g.causal.rounding import as_in_pandas, with_tests_replaced
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
 from c3g.causal.special import with_special_codes
 from c3g.errors import C3GError, did_you_mean
+from c3g.language.equations import check_equations
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind
 from c3g.language.rules import Rules
@@ -135,6 +136,7 @@ def _ground_rules(
     one_hot = [d for d in inputs.declarations if d.kind == "one_hot"]
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
+    check_equations(ground)
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
     return with_special_codes(joined, features)
 

@@ -78,6 +78,14 @@ def test_two_requirements(seed, kind, backend):
     assert_conforms(kind, seed, backend)
 
 
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(4)
+def test_structural_equations(seed, kind):
+    for case in random_cases(kind, seed, equations=True):
+        for backend in filter(case.supported_by, portfolio.BACKENDS):
+            assert_best(backend, case, case.solve(backend))
+
+
 @pytest.mark.parametrize("backend", portfolio.BACKENDS)
 @pytest.mark.parametrize("kind", SAMPLE)
 @pytest.mark.seeds(2)

@@ -180,6 +180,13 @@ def _landing(op, bound, step):
     return (math.ceil(bound / step) - 1) * step if op == "<" else bound
 
 
+def _predicted(problem, feature, row, state):
+    """The right side of the piece of the feature's structural equation that holds; None if none does."""
+    pieces = [p for p in problem.pieces if p.feature == feature.name and holds(p.body, row, state)]
+    assert len(pieces) <= 1
+    return total(pieces[0].value, row, state) if pieces else None
+
+
 def _settle(problem, feature, row, state, demands):
     """The settled value, and the keys of the effects that it cannot meet."""
     value = place(feature, row[feature.name])
@@ -192,6 +199,9 @@ def _settle(problem, feature, row, state, demands):
         and holds(shift.body, row, state)
         and not _applies_unasked(problem, shift, row)
     )
+    before, after = _predicted(problem, feature, row, row), _predicted(problem, feature, row, state)
+    if before is not None and after is not None:
+        shifted += after - before
     if shifted:
         steps = math.floor(abs(shifted) / feature.step + Fraction(1, 2))
         value += steps * feature.step * (1 if shifted > 0 else -1)

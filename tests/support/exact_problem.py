@@ -56,6 +56,14 @@ class Shift(NamedTuple):
     body: list
 
 
+class Piece(NamedTuple):
+    """`feature ~ value :- body.`"""
+
+    feature: str
+    value: Sum
+    body: list
+
+
 class Charge(NamedTuple):
     amount: Fraction
     body: list
@@ -113,6 +121,7 @@ class Problem:
     otherwise: str = "no"
     effects: list = field(default_factory=list)
     shifts: list = field(default_factory=list)
+    pieces: list = field(default_factory=list)  # of structural equations
     constraints: list = field(default_factory=list)
     charges: list = field(default_factory=list)
     options: dict = field(default_factory=dict)  # actionable and max_changes
@@ -151,6 +160,7 @@ class Problem:
         rules = {
             "effect": [(f"{e.feature} {e.op} {written(e.value)}", e.body) for e in self.effects],
             "shift": [(f"{s.feature} += {written(s.amount)}", s.body) for s in self.shifts],
+            "piece": [(f"{p.feature} ~ {written(p.value)}", p.body) for p in self.pieces],
             "constraint": [("", body) for body in self.constraints],
             "charge": [(f"cost({written(c.amount)})", c.body) for c in self.charges],
         }

@@ -9,7 +9,7 @@
         assert_cheapest(problem, row, answer, brute_force.reaching(problem, row))
 
 `random_problem` also takes `shifts=True` (shifts by constants and old values, without other arithmetic),
-`missing=False` (no missing value anywhere), `special=True` (special codes),
+`missing=False` (no missing value anywhere), `special=True` (special codes), `equations=True` (with `~`),
 `data=True` or `False`, and `cost=`.
 Labels are "yes", "no" and at times "review". Most rows lack "yes": see `problem.predict([row])`.
 
@@ -22,7 +22,7 @@ from fractions import Fraction
 from functools import partial
 
 import brute_force
-from exact_problem import Charge, Effect, Feature, Problem, Shift, Sum, usual_value
+from exact_problem import Charge, Effect, Feature, Piece, Problem, Shift, Sum, usual_value
 
 ORDER = ["<", "<=", ">", ">="]
 
@@ -168,6 +168,33 @@ class _Generator:
             return Shift(feature.name, amount, self.body(causes) if self.chance(0.25) else [])
         return Shift(feature.name, Sum(feature.step * self.fraction("1 -1 2 -2 1.5 -0.5")), self.body(causes))
 
+    def partition(self, causes, depth=0):
+        """Bodies of which exactly one holds: the leaves of a small decision tree."""
+        if depth == 2 or self.chance(0.25 + 0.35 * depth):
+            return [[]]
+        split = self.test(causes, self.chance(0.3), 1)
+        sides = split, ("not", split)
+        return [[side, *rest] for side in sides for rest in self.partition(causes, depth + 1)]
+
+    def equation(self, feature, causes):
+        """The pieces of a structural equation, which at times leave some states out."""
+        numbers, bodies = [cause for cause in causes if cause.grid], self.partition(causes)
+        if len(bodies) > 1 and self.chance(0.25):
+            bodies.remove(self.pick(*bodies))
+        for body in bodies:
+            read = self.rng.sample(numbers, min(self.pick(0, 1, 1, 2), len(numbers)))
+            constant, terms = self.expression(feature, read)
+            reading = self.pick(*["now"] * 6, "was", "change") if self.linear else "was"
+            yield Piece(feature.name, Sum(constant, tuple((k, reading, name) for k, _, name in terms)), body)
+
+    def add_equations(self, problem):
+        features = problem.features
+        numbers = [place for place, feature in enumerate(features) if place and feature.grid]
+        for place in self.rng.sample(numbers, min(self.pick(1, 1, 2), len(numbers))):
+            name = features[place].name
+            problem.effects = [e for e in problem.effects if (e.feature, e.op) != (name, "=")]
+            problem.pieces += self.equation(features[place], features[:place])
+
     def add_rules(self, problem):
         features = problem.features
         for _ in range(self.pick(0, 1, 2, 2, 3, 3, 4) if not self.linear else self.pick(0, 1, 1, 2)):
@@ -191,7 +218,8 @@ class _Generator:
 
     def add_model(self, problem):
         """A decision list that leans on what effects change, and gives "yes" to some rows only."""
-        affected = [problem.feature(rule.feature) for rule in problem.effects + problem.shifts]
+        rules = problem.effects + problem.shifts + problem.pieces
+        affected = [problem.feature(rule.feature) for rule in rules]
         sample = [self.row(problem.features) for _ in range(20)]
         for _ in range(30):
             problem.otherwise, label = self.pick(("no", "yes"), ("no", "yes"), ("yes", "no"))
@@ -215,7 +243,7 @@ class _Generator:
             if self.chance((0.15 if problem.predict([row]) == ["yes"] else 1) * (0.3 if odd else 1)):
                 problem.rows.append(row)
 
-    def problem(self, data, cost):
+    def problem(self, data, cost, equations):
         has_data = self.chance(0.4) if data is None else data
         names = self.rng.sample("abcd", self.pick(2, 3, 3, 3, 4))
         features = [self.feature(name, has_data, self.linear and name in names[-2:]) for name in names]
@@ -224,6 +252,8 @@ class _Generator:
             features, sorted(names), cost, self.data(features) if has_data else None, self.linear
         )
         self.add_rules(problem)
+        if equations:
+            self.add_equations(problem)
         self.add_model(problem)
         self.add_rows(problem)
         if self.chance(0.15):
@@ -233,11 +263,13 @@ class _Generator:
         return problem
 
 
-def random_problem(seed, *, linear=False, shifts=False, missing=True, special=False, data=None, cost=None):
+def random_problem(
+    seed, *, linear=False, shifts=False, missing=True, special=False, equations=False, data=None, cost=None
+):
     """A problem whose first row's answer sets off an effect is always taken; duller ones only at times."""
     make = _Generator(seed, linear, shifts, missing, special)
     while True:
-        problem = make.problem(data, cost)
+        problem = make.problem(data, cost, equations)
         row = problem.rows[0]
         best = brute_force.cheapest(problem, row)
         if make.chance(0.03 if best is None else 0.1 if best.settled == row else 1):

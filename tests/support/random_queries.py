@@ -113,7 +113,7 @@ class Case:
         return f"{self.problem}\n{self.problem.record(self.row)}\n{asked} {named}\n{self.answers[:2]}"
 
 
-def random_cases(kind, seed, constraint=None, special=False):
+def random_cases(kind, seed, constraint=None, special=False, equations=False):
     """For each row: the cheapest answer and its alternative; and for one row, every other aim.
 
     `constraint` makes the body of one more constraint from the problem.
@@ -123,6 +123,7 @@ def random_cases(kind, seed, constraint=None, special=False):
         f"{kind} {seed}",
         linear=seed % 2 == 1,
         special=special,
+        equations=equations,
         shifts=seed % 4 == 2,
         data=None if kind == "rules" else True,
     )

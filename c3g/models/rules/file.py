@@ -47,7 +47,7 @@ class RuleFile:
             self._decisions(Grounder(self.program, self.declared, kinds))
 
     def _refuse_what_is_not_a_model(self) -> None:
-        for clause in self.program.of("effect", "shift", "constraint", "charge"):
+        for clause in self.program.of("effect", "shift", "equation", "constraint", "charge"):
             raise Mistake(clause.rule.at, f"A model holds no {clause.role}s. Move this to a file of rules.")
         for node in descendants(node for rule in self.program.written for node in rule.nodes):
             if is_call(node, "was", "change") or (node.kind, node.value) == ("test", "changed"):

@@ -14,10 +14,11 @@ from c3g.causal import grid
 from c3g.causal.domains import common_step, extent, finest_step
 from c3g.causal.feature import Feature, Interval
 from c3g.causal.model import CausalModel
-from c3g.causal.transition import Transition, compared, moves, rewritten, starts_consistent, value_of
+from c3g.causal.transition import Transition, moves, starts_consistent, value_of
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import FALSE, TRUE, Changed, Compare, Formula, Missing, Relation, Sum, Test
 from c3g.language.logic import all_of, negated
+from c3g.language.substitution import compared, rewritten
 
 MOST_STEPS = 1e10  # on one axis: a finer grid is beyond the solvers' precision
 

@@ -14,10 +14,10 @@ import pandas as pd
 
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import encode_frame
-from c3g.causal.transition import beforehand, rewritten
 from c3g.language.formulas import FALSE, TRUE, Compare, Formula, Missing, Test, reads
 from c3g.language.ground import Constraint, GroundRules, Source
 from c3g.language.logic import all_of, any_of, negated
+from c3g.language.substitution import beforehand, rewritten
 from c3g.models.forms import DecisionList, Model, Scores, Tree
 from c3g.models.targets import OWN_LABEL, Labels, Target, opposites
 from c3g.queries.audit.twin_network import TwinNetwork

@@ -13,11 +13,12 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
-from c3g.causal.transition import Transition, beforehand, moves, plus, starts_consistent, value_of
+from c3g.causal.transition import Transition, moves, plus, starts_consistent, value_of
 from c3g.errors import C3GError
 from c3g.language.formulas import TRUE, Changed, Compare, Formula, Operator, Relation, Sum, Term, walk
 from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
+from c3g.language.substitution import beforehand
 from c3g.models import scoring
 from c3g.models.forms import DecisionList, Model
 from c3g.models.targets import OWN_LABEL, Between, Labels, Probability, Target

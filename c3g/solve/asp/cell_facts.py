@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import combinations, count
+from itertools import count
 
 import numpy as np
 
@@ -20,19 +20,19 @@ from c3g.language.formulas import (
     Term,
     Test,
 )
-from c3g.language.ground import Effect
+from c3g.language.ground import Effect, combinations
 from c3g.solve.asp.cells import Axis, Point, constant, own_value
 from c3g.solve.asp.facts import Facts
 from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.backend import Structure
 from c3g.solve.query import Query
 
-MOST_SHIFTS = 4  # on one feature, since each combination of them is a cut
+MOST_COMBINATIONS = 16  # of the shifts on one feature, since each is a cut that moves with the row
 
 
 def has_cells(query: Query) -> bool:
     """Whether every value that the models and rules compare with is known once the row is."""
-    few_shifts = all(len(shifts) <= MOST_SHIFTS for shifts in query.causal.shifts.values())
+    few_shifts = all(combinations(shifts, MOST_COMBINATIONS) for shifts in query.causal.shifts.values())
     return few_shifts and not query.breakpoints.has_arithmetic
 
 
@@ -124,13 +124,12 @@ class CellFacts(Facts):
 
     def _shifts(self, axis: Axis) -> None:
         shifts = self.causal.shifts.get(axis.position, [])
-        for size in range(1, len(shifts) + 1):
-            for chosen in combinations(shifts, size):
-                number, point = next(self._rule_numbers), own_value(axis.feature)._replace(shifts=chosen)
-                self.add("combination", number, axis.position, axis.cut(point, under=True))
-                for shift in chosen:
-                    self.add("includes", number, self.rules[shift])
-                axis.origins[number] = point
+        for chosen in filter(None, combinations(shifts, MOST_COMBINATIONS) or ()):
+            number, point = next(self._rule_numbers), own_value(axis.feature)._replace(shifts=chosen)
+            self.add("combination", number, axis.position, axis.cut(point, under=True))
+            for shift in chosen:
+                self.add("includes", number, self.rules[shift])
+            axis.origins[number] = point
 
     def _cells(self, axis: Axis) -> None:
         feature, position = axis.feature, axis.position
