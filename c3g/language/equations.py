@@ -50,7 +50,7 @@ def as_shifts(feature: str, pieces: Sequence[Piece], terms: Terms) -> list[Shift
             enters = all_of([now, negated(before), any_held])
             leaving.append(Shift(feature, _difference(own, old, rule.at), leaves, rule.source, "old"))
             arriving.append(Shift(feature, _difference(new, own, rule.at), enters, rule.source, "new"))
-    # An answer names the last shift that applies, which should be the piece that holds now.
+    # A change is put down to the last shift that applies, which should be the piece that holds now.
     return [shift for shift in (*leaving, *arriving) if shift.body is not FALSE and shift.amount != Sum()]
 
 

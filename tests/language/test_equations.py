@@ -35,9 +35,9 @@ def test_an_action_goes_on_from_where_the_equation_leaves_the_feature():
     assert done.cost == pytest.approx(20 / 70 + (135 - 119) / 160)
 
 
-def test_the_answer_names_the_piece_that_holds_and_no_exception():
+def test_the_answer_names_both_pieces_and_no_exception():
     answer = explainer(HEART + "indirect(hr).").counterfactual({"age": 40, "hr": 175})
-    assert "hr then falls from 175 to 149 (0.lp:3)" in str(answer)
+    assert "hr then falls from 175 to 149 (0.lp:2, 0.lp:3)" in str(answer)
     assert not answer.exceptions
 
 

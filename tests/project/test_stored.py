@@ -26,3 +26,10 @@ def test_stored_files_give_the_stored_answers(stored):
     explainer = c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / "rules-1.lp")
     fresh = explainer.counterfactual(stored["original"], "approved").to_dict()
     assert holds(stored, fresh), fresh
+
+
+@pytest.mark.parametrize("stored", json.loads((STORED / "answers-2.json").read_text(encoding="utf-8")))
+def test_stored_equations_give_the_stored_answers(stored):
+    explainer = c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / "equations-2.lp")
+    fresh = explainer.counterfactual(stored["original"], "approved").to_dict()
+    assert holds(stored, fresh), fresh
