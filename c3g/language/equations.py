@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from c3g.errors import C3GError
-from c3g.language.formulas import FALSE, Formula, Sum
+from c3g.language.formulas import FALSE, Compare, Formula, Sum
 from c3g.language.ground import GroundRules, Shift, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.overlap import find_overlap
@@ -33,8 +33,7 @@ class Piece(NamedTuple):
 def as_shifts(feature: str, pieces: Sequence[Piece], terms: Terms) -> list[Shift]:
     """None of them moves an untouched row, so no row is an exception to an equation."""
     pieces = _merged(pieces)
-    # A piece whose right side reads a missing value does not hold.
-    holds = [all_of([piece.body, present(piece.value.as_sum(piece.rule.at).terms)]) for piece in pieces]
+    holds = [_holds(piece, terms) for piece in pieces]
     _check_disjoint(feature, pieces, holds, terms)
     held = [beforehand(each) for each in holds]
     any_holds, any_held = any_of(holds), any_of(held)
@@ -84,6 +83,13 @@ def _merged(pieces: Sequence[Piece]) -> list[Piece]:
     for piece in pieces:
         alike.setdefault((piece.rule.at, piece.value.as_sum(piece.rule.at)), []).append(piece)
     return [group[0]._replace(body=any_of(each.body for each in group)) for group in alike.values()]
+
+
+def _holds(piece: Piece, terms: Terms) -> Formula:
+    """A piece whose right side reads a missing value or a special code does not hold."""
+    read = piece.value.as_sum(piece.rule.at).terms
+    codes = [Compare(name, "=", code, was) for _, name, was in read for code in terms.kind(name).special]
+    return all_of([piece.body, present(read), *map(negated, codes)])
 
 
 def _check_disjoint(feature: str, pieces: Sequence[Piece], holds: Sequence[Formula], terms: Terms) -> None:

@@ -126,3 +126,4 @@ class Kind:
     categories: tuple[Value, ...] | None = None
     ordered: tuple[Value, ...] = ()
     closed: bool = True
+    special: tuple[float, ...] = ()  # the numbers that are codes, and not amounts

@@ -258,7 +258,7 @@ def _constants(inputs: BindingInputs, models: Sequence[Model]) -> dict[str, list
 
 def kind_of(feature: Feature, has_data: bool) -> Kind:
     if feature.categories is None:
-        return Kind()
+        return Kind(special=feature.special)
     closed = has_data or bool(feature.declared("categories", "ordered", "one_hot"))
     return Kind(feature.categories, feature.categories[: feature.levels], closed)
 

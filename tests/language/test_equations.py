@@ -71,9 +71,7 @@ def test_pieces_are_refused_exactly_when_two_can_hold(seed):
     kinds = {"y": Kind(), "a": Kind(), "b": Kind(), "c": Kind(("p", "q", "r"))}
     tests = [f"{name} {op} {n}" for name in "ab" for op in ("<", "<=", "=", "!=", ">") for n in (1, 2)]
     tests += ['c = "p"', 'c = "q"', 'c != "p"', "missing(a)", '2 <= {a > 1; b > 1; c = "q"}']
-    bodies = [
-        ", ".join(rng.choice(["", "", "not "]) + rng.choice(tests) for _ in range(4)) for _ in range(3)
-    ]
+    bodies = [", ".join(rng.choice(["", "", "not "]) + rng.choice(tests) for _ in range(4)) for _ in range(3)]
     numbers = [0, 1, 1.5, 2, 3, np.nan]
     a, b, c = zip(*((a, b, c) for a in numbers for b in numbers for c in "pqr"), strict=True)
     truth = Truth(len(a), {"a": np.array(a), "b": np.array(b), "c": np.array(c, object)})
@@ -90,8 +88,8 @@ def test_pieces_are_refused_exactly_when_two_can_hold(seed):
 
 @pytest.mark.seeds(30)
 def test_any_actions_lead_where_brute_force_says(seed):
-    problem, rng = random_problem(f"equations {seed}", linear=True, equations=True), random.Random(seed)
-    asked = problem.explainer()
+    problem = random_problem(f"equations {seed}", linear=True, special=seed % 2 == 1, equations=True)
+    asked, rng = problem.explainer(), random.Random(seed)
     for row in problem.rows:
         results = brute_force.interventions(problem, row)
         for result in rng.sample(results, min(6, len(results))):

@@ -81,7 +81,7 @@ def test_two_requirements(seed, kind, backend):
 @pytest.mark.parametrize("kind", SAMPLE)
 @pytest.mark.seeds(4)
 def test_structural_equations(seed, kind):
-    for case in random_cases(kind, seed, equations=True):
+    for case in random_cases(kind, seed, special=seed % 3 == 1, equations=True):
         for backend in filter(case.supported_by, portfolio.BACKENDS):
             assert_best(backend, case, case.solve(backend))
 

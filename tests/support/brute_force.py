@@ -184,7 +184,7 @@ def _predicted(problem, feature, row, state):
     """The right side of the piece of the feature's structural equation that holds; None if none does."""
     pieces = [p for p in problem.pieces if p.feature == feature.name and holds(p.body, row, state)]
     assert len(pieces) <= 1
-    return total(pieces[0].value, row, state) if pieces else None
+    return _computed(problem, pieces[0].value, row, state) if pieces else None
 
 
 def _settle(problem, feature, row, state, demands):
