@@ -15,6 +15,7 @@ import c3g
 from c3g.arguments import Limits
 from c3g.solve import portfolio
 from c3g.solve.backend import Structure
+from c3g.solve.budget import Budget
 from c3g.solve.query import UNKNOWN
 
 RULES = [
@@ -54,6 +55,17 @@ def test_the_milp_has_the_same_optimum_on_fine_steps(seed, rules, cost, max_chan
         done = query.apply(row, [ours.actions, theirs.actions])
         assert query.accepts(done).all()
         assert done.cost[0] == pytest.approx(done.cost[1], abs=1e-5)
+
+
+def test_the_work_charged_to_a_row_does_not_depend_on_earlier_rows():
+    X, y = make_classification(3000, 10, n_informative=8, n_redundant=0, random_state=0)
+    data = pd.DataFrame(X.round(2)).add_prefix("x")
+    forest = RandomForestClassifier(60, random_state=0).fit(data, y)
+    batch = c3g.Explainer(forest, data)._batch(data.head(1), c3g.Probability(1 - y[0], 0.8), Limits())
+    budgets = [Budget(work=0.1) for _ in range(2)]
+    first, again = (portfolio.solve(batch.first_query, batch.before[0], budget) for budget in budgets)
+    assert first == again
+    assert budgets[0].work == pytest.approx(budgets[1].work, abs=1e-9)
 
 
 def test_the_milp_takes_over_under_a_sum_of_many_features():

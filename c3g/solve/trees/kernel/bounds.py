@@ -86,7 +86,7 @@ def _bound_sum(problem: Problem, space: Workspace, number: int, place: int, end:
 def _credit_gains(space: Workspace, number: int, first: int, end: int, base: float, slack: float) -> None:
     """One tree's leaves that give more than `base`. A move gains only the best of those that it pays for."""
     state = space.state[0]
-    state.work += 1  # which also tells this tree from every other
+    state.stamp += 1
     buckets_per_price = BUCKETS / slack
     for place in range(first, end):
         live = space.live[place]
@@ -97,12 +97,12 @@ def _credit_gains(space: Workspace, number: int, first: int, end: int, base: flo
             continue
         direction = space.directions[live.direction]
         bucket = min(int(live.dearest_cost * buckets_per_price), BUCKETS - 1)
-        if direction.tree == state.work:
+        if direction.tree == state.stamp:
             if bucket >= direction.bucket:
                 continue
             space.gains[live.direction, direction.bucket] -= gain
         space.gains[live.direction, bucket] += gain
-        direction.tree, direction.bucket = state.work, bucket
+        direction.tree, direction.bucket = state.stamp, bucket
         _add_item(space, number, place, gain)
 
 

@@ -39,11 +39,11 @@ TIE = 1e-9
 
 @entry_point
 def reset(states: np.ndarray, cutoff: float, deepens: bool, first_only: bool) -> None:
-    """Makes ready for a new row. The counts of work and of versions run on, since they serve as stamps."""
+    """Makes ready for a new row."""
     state = states[0]
     state.depth, state.verdicts, state.cutoff = NONE, 0, cutoff
     state.deepens, state.first_only = deepens, first_only
-    state.incumbent.rank, state.lower_bound, state.ceiling = inf, -inf, nan
+    state.incumbent.rank, state.lower_bound, state.listed_leaves = inf, -inf, NONE
     state.listed_cutoff, state.last_boxes, state.growth, state.root_margin = -inf, 0, ROOT_GROWTH, -inf
 
 
@@ -106,9 +106,12 @@ def _start_pass(problem: Problem, space: Workspace) -> int:
     """The box at depth 0 holds the listed leaves. Its only child is the root of the pass."""
     state, listing = space.state[0], space.boxes[0]
     state.improvements = state.boxes = 0
-    if (isnan(state.ceiling) or _limit(state) > state.listed_cutoff) and not _list_leaves(problem, space):
-        return OUT_OF_ROOM
-    state.depth, listing.children, listing.branch = 0, 1, NONE
+    if state.listed_leaves == NONE or _limit(state) > state.listed_cutoff:
+        work = state.work
+        if not _list_leaves(problem, space):
+            state.work = work  # what a row is charged must not depend on the room that earlier rows made
+            return OUT_OF_ROOM
+    state.depth, listing.children, listing.branch = 0, 1, NONE  # as if the first of two were done
     return GO_ON
 
 
@@ -117,7 +120,7 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
     """A walk of the trees costs more than a short pass, so it serves several. False if there is no room."""
     state, listing, domains = space.state[0], space.boxes[0], space.domains[0]
     state.work += BOX_WORK
-    is_first = isnan(state.ceiling)
+    is_first = state.listed_leaves == NONE
     if is_first:
         note_exceptions(problem, space)
     if not _open_root(problem, space):
@@ -128,7 +131,7 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
 
     limit = _limit(state)
     if state.deepens and state.cutoff < inf:
-        has_few = listing.end_live < FEW_LEAVES * len(problem.goal.terms)
+        has_few = state.listed_leaves < FEW_LEAVES * len(problem.goal.terms)
         lookahead = FIRST_LOOKAHEAD if is_first else LOOKAHEAD if has_few else 1.0
         later_cutoff = state.cutoff + min((state.cutoff - state.root_bound) * (lookahead - 1), MOST_LOOKAHEAD)
         limit = max(limit, min(later_cutoff, _tying(state.incumbent.rank)))
@@ -136,7 +139,7 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
         listing.bound, listing.end_live = inf, 0
     elif not leaves.collect(problem, space, limit - listing.bound):
         return False
-    state.listed_cutoff = limit
+    state.listed_cutoff, state.listed_leaves = limit, listing.end_live
     return True
 
 

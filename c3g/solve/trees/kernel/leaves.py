@@ -170,13 +170,13 @@ def _keep_gains(problem: Problem, space: Workspace, first: int, end: int, least:
         space.leaves[kept] = space.leaves[place]
         leaf, kept = space.leaves[kept], kept + 1
         leaf.value, leaf.first, leaf.features = leaf.value - least, state.conditions, 0
-        state.work += NODE_WORK  # which also tells this leaf from every other
+        state.work, state.stamp = state.work + NODE_WORK, state.stamp + 1
         node = leaf.node
         while nodes[node].parent != NONE:
             condition = nodes[node].condition
             feature = as_index(space.prices[condition].feature)
-            if space.contested[node] and space.listed_for[feature] != state.work:
-                space.listed_for[feature], space.leaf_conditions[state.conditions] = state.work, condition
+            if space.contested[node] and space.listed_for[feature] != state.stamp:
+                space.listed_for[feature], space.leaf_conditions[state.conditions] = state.stamp, condition
                 leaf.features |= _bit(feature)
                 state.conditions += 1
             node = nodes[node].parent

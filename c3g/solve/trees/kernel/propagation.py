@@ -18,8 +18,8 @@ from c3g.solve.trees.kernel.records import FALSE, NONE, TRUE, UNDECIDED, Problem
 def revise(problem: Problem, space: Workspace, domain: Record, feature: int) -> bool:
     """Takes note that the domain has changed. False if it is empty."""
     state = space.state[0]
-    state.version += 1
-    domain.version = state.version
+    state.stamp += 1
+    domain.version = state.stamp
     return choose_point(domain, problem.actions.variables[feature], problem)
 
 
@@ -190,14 +190,8 @@ def _simulate_point(problem: Problem, space: Workspace, box: Record, domains: np
         set_value(space.intervals[feature], domain.point)
 
         if domain.acts:
-            rises = domain.point > domain.settled
-            wrong_way = (variable.decreasing if rises else variable.increasing) and not is_blank(
-                variable, old
-            )
-            allowed = (
-                allowed_low <= domain.point <= allowed_high
-                and domain.point != domain.settled
-                and not wrong_way
+            allowed = allowed_low <= domain.point <= allowed_high and _is_an_allowed_move(
+                domain, variable, old
             )
         else:
             allowed = is_blank(variable, old) or _may_end_in(variable, old, domain.point, domain.point)
@@ -218,6 +212,14 @@ def _simulate_point(problem: Problem, space: Workspace, box: Record, domains: np
         elif is_avoidable and box.culprit == NONE:
             box.culprit = len(rules.mechanisms) + number
     return True
+
+
+@compiled
+def _is_an_allowed_move(domain: Record, variable: Record, old: float) -> bool:
+    if domain.point == domain.settled:
+        return False
+    is_barred = variable.decreasing if domain.point > domain.settled else variable.increasing
+    return not is_barred or is_blank(variable, old)
 
 
 @compiled

@@ -218,6 +218,7 @@ STATE = record(
     root_bound=float,  # the cutoff rises from about here
     ceiling=float,  # to about here, and is then dropped
     listed_cutoff=float,  # the leaves are listed for ranks below it
+    listed_leaves=int,  # NONE before the first list
     root_margin=float,
     deepens=bool,  # after a pass without an answer, the cutoff rises
     first_only=bool,  # any answer will do
@@ -230,7 +231,7 @@ STATE = record(
     last_boxes=int,  # in the pass before
     growth=float,  # of the slack, from the pass before
     work=int,
-    version=int,
+    stamp=int,  # counts on, to tell each version of a domain, each leaf and each tree from every other
     items=int,
     conditions=int,
 )
@@ -254,7 +255,7 @@ class Workspace(NamedTuple):
     leaves: np.ndarray
     leaf_conditions: np.ndarray
     path: np.ndarray
-    listed_for: np.ndarray  # for each feature, the count of work when a leaf last listed a condition on it
+    listed_for: np.ndarray  # for each feature, the stamp of the last leaf that listed a condition on it
     # The knapsack bound.
     bounds: np.ndarray  # one for each score sum
     items: np.ndarray
