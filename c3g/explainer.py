@@ -22,6 +22,7 @@ from c3g.queries.alternatives import alternatives
 from c3g.queries.audit.everybody import audit_everybody
 from c3g.queries.audit.rows import audit_rows
 from c3g.queries.details import findings
+from c3g.queries.evaluation import evaluate
 from c3g.queries.leeway import leeway
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
@@ -243,6 +244,21 @@ class Explainer:
         model, before = self._binder.bind(record)
         wanted = None if target is None else read_target(target, model.imported)
         return what_if(model, record, before, actions, wanted)
+
+    @_question
+    def evaluate(
+        self,
+        rows: pd.DataFrame,
+        states: pd.DataFrame | Explanations,
+        target: Any = None,
+        retrained: Sequence[Any] | None = None,
+    ) -> pd.DataFrame:
+        """Scores the answers of any tool, a line for each of `rows`. `states` has them, by the same index.
+
+        A row that `states` lacks, or leaves wholly missing, has no answer.
+        """
+        batch = self._batch(as_frame(rows, "rows"), target, Limits())
+        return evaluate(batch, self._binder, states, retrained)
 
     @_question
     def why(self, row: Row, target: Any = None) -> Reasons:
