@@ -1,6 +1,6 @@
 """The library names its keyword arguments, where the command line must name its flags."""
 
-_SPELT_ALIKE = "data target immutable actionable features maximize minimize otherwise"
+_SPELT_ALIKE = "data target immutable actionable features maximize minimize otherwise stability retrained"
 FLAGS = {
     **{name: f"--{name}" for name in _SPELT_ALIKE.split()},
     "max_changes": "--max-changes",

@@ -41,8 +41,11 @@ class Inputs:
                 yield cells, self.rows.typed(cells)
 
 
-def read_inputs(options: Namespace) -> Inputs:
-    """The model and the rules come first, so that a slip in them does not wait for a long file."""
+def read_inputs(options: Namespace, drafts: bool = False) -> Inputs:
+    """The model and the rules come first, so that a slip in them does not wait for a long file.
+
+    A question that `drafts` rules needs the data's real rows, for which nothing can stand in.
+    """
     model = read_model(options.model, options.otherwise)
     rules = [Rules.read(path) for path in options.rules]
     for path, each in zip(options.rules, rules, strict=True):
@@ -70,7 +73,7 @@ def read_inputs(options: Namespace) -> Inputs:
         medians = options.cost == "mad" or any(d.kind == "fillable" for r in rules for d in r.declarations)
         explainer = Explainer(
             model,
-            None if data is None else data.whole() if medians else data.as_data(),
+            None if data is None else data.whole() if medians or drafts else data.as_data(),
             rules=rules,
             cost=options.cost,
             immutable=options.immutable,

@@ -12,7 +12,7 @@ from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
 from c3g.learn.identifiers import is_identifier
-from c3g.models.rules.model import RuleModel
+from c3g.models.rules.model import LEARNED, RuleModel
 from c3g.results.wording import listed
 
 
@@ -37,7 +37,7 @@ def learn(options: Namespace) -> None:
                 f"--label {options.label!r} has decimals, but rules predict classes. Group it first."
             )
         model = RuleModel.from_decisions(learn_rules(frame[features], labels, options.ratio, options.tail))
-        print(model, file=out)
+        print(model, f"{LEARNED} So plans keep a safety margin.", sep="\n", file=out)
     right = (model.predict(frame) == labels).mean()
     print(
         f"These rules are right on {right:.1%} of the {len(frame):,} rows they learned from.", file=sys.stderr

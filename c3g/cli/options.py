@@ -19,12 +19,20 @@ def parser() -> ArgumentParser:
 
     def command(name: str, module: str, summary: str) -> ArgumentParser:
         each = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        each.set_defaults(run=f"c3g.cli.{module}:{name}")
+        each.set_defaults(run=f"c3g.cli.{module}:{name.replace('-', '_')}")
         return each
 
     command("demo", "demo", "learn rules from census data, and explain them")
     _learn(command("learn", "learn", "learn a rule model from a CSV file"))
     _check(command("check", "check", "find the errors in rule files, and the rows that break each rule"))
+
+    plan = command("plan", "questions", "sensible advice with a safety margin, for each row")
+    _question(plan, ("text", "json", "csv", "html"))
+    _search(plan, max_changes=4, jobs=True)
+    _safety(plan)
+    _question(
+        command("common-sense", "questions", "the rules that plans assume"), ("text",), "none; give one"
+    )
 
     explain = command("explain", "questions", "the cheapest way to another outcome, for each row")
     _question(explain, ("text", "json", "csv", "html"))
@@ -130,6 +138,19 @@ def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any
     if jobs:
         group.add_argument("--jobs", type=int, default=1, metavar="N", help="processes; -1 uses every core")
     return group
+
+
+def _safety(command: ArgumentParser) -> None:
+    add = command.add_argument_group("how safe and sensible a plan is").add_argument
+    add(
+        "--stability",
+        type=float,
+        default=0.95,
+        metavar="SHARE",
+        help="of similar cases, or of the retrained models, that must accept (default: 0.95)",
+    )
+    add("--retrained", type=Path, nargs="+", action="extend", metavar="MODEL", help="refits of the model")
+    add("--no-common-sense", dest="common_sense", action="store_false", help="draft no rules beside yours")
 
 
 def _dialect(command: ArgumentParser) -> None:

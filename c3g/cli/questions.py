@@ -7,6 +7,7 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
@@ -17,12 +18,26 @@ from c3g.cli.inputs import Inputs, read_inputs
 from c3g.cli.output import opened
 from c3g.cli.spreadsheet import write_csv
 from c3g.errors import C3GError
+from c3g.models.files.reading import read_model
 from c3g.progress import QUIET_SECONDS
 from c3g.results.plain import plain
 from c3g.views.explanations import Explanations
 
 SUFFIXES = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 MOST_REPORTED = 100_000  # rows in one HTML page
+
+
+def plan(options: Namespace) -> None:
+    with _session(options, options.retrained or (), drafts=True) as (inputs, out):
+        limits = _limits(options, "jobs", "stability", "common_sense")
+        if options.retrained:
+            limits["retrained"] = [read_model(path, options.otherwise) for path in options.retrained]
+        _batch(inputs, options, out, lambda frame: inputs.explainer.plans(frame, inputs.target, **limits))
+
+
+def common_sense(options: Namespace) -> None:
+    with _session(options, drafts=True) as (inputs, out):
+        out.write(str(inputs.explainer.common_sense(inputs.target)))
 
 
 def explain(options: Namespace) -> None:
@@ -57,14 +72,16 @@ def audit(options: Namespace) -> None:
 
 
 @contextmanager
-def _session(options: Namespace) -> Iterator[tuple[Inputs, TextIO]]:
+def _session(
+    options: Namespace, more_files: Iterable[Path] = (), drafts: bool = False
+) -> Iterator[tuple[Inputs, TextIO]]:
     if options.format is None:
         options.format = SUFFIXES.get(options.output.suffix.lower(), "text") if options.output else "text"
     if options.format not in options.formats:
         raise C3GError(f"This command writes {' or '.join(options.formats)}, not {options.output.suffix}.")
-    read = [options.model, options.rows, options.data, *options.rules]
+    read = [options.model, options.rows, options.data, *options.rules, *more_files]
     with opened(options.output, read) as out:
-        yield read_inputs(options), out
+        yield read_inputs(options, drafts), out
 
 
 def _limits(options: Namespace, *more: str) -> dict[str, Any]:

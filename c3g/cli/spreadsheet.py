@@ -51,6 +51,9 @@ def write_csv(
         "c3g_actions": told["direct"],
         "c3g_effects": told["induced"],
     }
+    if findings.planning:
+        added["c3g_stability"] = _mapped(spelt, findings.planning.stability.round(9))
+        added["c3g_survival"] = _mapped(spelt, findings.planning.survival.round(9))
     if taken := sorted(added.keys() & table.keys()):
         raise C3GError(
             f"{options.rows} has the column {taken[0]!r}, which the answers need. Rename or drop it."

@@ -15,7 +15,7 @@ STEPS_IN_SPREAD, FEWEST_STEPS_IN_SPREAD = 10, 5
 
 def special_codes(numbers: np.ndarray) -> tuple[float, ...]:
     """Whole numbers that recur and stand apart from the amounts, such as -9 for "no record", or 999."""
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     least = max(FEWEST_REPEATS, LEAST_SHARE * counts.sum())
 
     def are_codes(chosen: np.ndarray) -> bool:
@@ -24,11 +24,12 @@ def special_codes(numbers: np.ndarray) -> tuple[float, ...]:
 
     codes, negative = np.zeros(len(values), bool), values < 0
     amounts = values[~negative]
-    if len(amounts) < FEWEST_AMOUNTS:
-        return ()
-    # On a short scale, -1 and -2 may just be its lowest grades.
-    if are_codes(negative) and (len(amounts) > FEW_NUMBERS or amounts[0] - values[negative][-1] > 1):
-        codes |= negative
+    if len(amounts) > 1 and are_codes(negative):
+        # On a short scale, -1 and -2 may just be its lowest grades.
+        gap = amounts[0] - values[negative][-1]
+        usual_gap = np.diff(amounts).max() if len(amounts) >= FEWEST_AMOUNTS else np.ptp(amounts)
+        if len(amounts) > FEW_NUMBERS or gap > usual_gap:
+            codes |= negative
     for count in range(1, min(MOST_CODES, len(amounts) - FEWEST_AMOUNTS) + 1):
         lowest_code, highest_amount = amounts[-count], amounts[-count - 1]
         is_far = lowest_code - highest_amount > highest_amount - amounts[0]

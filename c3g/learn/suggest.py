@@ -14,13 +14,14 @@ import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.rules import Rules
+from c3g.language.unknown import means_unknown
 from c3g.language.values import write_name, write_value
 from c3g.learn.fold import Learner, Rule, require_shares
 from c3g.learn.literals import Table
+from c3g.learn.numbers import FEW_NUMBERS, special_codes
 from c3g.models.rules.text import write_literal
 
 MAX_CONDITIONS = 3
-FEW_NUMBERS = 20  # a column with more distinct numbers than this stands only in conditions
 MISSES_KEPT = 0.2  # a rule may be wrong at most this share as often as its conclusion alone
 CHANCE = 1e-6  # small, because the learner picks each rule as the best of very many
 HEADER = """\
@@ -68,6 +69,7 @@ def suggest_rules(
     blocks = [
         HEADER.format(rows=len(data)),
         "\n".join(f"immutable({write_name(name)})." for name in immutable),
+        "\n".join(filter(None, (_special(data[name], name) for name in features))),
     ]
     blocks.append("\n".join(_with_figures(each.effect, each) for each in effects))
     blocks.append("\n".join(_with_figures(each.constraint, each) for each in constraints))
@@ -90,6 +92,17 @@ def _known(names: Iterable[str], data: pd.DataFrame, argument: str) -> list[str]
         if not isinstance(name, str) or data[name].ndim != 1:
             raise C3GError(f"Give the column {name!r} of data a name of its own, as text.")
     return names
+
+
+def _codes(column: pd.Series) -> tuple[float, ...]:
+    if not pd.api.types.is_any_real_numeric_dtype(column.dtype):
+        return ()
+    return special_codes(column.to_numpy(dtype=float, na_value=np.nan))
+
+
+def _special(column: pd.Series, name: str) -> str:
+    codes = ", ".join(map(write_value, _codes(column)))
+    return codes and f"special({write_name(name)}, ({codes}))."
 
 
 def _write_new(path: str | os.PathLike[str], text: str) -> None:
@@ -139,13 +152,17 @@ def _chance(size: int, precision: float, base_rate: float) -> float:
 
 
 def _conclusions(column: pd.DataFrame, least: float) -> Iterator[tuple[str, np.ndarray]]:
-    """Each common value of a column, as a rule writes it, and the rows that have it."""
-    table = Table(column)
+    """Each common value of a column, as a rule writes it, and the rows that have it.
+
+    Marks for a missing value go together too, but that is how the data was recorded, and no rule.
+    """
+    table, codes = Table(column), _codes(column.iloc[:, 0])
     if table.is_number.sum() <= FEW_NUMBERS:
         slots = table.slots[:, 0]
         for slot in np.flatnonzero(np.bincount(slots) >= max(least, 2)):
-            if table.can_be_stated[slot]:
-                yield write_value(table.values[slot]), slots == slot
+            value = table.values[slot]
+            if table.can_be_stated[slot] and value not in codes and not means_unknown(value):
+                yield write_value(value), slots == slot
 
 
 def _orient(

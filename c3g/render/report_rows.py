@@ -48,7 +48,9 @@ def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
 
     # A row without an answer needs searches for its blockers, which must not hold up the others' plans.
     found, needs_answer = ~np.isnan(findings.cost), findings.status != "already"
-    plans = _shared(findings, details.relevant, plan, found, deadline)
+    # How safe a plan is may rest on any feature.
+    matter = list(range(len(findings.causal.names))) if findings.planning else details.relevant
+    plans = _shared(findings, matter, plan, found, deadline)
     reasons = _shared(findings, details.read, why, needs_answer, deadline)
     return pd.DataFrame({"plan": plans, "reasons": reasons}, dtype=object)
 

@@ -99,8 +99,9 @@ def _without_answer(answer: Answer) -> list[str]:
     if answer.subject is not None:
         aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {answer.subject} and {aim}"
     if answer.status == "infeasible" and not answer.blockers.misread:
-        return [f"{start}: no allowed change {aim} (proved)", *str(answer.blockers).splitlines()]
-    lines = [f"{start}: no change was found that {aim} (there may be one)"]
+        nothing = "no plan" if answer.standard else "no allowed change"
+        return [f"{start}: {nothing} {aim} (proved)", *str(answer.blockers).splitlines()]
+    lines = [f"{start}: no {'plan' if answer.standard else 'change'} was found that {aim} (there may be one)"]
     if answer.blockers.misread:
         return [*lines, str(answer.blockers)]
     if answer.blockers.closest:

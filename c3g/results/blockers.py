@@ -11,6 +11,7 @@ from c3g.causal.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
 from c3g.language.ground import Source
 from c3g.results.changes import Change
 from c3g.results.plain import plain
+from c3g.results.safety import COMMON_SENSE
 from c3g.results.wording import indented, listed, rounded, spoken
 
 Lifted = TypeVar("Lifted")  # the class of the answer, which itself has Blockers
@@ -146,6 +147,8 @@ def on_feature(
             text = f"can only be set to {listed(map(str, arguments), 'or')}"
         case "missing" if feature.special:
             text = "is missing or holds a special code, and is not declared fillable"
+        case "indirect" if source and source.file == COMMON_SENSE:
+            text = "is left alone, since it has no clear trend"
         case "data":
             text = f"is kept to {OUTSIDE_THE_DATA}"
             if feature.categories is None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+COMMON_SENSE = "common sense"  # what answers call the drafted rules, in place of a file name
+
 
 class Standard(NamedTuple):
     goal: float  # for survival where there are refits, and else for stability

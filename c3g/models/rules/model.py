@@ -25,6 +25,8 @@ from c3g.models.rules.fold_reader import FoldReader, is_fold
 from c3g.models.rules.prolog import write_prolog
 from c3g.models.rules.text import Names, as_value, flattened, write_lines
 
+LEARNED = "% Learned from data."
+
 
 class RuleModel:
     """Rules that give each row a label: the first that holds wins, else `otherwise`.
@@ -98,8 +100,8 @@ class RuleModel:
 
     @property
     def is_learned(self) -> bool:
-        """Whether a learner made it. A text in the rule language counts as written by hand."""
-        return not isinstance(self._origin, RuleFile)
+        """Whether a learner made it. A text in the rule language is written by hand, unless it says so."""
+        return not isinstance(self._origin, RuleFile) or LEARNED in self._text
 
     @property
     def features(self) -> list[str]:

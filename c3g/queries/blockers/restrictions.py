@@ -14,6 +14,7 @@ from c3g.language.formulas import reads
 from c3g.language.ground import Declaration, Source
 from c3g.queries.relaxation import WIDTHS, every_choice, fillable, under, widest_span
 from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes, on_other_model
+from c3g.results.safety import COMMON_SENSE
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.memo import memoized
 from c3g.solve.query import Query
@@ -44,7 +45,8 @@ class Restriction(NamedTuple):
 
     @property
     def tier(self) -> int:
-        return TIERS[self.kind]
+        is_drafted = self.source is not None and self.source.file == COMMON_SENSE
+        return 0 if is_drafted and self.kind not in STEP_KINDS else TIERS[self.kind]
 
 
 def restrictions(query: Query, row: np.ndarray) -> list[Restriction]:

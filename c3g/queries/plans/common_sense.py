@@ -19,17 +19,17 @@ from c3g.queries.plans.data_rules import DataRules
 from c3g.queries.plans.directions import Directions
 from c3g.queries.plans.refits import is_hand_written
 from c3g.queries.plans.stability import FEWEST_ROWS
+from c3g.results.safety import COMMON_SENSE
 from c3g.solve.binding import kind_of
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.memo import memoized
 from c3g.solve.query import Query, Requirement
 
-NAME = "common sense"
 HEADER = """\
 % What a plan assumes beside your own rules, drafted from the model and {rows:,} rows.
 % To change it, save and edit this text, add it to `rules=`, and ask for plans with `common_sense=False`."""
 SPECIAL = "% Special codes: values that stand apart from a column's amounts. No plan leads to one."
-STEPS = "% Round steps; or, for a number with few values, only those that occur."
+STEPS = "% Round steps and no token moves; or, for a number with few values, only those that occur."
 DIRECTIONS = (
     "% Directions: a feature moves only in a way that helps on average, up to a higher tier for a category."
 )
@@ -46,7 +46,7 @@ def has_enough_data(model: BoundModel) -> bool:
 def common_sense(model: BoundModel, target: Target, voters: tuple[BoundModel, ...]) -> Rules:
     """`voters` are refits of a rule model, whose trends count with its own."""
     if not has_enough_data(model):
-        return Rules.parse(TOO_LITTLE + "\n", NAME)
+        return Rules.parse(TOO_LITTLE + "\n", COMMON_SENSE)
     data = _data_rules(model, voters)
     # Somebody meant every rule of a hand-written model, so it has no noise for a plan to keep off.
     directions = [] if is_hand_written(model) else Directions((model, *voters), target, data).lines()
@@ -57,7 +57,7 @@ def common_sense(model: BoundModel, target: Target, voters: tuple[BoundModel, ..
         _block(BOTH_WAYS if is_two_sided(target) else DIRECTIONS, directions),
         _block(INVARIANTS, data.invariants()),
     ]
-    return Rules.parse("\n\n".join(filter(None, blocks)) + "\n", NAME)
+    return Rules.parse("\n\n".join(filter(None, blocks)) + "\n", COMMON_SENSE)
 
 
 def under_common_sense(query: Query, voters: tuple[BoundModel, ...]) -> Query:

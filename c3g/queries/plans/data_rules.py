@@ -10,7 +10,7 @@ import numpy as np
 from c3g.causal.feature import Feature
 from c3g.language.formulas import Compare, Sum, walk
 from c3g.language.values import write_name, write_value
-from c3g.learn.invariants import Exclusion, exclusions, orders
+from c3g.learn.invariants import Exclusion, Order, exclusions, orders
 from c3g.learn.numbers import FEW_NUMBERS, is_multiple, round_steps, special_codes
 from c3g.queries.plans.refits import is_hand_written
 from c3g.queries.plans.stability import FEWEST_ROWS
@@ -19,6 +19,7 @@ from c3g.solve.bound_model import BoundModel
 
 MOST_CATEGORIES = 50  # in a column that takes part in an invariant
 MOST_COLUMNS = 200  # among which invariants are sought
+FEWEST_CODES = 10
 ROWS_PER_VALUE = 20  # with so many, a number that the data lacks is one that does not occur
 
 
@@ -60,12 +61,23 @@ class DataRules:
             feature, name = self.features[position], write_name(self.features[position].name)
             if feature.categories is not None or feature.declared("step") or self._is_tied(position):
                 continue
-            values = np.unique(self.known(position))
+            is_free = position not in self.causal.ruled and not is_hand_written(self.model)
             if step := self.step(position):
                 yield f"step({name}, {write_value(step)})."
-            elif self._has_gaps(position, values) and position not in self.causal.ruled:
-                others = ", ".join(f"{name} != {write_value(value)}" for value in values.tolist())
+                if position not in self.causal.affected and not is_hand_written(self.model):
+                    half = write_value(step / 2)
+                    yield f":- changed({name}), -{half} < change({name}) < {half}."
+            elif is_free and self._has_gaps(position) and not self.holds_codes(position):
+                values = np.unique(self.known(position)).tolist()
+                others = ", ".join(f"{name} != {write_value(value)}" for value in values)
                 yield f":- changed({name}), {others}."
+
+    def holds_codes(self, position: int) -> bool:
+        """Whether the column's numbers seem to name categories: many, whole and scattered."""
+        values = np.unique(self.known(position))
+        if len(values) < FEWEST_CODES or self.features[position].step != 1 or not self._has_gaps(position):
+            return False
+        return bool(np.diff(values).min() == 1) and not self.features[position].declared("step")
 
     def step(self, position: int) -> float | None:
         """The coarsest round step that still reaches every value that the user's rules single out."""
@@ -77,12 +89,16 @@ class DataRules:
                 return step
         return None
 
+    @cached_property
+    def orders(self) -> list[Order]:
+        numbers = [p for p in self._paired if self.features[p].categories is None and self._count(p) > 2]
+        found = orders({position: self.columns[position] for position in numbers}) if numbers else ()
+        return [each for each in found if self._guard(each.lesser, each.greater)]
+
     def invariants(self) -> Iterator[str]:
-        numbers = {p: self.columns[p] for p in self._paired if self.features[p].categories is None}
-        varied = {position: column for position, column in numbers.items() if self._count(position) > 2}
-        for lesser, greater in orders(varied):
-            if guard := self._guard(lesser, greater):
-                yield f":- {self._name(lesser)} > {self._name(greater)}, {guard}."
+        for lesser, greater, factor in self.orders:
+            limit = self._name(greater) if factor == 1 else f"{write_value(factor)} * {self._name(greater)}"
+            yield f":- {self._name(lesser)} > {limit}, {self._guard(lesser, greater)}."
         for each in self._exclusions:
             if guard := self._guard(each.column, each.other):
                 feature, other = self.features[each.column], self.features[each.other]
@@ -140,11 +156,15 @@ class DataRules:
     def _count(self, position: int) -> int:
         return len(np.unique(self.known(position)))
 
-    def _has_gaps(self, position: int, values: np.ndarray) -> bool:
-        """Whether the few values that the column has leave most steps between them out."""
-        feature = self.features[position]
-        is_few = len(values) <= min(FEW_NUMBERS, len(self.known(position)) / ROWS_PER_VALUE)
-        return is_few and np.ptp(values) > 2 * len(values) * feature.step and not feature.declared("range")
+    def _has_gaps(self, position: int) -> bool:
+        """Whether the column has few values, and they leave out most steps even where rows are dense."""
+        feature, amounts = self.features[position], self.known(position)
+        if self._count(position) > min(FEW_NUMBERS, len(amounts) / ROWS_PER_VALUE) or feature.declared(
+            "range"
+        ):
+            return False
+        low, high = np.quantile(amounts, [0.05, 0.95])
+        return bool(high - low > 2 * len(np.unique(amounts.clip(low, high))) * feature.step)
 
     def _is_tied(self, position: int) -> bool:
         """Whether an equation that the user stated may call for any value."""

@@ -17,7 +17,8 @@ from c3g.queries.plans.data_rules import DataRules, listed, pool, summed_togethe
 from c3g.queries.plans.trends import Dependence, Trend, points_of
 from c3g.solve.bound_model import BoundModel
 
-UNUSUAL = 0.01  # the share of the data, at the helpful end of a number, that no plan asks anybody to join
+USUAL = 0.97  # the quantile of a number beyond which no plan leads
+FEWEST_ACCEPTED = 20  # to tell how far accepted people go
 RARE_SHARE, RARE_ROWS = 0.01, 10  # a category with fewer is no destination
 MOST_CATEGORIES = 60  # the commonest ones are ranked
 TIER_HELPERS = (
@@ -42,6 +43,12 @@ class Directions:
             and self.causal.names[position] not in tied
         ]
         self.dependence = Dependence(models, target, len(self.positions), data.twins)
+        numbers = [
+            position for position in self.positions if self.causal.features[position].categories is None
+        ]
+        self.trends = {
+            position: self._trend(position) for position in numbers if not data.holds_codes(position)
+        }
 
     def lines(self) -> list[str]:
         lines: list[str] = []
@@ -60,17 +67,22 @@ class Directions:
         features = self.causal.features
         return (features[twin].unordered, twin) < (features[position].unordered, position)
 
-    def _number(self, position: int) -> Iterator[str]:
+    def _trend(self, position: int) -> Trend:
         feature, amounts = self.causal.features[position], self.data.known(position)
-        name, values = write_name(feature.name), points_of(amounts)
+        values = points_of(amounts)
         if self.is_rules or position in self.causal.ruled:  # a rule may speak of values that few people have
             values = np.union1d(values, feature.known_span or ())
             values = values[(values >= amounts.min()) | np.isin(values, feature.range)]
             values = values[(values <= amounts.max()) | np.isin(values, feature.range)]
-        trend = self.dependence.trend(position, values, amounts)
-        unless = self._unless(position)
-        if trend.shape == "none":
-            yield self._no_action(position)
+        return self.dependence.trend(position, values, amounts)
+
+    def _number(self, position: int) -> Iterator[str]:
+        name, unless = write_name(self.causal.names[position]), self._unless(position)
+        trend = self.trends.get(position)
+        if trend is None:
+            yield f"indirect({name}).  % its numbers seem to be codes; if so, declare it categorical"
+        elif trend.shape == "none":
+            yield from self._pushed(position) or [self._no_action(position)]
         elif is_two_sided(self.target):
             return
         elif trend.shape == "peaks":
@@ -83,22 +95,43 @@ class Directions:
             yield f"{'increasing' if trend.shape == 'rises' else 'decreasing'}({name})."
             yield from self._usual_range(position, trend)
 
+    def _pushed(self, position: int) -> list[str]:
+        """A number without a trend gives way, just far enough, to one that it may not be passed by."""
+        orders = [each for each in self.data.orders if each.factor == 1]
+        shapes = {other: trend.shape for other, trend in self.trends.items()}
+        below = [
+            each.lesser for each in orders if each.greater == position and shapes.get(each.lesser) == "rises"
+        ]
+        above = [
+            each.greater for each in orders if each.lesser == position and shapes.get(each.greater) == "falls"
+        ]
+        if position in self.causal.ruled or not (below or above):
+            return []
+        name = write_name(self.causal.names[position])
+        apart = ", ".join(f"{name} != {write_name(self.causal.names[other])}" for other in below or above)
+        return [
+            f"{'increasing' if below else 'decreasing'}({name}).  % no clear trend, so it only gives way:",
+            f":- changed({name}), {apart}.",
+        ]
+
     def _usual_range(self, position: int, trend: Trend) -> Iterator[str]:
+        """Nobody is asked to go further than nearly all people do, or nearly all who are accepted."""
         feature, amounts = self.causal.features[position], self.data.known(position)
         if self.is_rules or position in self.causal.ruled or feature.declared("range"):
             return
-        if len(np.unique(amounts)) <= FEW_NUMBERS:
+        values, counts = np.unique(amounts, return_counts=True)
+        accepted = self.dependence.accepted[:, position]
+        accepted = accepted[np.isin(accepted, values)]
+        if len(values) <= FEW_NUMBERS or len(accepted) < FEWEST_ACCEPTED:
             return
-        low, high, step = amounts.min(), amounts.max(), self._step(position)
-        if trend.shape == "rises":
-            usual = np.quantile(amounts, 1 - UNUSUAL)
-            high = min(high, grid.round_up(usual if usual > np.median(amounts) else trend.best, step))
-        else:
-            usual = np.quantile(amounts, UNUSUAL)
-            low = max(low, grid.round_down(usual if usual < np.median(amounts) else trend.best, step))
-        if (low, high) != (amounts.min(), amounts.max()):
-            ends = f"{write_value(float(low))}, {write_value(float(high))}"
-            yield f"range({write_name(feature.name)}, {ends}).  % hardly anybody goes further"
+        sign, commonest = 1 if trend.shape == "rises" else -1, values[counts.argmax()]
+        usual = [
+            np.quantile(sign * each, USUAL) for each in (amounts, amounts[amounts != commonest], accepted)
+        ]
+        furthest = sign * float(grid.round_up(max(usual), self._step(position)))
+        if values[0] < furthest < values[-1]:
+            ends = sorted([furthest, float(values[0] if sign > 0 else values[-1])])
+            yield f"range({write_name(feature.name)}, {', '.join(map(write_value, ends))}).  % few go further"
 
     def _category(self, position: int) -> Iterator[str]:
         feature, column = self.causal.features[position], self.data.known(position)

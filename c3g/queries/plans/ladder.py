@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from c3g.models.forms import DecisionList
 from c3g.queries.plans.overshoot import withstands_overshoot
 from c3g.queries.plans.refits import survival
 from c3g.queries.plans.rungs import Rungs
@@ -80,8 +81,7 @@ class _Climb:
         self.low, self.high, self.rung = 0, rungs.top, 0  # the rungs still in question, and the one in hand
         query = rungs.query
         self.seconds, self.work = query.time_limit, query.work_limit
-        is_exact = all(model.is_exact_for(target) for model, target in query.requirements)
-        self.most_work = WORK_FOR_A_RUNG if is_exact else WORK_FOR_A_BLACK_BOX
+        self.most_work = _work_for_a_rung(query)
 
     def advance(self) -> bool:
         """Searches until there is a new answer to judge, `latest`. Returns whether there is one."""
@@ -132,3 +132,14 @@ class _Climb:
 
     def _is_safe(self, trial: Trial) -> bool:
         return trial.safety >= self.needed and trial.withstands_overshoot
+
+
+def _work_for_a_rung(query: Query) -> float:
+    if not all(model.is_exact_for(target) for model, target in query.requirements):
+        return WORK_FOR_A_BLACK_BOX
+    # Rules are soon settled, and clingo is far quicker when it need not count its work.
+    return (
+        inf
+        if all(isinstance(model.form, DecisionList) for model, _ in query.requirements)
+        else WORK_FOR_A_RUNG
+    )

@@ -47,6 +47,7 @@ class Dependence:
         self.models, self.target, self.twins = models, target, twins
         self.causal, self.examples = models[0].causal, examples(models[0])
         self.scores = self._scores(self.examples)
+        self.accepted = self.examples[models[0].reaches(self.examples, target)]
         self.spread = float(self.scores.std()) or 1.0
         # Rules are quick, and each may concern few people.
         is_rules = isinstance(models[0].form, DecisionList)
@@ -134,16 +135,21 @@ def points_of(amounts: np.ndarray) -> np.ndarray:
 
 def _peaking(curve: Curve, top: int) -> np.ndarray:
     """The nearest curve that rises over the first `top` values, and falls over the rest."""
-    from sklearn.isotonic import isotonic_regression
+    heights, shares = curve.heights, curve.shares
+    return np.append(_rising(heights[:top], shares[:top]), -_rising(-heights[top:], shares[top:]))
 
-    parts = (slice(top), True), (slice(top, None), False)
-    return np.concatenate(
-        [
-            isotonic_regression(curve.heights[part], sample_weight=curve.shares[part], increasing=rises)
-            for part, rises in parts
-            if len(curve.heights[part])
-        ]
-    )
+
+def _rising(heights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Isotonic regression, by pooling adjacent violators. scikit-learn's takes a second to import."""
+    pools: list[tuple[float, float, int]] = []
+    for height, share in zip(heights.tolist(), shares.tolist(), strict=True):
+        size = 1
+        while pools and pools[-1][0] > height:
+            other_height, other_share, other_size = pools.pop()
+            height = (height * share + other_height * other_share) / (share + other_share)
+            share, size = share + other_share, size + other_size
+        pools.append((height, share, size))
+    return np.array([height for height, _, size in pools for _ in range(size)])
 
 
 def _variance(values: np.ndarray, shares: np.ndarray) -> float:

@@ -17,7 +17,7 @@ def measured(data, values):
 
 
 def test_it_grows_with_the_distance_from_the_threshold():
-    far_below, at, near, far_above = measured(pd.DataFrame({"x": range(1000)}), [100, 500, 550, 900])
+    far_below, at, near, far_above = measured(pd.DataFrame({"x": range(1000)}), [100, 500, 580, 900])
     assert (far_below, far_above) == (0, 1)
     assert at == pytest.approx(0.5, abs=0.1)
     assert near == pytest.approx(0.84, abs=0.08)
