@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from c3g.causal.feature import Feature
 from c3g.causal.schema import Evidence, describe
+from c3g.causal.special import with_special_codes
 from c3g.language.ground import Declaration
 from c3g.language.rules import Rules
 from c3g.models.describe import listing
@@ -91,6 +92,11 @@ def _drafted_model(model: BoundModel, target: Target, voters: tuple[BoundModel, 
     ]
     ground = rules.ground({feature.name: kind_of(feature, has_data=True) for feature in features})
     joined = replace(causal.rules, constraints=(*causal.rules.constraints, *ground.constraints))
+    # The user's own codes are in the rules already.
+    pairs = zip(causal.features, features, strict=True)
+    joined = with_special_codes(
+        joined, {new.name: new.lifting(*old.declared("special")) for old, new in pairs}
+    )
     drafted = model.under(features, joined)
     drafted.texts = model.texts[0], "\n\n".join(filter(None, [model.texts[1], listing(rules)]))
     return drafted
