@@ -10,7 +10,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 # `scale` comes first, since a child's peak memory counts what its parent held.
 NAMES = (
     *("scale", "peers", "rules", "questions", "learning"),
-    *("ensembles", "hard_ensembles", "ruled_ensembles", "reasons"),
+    *("ensembles", "hard_ensembles", "ruled_ensembles", "equations", "reasons"),
     *("arithmetic", "blackbox", "breadth"),
 )
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from c3g.errors import C3GError
     from c3g.explainer import Explainer
     from c3g.language.rules import Rules
+    from c3g.learn.equations import fit_equations
     from c3g.learn.foldse import FoldSE
     from c3g.learn.retrain import retrain
     from c3g.learn.suggest import suggest_rules
@@ -26,6 +27,7 @@ __all__ = [
     "Probability",
     "RuleModel",
     "Rules",
+    "fit_equations",
     "plausible_range",
     "retrain",
     "suggest_rules",
@@ -42,6 +44,7 @@ _HOMES = {
     "Probability": "models.targets",
     "RuleModel": "models.rules.model",
     "Rules": "language.rules",
+    "fit_equations": "learn.equations",
     "plausible_range": "causal.plausible",
     "retrain": "learn.retrain",
     "suggest_rules": "learn.suggest",

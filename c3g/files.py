@@ -34,5 +34,14 @@ def replacing(path: Path) -> Iterator[TextIO]:
         draft.replace(final)
 
 
+def write_new(path: str | os.PathLike[str], text: str) -> None:
+    """An existing file may hold rules that someone has vetted."""
+    try:
+        with open(path, "x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise C3GError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another path.") from error
+
+
 def _open(path: Path) -> TextIO:
     return path.open("w", encoding="utf-8", errors="backslashreplace")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
+from c3g.files import write_new
 from c3g.language.rules import Rules
 from c3g.language.unknown import means_unknown
 from c3g.language.values import write_name, write_value
@@ -56,7 +57,7 @@ def suggest_rules(
     rules: then it is a constraint. With `path`, the text is also written to that new file.
     """
     require_shares(min_support=min_support, min_precision=min_precision)
-    features, immutable = _known(features, data, "features"), _known(immutable, data, "immutable")
+    features, immutable = known_columns(features, data, "features"), known_columns(immutable, data, "immutable")
     if len(features) < 2:
         raise C3GError(f"A rule relates features, so features needs two or more, not {features}.")
     candidates = [
@@ -78,11 +79,11 @@ def suggest_rules(
     text = "\n\n".join(filter(None, blocks)) + "\n"
     rules = Rules.parse(text, "<suggested>" if path is None else Path(path).name)
     if path is not None:
-        _write_new(path, text)
+        write_new(path, text)
     return rules
 
 
-def _known(names: Iterable[str], data: pd.DataFrame, argument: str) -> list[str]:
+def known_columns(names: Iterable[str], data: pd.DataFrame, argument: str) -> list[str]:
     if not isinstance(data, pd.DataFrame) or data.empty:
         raise C3GError("data must be a DataFrame with at least one row.")
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
@@ -103,15 +104,6 @@ def _codes(column: pd.Series) -> tuple[float, ...]:
 def _special(column: pd.Series, name: str) -> str:
     codes = ", ".join(map(write_value, _codes(column)))
     return codes and f"special({write_name(name)}, ({codes}))."
-
-
-def _write_new(path: str | os.PathLike[str], text: str) -> None:
-    """An existing file may hold rules that someone has vetted."""
-    try:
-        with open(path, "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise C3GError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another path.") from error
 
 
 def _candidates(

@@ -1,0 +1,87 @@
+"""Answers under `fit_equations`, carried out in the nonlinear causal model that made the data."""
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from threadpoolctl import threadpool_limits
+from timing import timed, watching_predict
+
+import c3g
+
+JOBS = {"clerk": 1.0, "driver": 1.1, "nurse": 1.5}  # relative pay
+# Each effect's causes, its true mechanism, and the standard deviation of its noise. Causes come first.
+MECHANISMS = {
+    "income": (["job", "hours"], lambda x: 4000 * x.job.map(JOBS).astype(float) * np.tanh(x.hours / 40), 300),
+    "sick_days": (["hours", "age"], lambda x: 6 + 0.1 * x.age + 0.03 * np.maximum(x.hours - 35, 0) ** 2, 2),
+    "rate": (["months", "amount"], lambda x: 2 + 0.002 * x.months**2 + np.sqrt(x.amount) / 50, 0.7),
+    "payment": (["amount", "months"], lambda x: 100 + 1.1 * x.amount / x.months, 25),
+    "savings": (["income", "payment"], lambda x: 9000 + 0.0005 * x.income**2 - 6 * x.payment, 1500),
+}
+GRAPH = [(cause, effect) for effect, (causes, _, _) in MECHANISMS.items() for cause in causes]
+
+
+def simulate(size, rng):
+    """The people, the noise of each effect, and who was given a loan."""
+    people = pd.DataFrame(
+        {
+            "age": rng.integers(20, 66, size),
+            "job": pd.Categorical(rng.choice(list(JOBS), size)),
+            "hours": rng.integers(15, 61, size),
+            "amount": 100 * rng.integers(20, 201, size),
+            "months": rng.integers(18, 61, size),
+        }
+    )
+    noise = pd.DataFrame({name: rng.normal(0, spread, size) for name, (_, _, spread) in MECHANISMS.items()})
+    x = settle(people, noise, pd.DataFrame(False, people.index, list(MECHANISMS)))
+    merit = x.income / 800 + x.savings / 4000 - x.sick_days / 5 - x.rate / 2 - x.payment / 200
+    merit += x.hours / 10 + x.months / 15
+    return x, noise, (merit + rng.logistic(0, 0.5, size) > merit.median()).astype(int)
+
+
+def settle(states, noise, acted):
+    """The true consequences: an effect follows its causes and keeps its noise, unless an action sets it."""
+    states = states.copy()
+    for name, (_, mechanism, _) in MECHANISMS.items():
+        natural = (mechanism(states) + noise[name]).round(1 if name == "rate" else 0)
+        states[name] = natural.mask(acted[name], states.get(name))
+    return states
+
+
+def measure(model, data, noise, rows, rules, target):
+    explainer = c3g.Explainer(model, data, rules=rules, immutable="age")
+    explainer.counterfactual(data.iloc[0], time_limit=0.25)
+    answers, ms = [], []
+    for label in rows.index:
+        with watching_predict():
+            answer, own_ms, _ = timed(explainer.counterfactual, rows.loc[[label]], target, time_limit=5)
+        answers.append(answer)
+        ms.append(own_ms)
+    found = np.array([answer.state is not None for answer in answers])
+    states = pd.DataFrame([dict(a.original if a.state is None else a.state) for a in answers], rows.index)
+    direct = [set(answer.changes.query("kind == 'direct'").feature) for answer in answers]
+    acted = pd.DataFrame({name: [name in each for each in direct] for name in MECHANISMS}, rows.index)
+    real = settle(states.astype({"job": data.job.dtype}), noise.loc[rows.index], acted)
+    return {
+        "valid in the true model": f"{np.mean(found & (model.predict(real[data.columns]) == 1)):.0%}",
+        "proved": f"{np.mean([answer.status in ('optimal', 'infeasible') for answer in answers]):.0%}",
+        "mean cost": np.mean([answer.cost for answer in answers if answer.cost is not None]),
+        "median ms": np.median(ms),
+        "mean ms": np.mean(ms),
+    }
+
+
+def run(quick=False):
+    """A default LightGBM, of 100 trees, and people whom it refuses."""
+    data, noise, granted = simulate(5000, np.random.default_rng(0))
+    table = {}
+    with threadpool_limits(1):
+        model = LGBMClassifier(verbose=-1, n_jobs=1, random_state=0).fit(data, granted)
+        rows = data[model.predict(data) == 0].head(10 if quick else 100)
+        for name, rules in {"none": None, "fit_equations": c3g.fit_equations(data, GRAPH)}.items():
+            for least in 0.5, 0.8:
+                table[name, least] = measure(model, data, noise, rows, rules, c3g.Probability(1, least))
+    return pd.DataFrame.from_dict(table, orient="index").rename_axis(["rules", "least probability"])
+
+
+if __name__ == "__main__":
+    print(run().to_string())
