@@ -1,5 +1,7 @@
 """Answers under `fit_equations`, carried out in the nonlinear causal model that made the data."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
@@ -62,7 +64,8 @@ def measure(model, data, noise, rows, rules, target):
     acted = pd.DataFrame({name: [name in each for each in direct] for name in MECHANISMS}, rows.index)
     real = settle(states.astype({"job": data.job.dtype}), noise.loc[rows.index], acted)
     return {
-        "valid in the true model": f"{np.mean(found & (model.predict(real[data.columns]) == 1)):.0%}",
+        "answered": f"{found.mean():.0%}",
+        "of those, valid": f"{np.mean(model.predict(real.loc[found, data.columns]) == 1):.0%}",
         "proved": f"{np.mean([answer.status in ('optimal', 'infeasible') for answer in answers]):.0%}",
         "mean cost": np.mean([answer.cost for answer in answers if answer.cost is not None]),
         "median ms": np.median(ms),
@@ -77,10 +80,13 @@ def run(quick=False):
     with threadpool_limits(1):
         model = LGBMClassifier(verbose=-1, n_jobs=1, random_state=0).fit(data, granted)
         rows = data[model.predict(data) == 0].head(10 if quick else 100)
-        for name, rules in {"none": None, "fit_equations": c3g.fit_equations(data, GRAPH)}.items():
-            for least in 0.5, 0.8:
-                table[name, least] = measure(model, data, noise, rows, rules, c3g.Probability(1, least))
-    return pd.DataFrame.from_dict(table, orient="index").rename_axis(["rules", "least probability"])
+        fitted = {"none": [], "fitted": [c3g.fit_equations(data, GRAPH)]}
+        limits = {"all": [], "root causes": [c3g.Rules.parse(f"indirect({'; '.join(MECHANISMS)}).")]}
+        for acted, equations, least in product(limits, fitted, (0.5, 0.8, 0.95)):
+            rules, target = limits[acted] + fitted[equations], c3g.Probability(1, least)
+            table[acted, equations, least] = measure(model, data, noise, rows, rules, target)
+    names = ["actions on", "equations", "least probability"]
+    return pd.DataFrame.from_dict(table, orient="index").rename_axis(names)
 
 
 if __name__ == "__main__":

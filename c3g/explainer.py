@@ -183,6 +183,7 @@ class Explainer:
         target: Any = None,
         *,
         k: int = 3,
+        semifactual: bool = False,
         actionable: Names | None = None,
         max_changes: int | None = None,
         also: Also | None = None,
@@ -192,11 +193,16 @@ class Explainer:
         """Up to `k` answers in cost order, none of which acts on all the features of an earlier one.
 
         The first is `counterfactual`'s, so a row without an answer gets a list of one that says why.
-        If the first is not proved cheapest, a later one may cost less.
+        If the first is not proved cheapest, a later one may cost less. With `semifactual`, they are
+        "even if" answers, the first is `semifactual`'s, and `max_changes` is 1 unless it is given.
         """
         check_count(k, "k", least=1)
+        if semifactual and max_changes is None:
+            max_changes = 1
         limits = Limits(actionable, max_changes, time_limit, work_limit, also)
-        batch = self._batch(self._binder.record(row), target, limits)
+        batch = self._batch(
+            self._binder.record(row), target, limits, "costliest" if semifactual else "cheapest"
+        )
         return [Explanation(findings(answers), 0) for answers in alternatives(batch, k)]
 
     @_question

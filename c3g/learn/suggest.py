@@ -57,7 +57,10 @@ def suggest_rules(
     rules: then it is a constraint. With `path`, the text is also written to that new file.
     """
     require_shares(min_support=min_support, min_precision=min_precision)
-    features, immutable = known_columns(features, data, "features"), known_columns(immutable, data, "immutable")
+    features, immutable = (
+        known_columns(features, data, "features"),
+        known_columns(immutable, data, "immutable"),
+    )
     if len(features) < 2:
         raise C3GError(f"A rule relates features, so features needs two or more, not {features}.")
     candidates = [

@@ -1,4 +1,4 @@
-"""Answers that differ in the features that they act on, in order of cost."""
+"""Answers that differ in the features that they act on: counterfactuals in order of cost, or semifactuals."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from c3g.queries.semifactuals import solve_any
 from c3g.solve.batch import Answers, Batch
-from c3g.solve.portfolio import solve
 from c3g.solve.query import Query, Solution
 
 SHARE = 2 / 3  # of what is left of the budget, for the answer in hand: each later one is worth less
@@ -20,13 +20,13 @@ def alternatives(batch: Batch, k: int) -> list[Answers]:
         return [batch.solve()]
     budget, solved = query.budget(), list[tuple[Query, Solution]]()
     for number in range(1, k + 1):
-        solution = solve(query, row, budget if number == k else budget.share(SHARE))
+        solution = solve_any(query, row, budget if number == k else budget.share(SHARE))
         if solution.found or not solved:
             solved.append((query, solution))
         if not solution.found or budget.exhausted:
             break
         query = _avoiding(query, solution)
-    first, *rest = batch.check(_by_cost(solved, row))
+    first, *rest = batch.check(_by_cost(solved, row) if query.aim == "cheapest" else solved)
     return [first, *(answers for answers in rest if not np.isnan(answers.cost[0]))]
 
 

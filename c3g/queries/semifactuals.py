@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,15 +25,17 @@ def semifactuals(query: Query, rows: np.ndarray) -> Iterator[Solution]:
     searches = [solve_rows(flipped, rows) for flipped in _flipped(query)]
     for row in rows:
         budget = Budget(query.time_limit, query.work_limit / 2)
-        yield _even_if(query, row, [next(search) for search in searches], budget)
+        yield _even_if(query, row, [[next(search) for search in searches]], budget)
 
 
 def solve_any(query: Query, row: np.ndarray, budget: Budget) -> Solution:
     """`solve` for any aim."""
     if query.aim != "costliest":
         return solve(query, row, budget)
-    counterfactuals = [solve(flipped, row, budget.share(1 / 2)) for flipped in _flipped(query)]
-    return _even_if(query, row, counterfactuals, budget)
+    # An alternative that cannot lie on the way to the cheapest counterfactual takes another route.
+    routes = [replace(query, avoid=()), query] if query.avoid else [query]
+    solved = ([solve(flipped, row, budget.share(1 / 2)) for flipped in _flipped(each)] for each in routes)
+    return _even_if(query, row, solved, budget)
 
 
 def _flipped(query: Query) -> list[Query]:
@@ -45,16 +47,26 @@ def _flipped(query: Query) -> list[Query]:
     return [cheapest.with_target(target) for target in targets]
 
 
-def _even_if(query: Query, row: np.ndarray, counterfactuals: list[Solution], budget: Budget) -> Solution:
-    found = INFEASIBLE
-    if ways := [each.actions for each in counterfactuals if each.found]:
-        cheapest = ways[int(query.apply(row, ways).cost.argmin())]
-        on_the_way = tuple(
-            feature.between(row[p], cheapest[p]) if p in cheapest else feature.without_actions(OFF_THE_WAY)
-            for p, feature in enumerate(query.features)
-        )
-        found = solve(replace(query, features=on_the_way), row, budget)
-    proved = all(each.proved for each in counterfactuals) and found.status != "unknown"
+def _on_the_way(query: Query, row: np.ndarray, counterfactuals: list[Solution], budget: Budget) -> Solution:
+    ways = [each.actions for each in counterfactuals if each.found]
+    if not ways:
+        return INFEASIBLE
+    cheapest = ways[int(query.apply(row, ways).cost.argmin())]
+    features = tuple(
+        feature.between(row[p], cheapest[p]) if p in cheapest else feature.without_actions(OFF_THE_WAY)
+        for p, feature in enumerate(query.features)
+    )
+    return solve(replace(query, features=features), row, budget)
+
+
+def _even_if(query: Query, row: np.ndarray, routes: Iterable[list[Solution]], budget: Budget) -> Solution:
+    """Each of the `routes` has the answers to the counterfactual queries. They are tried in turn."""
+    found, proved = INFEASIBLE, True
+    for counterfactuals in routes:
+        found = _on_the_way(query, row, counterfactuals, budget)
+        proved &= all(each.proved for each in counterfactuals) and found.status != "unknown"
+        if found.found:
+            break
 
     if not found.found:
         read = {*query.model.read, *(query.causal.index[g.feature] for g in query.causal.one_hot_groups)}

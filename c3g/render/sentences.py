@@ -137,7 +137,8 @@ def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list
             lines += what_follows(causal, change._replace(rule=", ".join(dict.fromkeys(filter(None, rules)))))
     cost, proved = rounded(answer.cost), answer.status == "optimal"
     if answer.subject is None:
-        return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} costliest)."]
+        claim = "costliest" if answer.rank == 1 else "costliest of the other changes"
+        return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} {claim})."]
     (reached,) = (change.after for change in changes if change.feature == answer.subject)
     value = _as_given(causal, answer.subject, reached)
     proof = "proved" if proved else "not proved"

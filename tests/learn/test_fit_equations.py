@@ -79,7 +79,9 @@ def test_pieces_meet_at_their_knots():
 
 
 def test_the_fit_is_measured_on_rows_that_it_did_not_see():
-    data = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 21)), columns=[*"abcdefghijklmnopqrst", "y"])
+    data = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(120, 21)), columns=[*"abcdefghijklmnopqrst", "y"]
+    )
     rules = c3g.fit_equations(data, [(name, "y") for name in data.columns[:-1]])
     assert "held-out R2 -" in str(rules)
 

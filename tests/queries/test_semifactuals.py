@@ -5,7 +5,7 @@ import re
 import brute_force
 import pandas as pd
 import pytest
-from brute_force import place
+from brute_force import place, rank
 from random_problems import assert_cheapest, checked, random_problem, shown
 
 import c3g
@@ -56,25 +56,27 @@ def test_the_extreme_value_is_reached_at_the_least_cost(seed):
             assert_cheapest(problem, row, answer, furthest)
 
 
+def on_the_way(problem, row, results, way):
+    def leads_there(name, value):
+        return name in way and lies_between(problem.feature(name), value, row[name], way[name])
+
+    return [result for result in results if all(leads_there(*action) for action in result.actions.items())]
+
+
+def on_features_read(problem, results):
+    tests = " ".join(line for line in problem.model_text.splitlines() if ":-" in line)
+    return [result for result in results if result.actions.keys() <= set(re.findall(r"\b[a-d]\b", tests))]
+
+
 @pytest.mark.seeds(25)
 def test_even_if_is_the_costliest_on_the_way_to_the_counterfactual(seed):
     problem, limits = problem_and_limits("even if", seed)
     explainer = problem.explainer()
-    tests = " ".join(line for line in problem.model_text.splitlines() if ":-" in line)
-    read = set(re.findall(r"\b[a-d]\b", tests))
     for row in problem.rows[:2]:
         flip = explainer.counterfactual(problem.record(row), actionable=limits["actionable"])
         way = {} if flip.state is None else problem.replay(row, flip).actions
         allowed = semifactuals(problem, row, limits)
-        on_the_way = [
-            result
-            for result in allowed
-            if all(
-                name in way and lies_between(problem.feature(name), value, row[name], way[name])
-                for name, value in result.actions.items()
-            )
-        ]
-        allowed = on_the_way or [result for result in allowed if result.actions.keys() <= read]
+        allowed = on_the_way(problem, row, allowed, way) or on_features_read(problem, allowed)
         answer = explainer.semifactual(problem.record(row), **limits)
         failure = shown(problem, row, answer, limits, way)
         assert answer.status == ("optimal" if allowed else "infeasible"), failure
@@ -108,3 +110,47 @@ def test_even_if_stops_one_step_short(explainer):
 def test_an_aim_that_means_nothing_is_named(explainer, aim, named):
     with pytest.raises(c3g.C3GError, match=named):
         explainer.semifactual(ROW, **aim)
+
+
+@pytest.mark.seeds(25)
+def test_each_alternative_is_the_costliest_that_repeats_no_earlier_one(seed):
+    problem, limits = problem_and_limits("other even ifs", seed)
+    limits["max_changes"] = limits["max_changes"] or 4
+    explainer, row = problem.explainer(), problem.rows[0]
+    answers = explainer.alternatives(problem.record(row), k=5, semifactual=True, **limits)
+    assert answers[0].changes.equals(explainer.semifactual(problem.record(row), **limits).changes)
+
+    def cheapest(results):
+        """Several, where only the last tie-break parts them."""
+        least = min((rank(problem, result) for result in results), default=None)
+        return [result.actions for result in results if rank(problem, result) == least] or [{}]
+
+    left = semifactuals(problem, row, limits)
+    flips = brute_force.reaching(
+        problem, row, problem.predict([row])[0].__ne__, **limits | {"max_changes": None}
+    )
+    flip = explainer.counterfactual(problem.record(row), actionable=limits["actionable"])
+    way = {} if flip.state is None else problem.replay(row, flip).actions
+    for answer in answers if answers[0].state is not None else ():
+        result, failure = checked(problem, row, answer, left), shown(problem, row, answer, limits)
+        options = [
+            on_the_way(problem, row, left, way)
+            or on_the_way(problem, row, left, other)
+            or on_features_read(problem, left)
+            for other in cheapest(flips)
+        ]
+        assert answer.status == "optimal", failure
+        assert any(result in each and result.cost == max(r.cost for r in each) for each in options), failure
+        left, flips = (
+            [r for r in rs if not result.actions.keys() <= r.actions.keys()] for rs in (left, flips)
+        )
+    assert len(answers) == 5 or not on_features_read(problem, left), problem
+
+
+def test_alternatives_stop_short_of_each_route():
+    model = c3g.RuleModel.parse(
+        'label("yes") :- income >= 3000. label("yes") :- debt <= 100.', otherwise="no"
+    )
+    explainer = c3g.Explainer(model, ranges={"income": (0, 10000), "debt": (0, 10000)})
+    answers = explainer.alternatives({"income": 2000, "debt": 2000}, semifactual=True)
+    assert [list(answer.state) for answer in answers] == [[2999, 2000], [2000, 101]]
