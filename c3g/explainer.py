@@ -26,7 +26,7 @@ from c3g.queries.evaluation import evaluate
 from c3g.queries.leeway import leeway
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
-from c3g.queries.program import program
+from c3g.queries.program.text import program
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why

@@ -21,7 +21,7 @@ from c3g.language.formulas import (
     Test,
 )
 from c3g.language.ground import Effect, combinations
-from c3g.solve.asp.cells import Axis, Point, constant, own_value
+from c3g.solve.asp.cells import MOST_PLACINGS, Axis, Point, constant, own_value
 from c3g.solve.asp.facts import Facts
 from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.backend import Structure
@@ -124,7 +124,7 @@ class CellFacts(Facts):
 
     def _shifts(self, axis: Axis) -> None:
         shifts = self.causal.shifts.get(axis.position, [])
-        for chosen in filter(None, combinations(shifts, MOST_COMBINATIONS) or ()):
+        for chosen in filter(None, combinations(shifts, MOST_PLACINGS) or ()):
             number, point = next(self._rule_numbers), own_value(axis.feature)._replace(shifts=chosen)
             self.add("combination", number, axis.position, axis.cut(point, under=True))
             for shift in chosen:

@@ -41,7 +41,7 @@ class Facts(ABC):
         self.lines: list[str] = []
         self.formulas: dict[Formula, int] = {}  # each one's number
         self.statements: dict[Source, int] = {}  # the number of each constraint as it was written
-        self._row_tests: dict[Formula, int] = {}
+        self.row_tests: dict[Formula, int] = {}
         self._nodes: dict[tuple[object, ...], int] = {}
         self._numbers = count()
 
@@ -74,7 +74,7 @@ class Facts(ABC):
         """The inputs that the untouched row decides, and for which of the rows each is true."""
         untouched = self.causal.truth(rows)
         inputs: dict[GroundAtom, np.ndarray] = {
-            ("given", number): untouched(test) for test, number in self._row_tests.items()
+            ("given", number): untouched(test) for test, number in self.row_tests.items()
         }
         for rule, number in self.rules.items():
             if isinstance(rule, Shift):
@@ -118,10 +118,10 @@ class Facts(ABC):
         return self._test(formula)
 
     def _row_test(self, test: Formula) -> int:
-        if test not in self._row_tests:
-            self._row_tests[test] = next(self._numbers)
-            self.add("on_row", self._row_tests[test])
-        return self._row_tests[test]
+        if test not in self.row_tests:
+            self.row_tests[test] = next(self._numbers)
+            self.add("on_row", self.row_tests[test])
+        return self.row_tests[test]
 
     def _node(self, predicate: str, *arguments: int) -> int:
         key = predicate, *arguments

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,14 @@ from c3g.causal.feature import Feature
 from c3g.errors import C3GError
 from c3g.models.forms import Scores
 from c3g.models.targets import Target
-from c3g.results.plain import plain
+from c3g.queries.program.offers import Offers
+from c3g.queries.program.symbols import Symbols, printable, shortest_bound, term
+from c3g.queries.program.tables import with_shifts_tabulated
 from c3g.results.wording import spoken
 from c3g.solve.asp import weights
-from c3g.solve.asp.cell_facts import MOST_COMBINATIONS, CellFacts, has_cells
+from c3g.solve.asp.cell_facts import CellFacts
 from c3g.solve.asp.cells import Axis
-from c3g.solve.asp.grounding import GroundAtom, encoding
+from c3g.solve.asp.grounding import encoding
 from c3g.solve.asp.instances import PricedPart
 from c3g.solve.asp.search import CellSearch, Instance
 from c3g.solve.asp.tree_facts import leaves_reached, tree_facts
@@ -36,45 +37,63 @@ HEADING = """\
 %   action(Name, Value)   set this feature; a number that clingo cannot hold is written as text
 %   follows(Name)         this feature changes as an effect
 % The first number after "Optimization" is the cost times {scale:,.10g}, plus {premium} for each action.
-% The other numbers break ties. UNSATISFIABLE means that there is no answer."""
+% The other numbers break ties. UNSATISFIABLE means that there is no answer.
+%
+% You can add rules of your own, such as immutable("debt"). or :- action("debt", V), V < 500.
+% answer.lp, below, lists what they can read, and the last section has the values that actions can choose."""
+CAPPED = """\
+% No price is written as more than {cost:,.10g}, so an answer that costs this much is not proved cheapest."""
+TREES = """\
+% Under rules of your own, an answer may lie within rounding of the model's cut-off: check with `what_if`."""
 UNTRIED = """\
 % This question was not solved within {seconds} seconds when it was written, so check clingo's answer with
-% `what_if`: it may lie within rounding of the model's cut-off, or have a weight at the cap of {cap:,}."""
+% `what_if`: it may lie within rounding of the model's cut-off."""
 
 
 def program(query: Query, row: np.ndarray) -> str:
     """The query is solved once first, which settles the scale of its weights and the states to rule out."""
     model = query.model
     model.need_form("program")
-    if not has_cells(query):
-        raise C3GError(
-            "`program` writes for plain clingo, which cannot take a linear model, arithmetic across "
-            f"features, or shifts on one feature that combine in more than {MOST_COMBINATIONS} ways. "
-            "`counterfactual` answers this."
-        )
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
+    query = with_shifts_tabulated(query, row)
+    if query.breakpoints.has_arithmetic:
+        raise C3GError(
+            "`program` writes for plain clingo, which cannot take a linear model, or a condition or "
+            "an effect that does arithmetic across features. `counterfactual` answers this."
+        )
     # States that are ruled out stay in the solver, so a tree model starts afresh.
     make = ExportedProgram if isinstance(model.form, Scores) else _exported
-    ground = make(model, Structure.of(query), query.target)
+    ground = make(query.model, Structure.of(query), query.target)
     instance, proved = ground.try_out(query, np.ascontiguousarray(row))
 
     premium = 0 if query.causal.cost == "l0" else weights.PREMIUM
-    text = [HEADING.format(target=_printable(query.target), scale=instance.scale, premium=premium)]
+    text = [HEADING.format(target=printable(query.target), scale=instance.scale, premium=premium)]
     if not proved:
-        text.append(UNTRIED.format(seconds=TRIAL_SECONDS, cap=weights.CAP))
+        text.append(UNTRIED.format(seconds=TRIAL_SECONDS))
+    elif isinstance(model.form, Scores):
+        text.append(TREES)
+    symbols, axes = ground.symbols, ground.facts.axes
+    offers = [
+        Offers(query, axes[p], row, part, instance.scale)
+        for p, part in instance.features.items()
+        if part.values
+    ]
+    if instance.capped or any(each.capped for each in offers):
+        text.append(CAPPED.format(cost=weights.CAP / instance.scale))
     for name in ground.search.encodings:
         hidden = (line for line in encoding(name).splitlines() if not line.startswith("#show"))
         text += ["", f"% ======== {name}.lp ========", *hidden]
     text += ["", "% ======== answer.lp ========", encoding("answer")]
     sections = {
-        "The features, their cells, and the values that actions choose": _features(
-            ground.facts, instance, row
-        ),
+        "The features, their cells, and the cheapest value in each": _features(ground, instance, row),
         "The model and the rules": ground.lines,
         "States at the cut-off, which the model itself refuses": ground.refused,
-        "The row, the declarations and the target": _inputs(instance, ground.atoms),
-        "The row's prices": _weights(instance, ground.atoms),
+        "The row, the declarations and the target": _inputs(instance, ground),
+        "The row's prices": _weights(instance, ground),
+        "Other values, for when your own rules refuse the cheapest": (
+            line for each in offers for line in each.lines(symbols)
+        ),
     }
     for title, section in sections.items():
         if lines := list(section):
@@ -99,9 +118,10 @@ class ExportedProgram:
         else:
             self.facts, trees = CellFacts(structure), []
             self.search = CellSearch(self.facts)
-        self.lines = [*_commented(self.facts), *trees]
+        self.symbols = Symbols(self.facts)
+        self.lines = [*map(self.symbols.fact, [*self.facts.lines, *trees])]
         self.refused: list[str] = []
-        self.atoms = {literal: _written(atom) for atom, literal in self.search.solver.literals.items()}
+        self.atoms = {literal: atom for atom, literal in self.search.solver.literals.items()}
 
     def try_out(self, query: Query, row: np.ndarray) -> tuple[Instance, bool]:
         """The row's instance, and whether it was solved in time."""
@@ -116,26 +136,28 @@ class ExportedProgram:
             # Every state that ends in the same leaves gets the same outcome.
             leaves = leaves_reached(query.model.form, done.truth)
             self.search.forbid(leaves)
-            self.refused.append(f":- {', '.join(map(_written, leaves)) or '#true'}.")
+            self.refused.append(f":- {', '.join(self.symbols.atom(*leaf) for leaf in leaves) or '#true'}.")
 
 
-def _features(facts: CellFacts, instance: Instance, row: np.ndarray) -> Iterator[str]:
-    for position, axis in facts.axes.items():
-        feature = axis.feature
-        value = _printable(spoken(feature.decode(row[position])))
-        yield f"name({position},{_term(feature.name)}).  % is {value}"
-        yield from _cells(axis, row, instance.features[position])
+def _features(ground: ExportedProgram, instance: Instance, row: np.ndarray) -> Iterator[str]:
+    for position, feature in enumerate(ground.facts.causal.features):
+        name = ground.symbols.of("feature", position)
+        if position in ground.facts.axes:
+            yield f"% {name} is {printable(spoken(feature.decode(row[position])))}"
+            yield from _cells(ground.facts.axes[position], row, instance.features[position], ground.symbols)
+        else:
+            yield f"unread({name})."
 
 
-def _cells(axis: Axis, row: np.ndarray, part: PricedPart) -> Iterator[str]:
-    feature, edges = axis.feature, axis.cells(row)[0]
+def _cells(axis: Axis, row: np.ndarray, part: PricedPart, symbols: Symbols) -> Iterator[str]:
+    feature, edges, name = axis.feature, axis.cells(row)[0], symbols.of("feature", axis.position)
     for cell, (low, high) in enumerate(zip(edges, [*edges[1:], np.inf], strict=True), start=1):
         chosen = [
-            f"value({axis.position},{origin},{cell},{_term(feature.decode(values[cell]))})."
+            f"value({name}, {symbols.of('rule', origin)}, {cell}, {term(feature.decode(values[cell]))})."
             for origin, values in part.values.items()
             if not np.isnan(values[cell])
         ]
-        yield f"  {' '.join(chosen):<40} % cell {cell}: {_printable(_contents(feature, low, high))}"
+        yield f"  {' '.join(chosen):<48} % cell {cell}: {printable(_contents(feature, low, high))}"
 
 
 def _contents(feature: Feature, low: float, high: float) -> str:
@@ -149,38 +171,17 @@ def _contents(feature: Feature, low: float, high: float) -> str:
 
 
 def _end(edge: float, at: str, just_below: str) -> list[str]:
-    """An edge just below a round number stands for a strict test on that number."""
-    words, value = min((at, edge), (just_below, np.nextafter(edge, np.inf)), key=lambda way: len(str(way[1])))
-    return [f"{words} {spoken(value)}"] if np.isfinite(edge) else []
+    number, is_below = shortest_bound(edge)
+    return [f"{just_below if is_below else at} {spoken(number)}"] if np.isfinite(edge) else []
 
 
-def _commented(facts: CellFacts) -> Iterator[str]:
-    """The facts, with the user's own statement beside each that stands for one."""
-    sources = {f"constraint({number}": source for source, number in facts.statements.items()}
-    sources |= {f"charge({n}": charge.source for n, charge in enumerate(facts.causal.rules.charges)}
-    for rule, number in facts.rules.items():
-        sources[f"effect({number}"] = sources[f"shift({number}"] = rule.source
-    notes = {
-        f"effect({twin}": f"effect {facts.rules[e]}, for a row with a gap" for e, twin in facts.twins.items()
-    }
-    for model, form in facts.decision_lists.items():
-        sources |= {f"decision({model},{n}": each.source for n, each in enumerate(form.decisions, start=1)}
-        notes[f"decision({model},{len(form.decisions) + 1}"] = f"otherwise {form.otherwise}"
-    notes |= {start: f"{source}  {source.text}" for start, source in sources.items()}
-
-    for line in facts.lines:
-        parts = line.split(",")
-        note = notes.get(parts[0]) or notes.get(",".join(parts[:2]))
-        yield f"{line}  % {_printable(note)}" if note else line
-
-
-def _inputs(instance: Instance, atoms: dict[int, str]) -> Iterator[str]:
+def _inputs(instance: Instance, ground: ExportedProgram) -> Iterator[str]:
     for part in instance.parts:
-        if part.inputs:
-            yield " ".join(sorted(f"{atoms[literal]}." for literal in part.inputs))
+        atoms = sorted(ground.atoms[literal] for literal in part.inputs)
+        yield from (f"{ground.symbols.atom(*atom)}." for atom in atoms)
 
 
-def _weights(instance: Instance, atoms: dict[int, str]) -> Iterator[str]:
+def _weights(instance: Instance, ground: ExportedProgram) -> Iterator[str]:
     totals: Counter[tuple[int, int]] = Counter()
     for part in instance.parts:
         for priority, literal, weight in part.weights:
@@ -189,22 +190,5 @@ def _weights(instance: Instance, atoms: dict[int, str]) -> Iterator[str]:
     yield f":~ #true. [0@{weights.COST}]"
     for (priority, literal), weight in totals.items():
         if weight:
-            yield f":~ {atoms[literal]}. [{weight}@{priority}, {atoms[literal]}]"
-
-
-def _written(atom: GroundAtom) -> str:
-    return f"{atom[0]}({','.join(map(str, atom[1:]))})"
-
-
-def _printable(text: object) -> str:
-    """On one line, so that it cannot end a comment."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
-
-
-def _term(value: Any) -> str:
-    value = plain(value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if type(value) is int and abs(value) < 2**31:
-        return str(value)
-    return '"' + _printable(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
+            atom = ground.symbols.atom(*ground.atoms[literal])
+            yield f":~ {atom}. [{weight}@{priority}, {atom}]"

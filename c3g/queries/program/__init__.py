@@ -1,0 +1,1 @@
+"""One row's question as an answer set program that a person can read and extend."""
