@@ -47,4 +47,4 @@ def how_safe(answer: Answer, standard: Standard) -> list[str]:
 def _verdict(share: float, goal: float, measured: str) -> str:
     if share >= goal:
         return f"Safety: {measured}."
-    return f"Less safe than the {percent(goal)} asked for, but the safest found: {measured}."
+    return f"Less safe than the {percent(goal)} asked for, and no clearly safer plan was found: {measured}."

@@ -82,3 +82,13 @@ def test_bad_input_is_named(adult, tmp_path):
     with pytest.raises(C3GError, match="Choose another path"):
         suggest_rules(adult, FAMILY, path=vetted)
     assert vetted.read_text() == "immutable(sex)."
+
+
+def test_marks_for_missing_values_are_declared_and_not_restated():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(random.integers(0, 9, (2000, 2)), columns=["late", "open"])
+    data["job"] = random.choice(["clerk", "nurse"], 2000)
+    data.loc[:300] = -9, -9, "?"
+    rules = suggest_rules(data, list(data))
+    assert "special(late, (-9))." in str(rules)
+    assert not ground(rules, data).effects

@@ -53,8 +53,12 @@ class DataRules:
     def special(self) -> Iterator[str]:
         for position, codes in self.codes.items():
             if codes and position in self.columns and position in self.moving:
-                feature = self.features[position]
-                yield f"special({write_name(feature.name)}, {listed(feature, codes)})."
+                feature, name = self.features[position], self._name(position)
+                # The declaration would change what the user's effects do.
+                if any(position == each or position in causes for each, causes in self.causal.causes.items()):
+                    yield f":- changed({name}), {name} = {pool(feature, codes)}."
+                else:
+                    yield f"special({name}, {listed(feature, codes)})."
 
     def steps(self) -> Iterator[str]:
         for position in self.actionable:
@@ -83,6 +87,9 @@ class DataRules:
         """The coarsest round step that still reaches every value that the user's rules single out."""
         feature = self.features[position]
         low, high = feature.range
+        lands_on_steps = any(effect.op in ("<", ">") for effect in self.causal.effects.get(position, ()))
+        if lands_on_steps or self.causal.shifts.get(position):  # another step would change those effects
+            return None
         for step in round_steps(self.known(position), feature.step):
             is_fine = step * 4 <= high - low
             if is_fine and all(is_multiple(value, step) for value in self._singled_out(feature)):

@@ -1,4 +1,4 @@
-"""The same question with wider and wider margins. Rung 0 has none."""
+"""The same question with wider and wider margins."""
 
 from __future__ import annotations
 
@@ -15,13 +15,11 @@ from c3g.queries.plans.refits import voters
 from c3g.queries.plans.stability import scales
 from c3g.queries.plans.stricter_rules import enough_accept
 from c3g.solve.bound_model import BoundModel
-from c3g.solve.budget import Budget
 from c3g.solve.domains import number_domain
 from c3g.solve.memo import memoized
-from c3g.solve.portfolio import solve
-from c3g.solve.query import UNKNOWN, Query, Requirement, Solution
+from c3g.solve.query import UNKNOWN, Actions, Query, Requirement, Solution
 
-RUNGS = 15  # above rung 0, so that a bisection takes four searches
+RUNGS = 15  # so that a bisection takes four searches
 SAFEST_PEOPLE = 0.98  # the top rung is the clearance at this quantile of the data,
 LEAST_SPREADS = 1.5  # or this many standard deviations of it, if that is more
 CROWDING = 1.4  # the lower rungs are closer together
@@ -31,36 +29,25 @@ DEVIATIONS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)  # of the jitter, by which thre
 VOTE_SHARES = (0.5, 0.65, 0.8, 0.85, 0.9, 0.95, 1.0)
 
 
-class Rungs:
-    """A model with scores must clear the target by more and more. Rules must hold with room to spare.
+def rungs(query: Query, refits: tuple[BoundModel, ...]) -> list[Query]:
+    """A model with scores must clear the target by more and more, and rules must hold with room to spare.
 
-    A black box without scores can be given no margin, so its cheapest plan is carried further instead.
+    A black box without scores can be given no margin.
     """
+    stricter = _stricter(query.model, query.target, voters(query.model, refits))
+    return [replace(query, requirements=(*each, *query.requirements[1:])) for each in stricter]
 
-    def __init__(self, query: Query, refits: tuple[BoundModel, ...]) -> None:
-        self.query = query
-        stricter = _stricter(query.model, query.target, voters(query.model, refits))
-        self.queries = [replace(query, requirements=(*each, *query.requirements[1:])) for each in stricter]
-        self.top = len(self.queries or DEVIATIONS)
 
-    def solve(self, rung: int, row: np.ndarray, budget: Budget, cheapest: Solution) -> Solution:
-        """`cheapest` is the row's answer on rung 0."""
-        if self.queries:
-            return solve(self.queries[rung - 1], row, budget)
-        actions = {
-            p: self._further(p, row[p], value, DEVIATIONS[rung - 1]) for p, value in cheapest.actions.items()
-        }
-        works = self.query.accepts(self.query.apply(row, [actions]))[0]
-        return Solution("feasible", actions) if works else UNKNOWN
-
-    def _further(self, position: int, old: float, new: float, deviations: float) -> float:
-        feature, scale = self.query.features[position], scales(self.query.model).get(position)
-        if feature.categories is not None or feature.blank(old) or scale is None:
-            return new
-        low, high = number_domain(feature, old)
-        if new > old:
-            return float(np.clip(grid.round_up(scale.moved(new, deviations), feature.step), new, high))
-        return float(np.clip(grid.round_down(scale.moved(new, -deviations), feature.step), low, new))
+def carried_further(query: Query, row: np.ndarray, actions: Actions, deviations: float) -> Solution:
+    """The same actions, with each number taken further by so many deviations of the jitter, if that works."""
+    further = dict(actions)
+    for position, new in actions.items():
+        feature, scale, old = query.features[position], scales(query.model).get(position), row[position]
+        if feature.categories is None and scale is not None and not feature.blank(old):
+            sign, (low, high) = np.sign(new - old), number_domain(feature, old)
+            value = grid.multiple(np.rint(scale.moved(new, sign * deviations) / feature.step), feature.step)
+            further[position] = float(np.clip(value, new, high) if sign > 0 else np.clip(value, low, new))
+    return Solution("feasible", further) if query.accepts(query.apply(row, [further]))[0] else UNKNOWN
 
 
 @memoized
@@ -78,7 +65,7 @@ def _stricter(
 
 
 def _margins(model: BoundModel, target: Target) -> list[float]:
-    """None where the model gives no scores."""
+    """There are none where the model gives no scores."""
     if has_enough_data(model):
         people = clearance(model, examples(model), target)
         top = max(np.quantile(people, SAFEST_PEOPLE), LEAST_SPREADS * people.std())

@@ -21,6 +21,7 @@ MOST_ROWS, FEWEST_ROWS = 200, 20  # that are averaged over
 STATES = 50_000  # for all the features together, as long as that leaves the fewest rows
 # A trend's strength is the standard deviation that it gives the score, as a share of the score's own.
 WEAK, STRONG = 0.03, 0.2
+CHANCE, MOST_BY_CHANCE = 2.5, 0.1  # a model fits trends of up to about this / sqrt(rows) to pure noise
 FIT = 0.6  # the share of the curve's variance that a trend must explain
 PEAK_GAIN = 0.2  # a peak must explain this much more than a straight rise or fall does, and be no faint one
 ASSOCIATION = 0.05  # a rank correlation that supports a trend
@@ -51,6 +52,8 @@ class Dependence:
         self.spread = float(self.scores.std()) or 1.0
         # Rules are quick, and each may concern few people.
         is_rules = isinstance(models[0].form, DecisionList)
+        by_chance = 0.0 if is_rules else min(CHANCE / len(models[0].sample) ** 0.5, MOST_BY_CHANCE)
+        self.weak = max(WEAK, by_chance)
         rows = int(np.clip(STATES // (POINTS * max(features, 1)), FEWEST_ROWS, MOST_ROWS))
         self.rows = self.examples[: rows * (5 if is_rules else 1)]
 
@@ -58,7 +61,7 @@ class Dependence:
         """`values` are those to try, in order, and `column` holds the data's."""
         curve = self._curve(position, values, column)
         total = _variance(curve.heights, curve.shares)
-        if total < WEAK**2:
+        if total < self.weak**2:
             return Trend("none")
 
         def fit(smooth: np.ndarray) -> float:
@@ -66,9 +69,11 @@ class Dependence:
 
         peaks = [_peaking(curve, top) for top in range(len(values) + 1)]
         monotone, peak = max(peaks[0], peaks[-1], key=fit), max(peaks, key=fit)
-        smooth = peak if fit(peak) - fit(monotone) > max(PEAK_GAIN, (2 * WEAK) ** 2 / total) else monotone
+        smooth = (
+            peak if fit(peak) - fit(monotone) > max(PEAK_GAIN, (WEAK + self.weak) ** 2 / total) else monotone
+        )
         strength = _variance(smooth, curve.shares) ** 0.5
-        if fit(smooth) < FIT or strength < WEAK:
+        if fit(smooth) < FIT or strength < self.weak:
             return Trend("none")
         # A weak trend that people's own scores do not show is an artefact of correlated columns.
         if strength < STRONG and self._association(position, values, smooth) < ASSOCIATION:
@@ -81,7 +86,7 @@ class Dependence:
     def tiers(self, position: int, codes: np.ndarray, column: np.ndarray) -> list[list[float]]:
         """The categories in groups, from the least helpful up. Within a group they are alike."""
         heights = self._curve(position, codes, column).heights
-        width = max(2 * WEAK, np.ptp(heights) / MOST_TIERS)
+        width = max(WEAK + self.weak, np.ptp(heights) / MOST_TIERS)
         found: list[list[float]] = []
         floor = -np.inf
         for place in np.argsort(heights, kind="stable"):

@@ -1,0 +1,133 @@
+"""The rules that are drafted from a model and its data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from borrowers import borrowers, lender
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+import c3g
+from c3g.learn.numbers import round_steps, special_codes
+
+X, _, Y = borrowers()
+
+
+def drafted(model, data, target=1, **options):
+    return str(c3g.Explainer(model, data, **options).common_sense(target))
+
+
+@pytest.mark.parametrize("kind", ["booster", "forest", "linear", "network"])
+def test_the_true_directions_are_found(kind):
+    text = str(lender(kind)[1].common_sense(1))
+    for line in ("increasing(income).", "decreasing(debt).", "indirect(lucky).", "special(months, -9)."):
+        assert line in text
+    assert 'tier(housing, "rents", 1).' in text and "(age" not in text
+    assert "decreasing(income)." in str(lender(kind)[1].common_sense(0))
+
+
+def test_a_feature_with_a_peak_moves_toward_it_from_both_sides():
+    data = X[["age"]]
+    model = HistGradientBoostingClassifier(max_iter=20).fit(data, data.age.between(35, 55))
+    states = c3g.Explainer(model, data).plans(pd.DataFrame({"age": [22, 68]})).states
+    assert states.age.between(40, 50).all()
+    assert "helps most at about" in drafted(model, data, True)
+
+
+def test_what_the_user_declares_replaces_the_draft():
+    rules = c3g.Rules.parse("decreasing(income). step(debt, 7). range(months, -9, 60).")
+    text = drafted(lender("linear")[0], X, rules=rules)
+    assert "creasing(income)" not in text and "step(debt" not in text and "special(" not in text
+
+
+def test_a_cause_gets_the_direction_of_its_effect_and_the_effect_may_go_either_way():
+    rules = c3g.Rules.parse("income += 60 * change(lucky).  debt += 2 * change(lucky).")
+    model, _, rows = lender("linear")
+    explainer = c3g.Explainer(model, X, rules=rules)
+    assert "increasing(lucky)." in str(explainer.common_sense(1))
+    row = rows.iloc[0].to_dict() | {"lucky": 0}
+    plan = explainer.plan(row, actionable="lucky")
+    assert plan.state.income > row["income"] and plan.state.debt > row["debt"]
+    assert explainer.what_if(row, {"lucky": plan.state.lucky}).state.equals(plan.state)
+
+
+def test_blockers_name_a_drafted_rule():
+    model, _, _ = lender("linear")
+    explainer = c3g.Explainer(model, X, immutable=X.columns.drop("lucky"))
+    row = X.iloc[np.where(model.predict(X) == 0, model.decision_function(X), -9).argmax()]
+    assert explainer.counterfactual(row).found
+    plan = explainer.plan(row)
+    assert plan.status == "infeasible"
+    assert "lucky is left alone, since it has no clear trend (common sense:" in str(plan)
+
+
+def test_plans_keep_what_holds_in_every_row():
+    random = np.random.default_rng(0)
+    taken, level = random.integers(0, 12, 1500), random.integers(0, 4, 1500)
+    data = pd.DataFrame({"taken": taken, "passed": random.binomial(taken, 0.6), "level": level})
+    data["title"] = np.array(["none", "school", "college", "doctor"])[level]
+
+    def model(frame):
+        return (frame.passed + frame.level >= 8).astype(int)
+
+    rows = data[data.taken < 3].head(3)
+    states = c3g.Explainer(model, data).plans(rows, 1).states
+    assert (model(states) == 1).all()
+    assert (states.passed == states.taken).all()
+    assert len(states.merge(data[["level", "title"]].drop_duplicates())) == len(rows)
+
+
+def test_a_pair_of_categories_that_never_occurs_is_ruled_out():
+    data = X.assign(garden=np.where(X.housing == "rents", "no", np.where(X.lucky > 500, "yes", "no")))
+    text = drafted(lambda frame: (frame.garden == "yes").astype(int), data)
+    assert ':- housing = "rents", garden = "yes", changed(housing; garden).' in text
+
+
+def test_columns_that_spell_one_category_keep_spelling_one():
+    data = pd.get_dummies(X[["income", "housing"]], dtype=int)
+    model = LogisticRegression().fit(data.assign(income=data.income / 1e5), Y)
+    data = data.assign(income=data.income / 1e5)
+    rows = data[(model.predict(data) == 0) & (data.housing_rents == 1) & (data.income > 0.5)].head(4)
+    states = c3g.Explainer(model, data, immutable="income").plans(rows).states
+    assert (states.filter(like="housing").sum(axis=1) == 1).all() and (states.housing_owns == 1).all()
+
+
+def test_numbered_categories_are_not_raised_or_lowered():
+    codes = np.array([1, 2, 17, 39, 43, 171, 500, 9003, 9070, 9500, 9991])
+    data = X.assign(course=codes[X.lucky % len(codes)])
+    assert "indirect(course)." in drafted(lambda frame: (frame.course > 200).astype(int), data)
+
+
+def test_it_needs_a_target():
+    with pytest.raises(c3g.C3GError, match="needs a `target`"):
+        lender("linear")[1].common_sense(None)
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([-9, -8, -7, *range(50)], (-9, -8, -7)),
+        ([-1, *range(300)], (-1,)),
+        ([-9, 0, 1], (-9,)),
+        ([*range(14), 96, 98], (96, 98)),
+        ([*range(40), 999], (999,)),
+        ([*range(-2, 9)], ()),
+        ([*range(-30, 30)], ()),
+        ([-5, 0, 5], ()),
+        ([*range(100)], ()),
+    ],
+)
+def test_special_codes_stand_apart(values, codes):
+    assert special_codes(np.repeat(np.array(values, float), 10)) == codes
+
+
+@pytest.mark.parametrize(
+    ("values", "finest", "step"),
+    [
+        (np.arange(0, 80_000, 7), 1, 5000),
+        (np.arange(100) / 100, 0.01, 0.05),
+        (np.arange(0, 9000, 30), 30, None),
+    ],
+)
+def test_round_steps_are_in_scale_and_multiples_of_the_finest(values, finest, step):
+    assert next(iter(round_steps(values.astype(float), finest)), None) == step
