@@ -27,6 +27,7 @@ from c3g.solve.bound_model import BoundModel
 from c3g.solve.query import Aim, Query, Requirement
 
 RulesArgument = Rules | str | os.PathLike[str]
+Weights = Mapping[str, float]
 Names = str | Iterable[str]
 Also = Sequence[tuple[Any, Any]]  # further models, each with the target that it must give
 NOT_ACTIONABLE = Source("actionable=")
@@ -41,6 +42,8 @@ class Limits(NamedTuple):
     time_limit: float | None = None
     work_limit: float | None = None
     also: Also | None = None
+    weights: Weights | None = None
+    max_cost: float | None = None
 
 
 def read_rules(rules: RulesArgument | Iterable[RulesArgument] | None) -> list[Rules]:
@@ -68,10 +71,8 @@ def read_keywords(
         if not (len(ends) == 2 and all(map(_is_finite, ends)) and ends[0] <= ends[1]):
             raise C3GError(f"`ranges` must give {name!r} two finite numbers, the lower one first.")
         declarations.append(Declaration("range", name, tuple(map(float, ends)), Source("ranges=")))
-    for name, weight in _items(weights, "weights"):
-        if not (_is_finite(weight) and weight >= 0):
-            raise C3GError(f"`weights` gives {name!r} the weight {weight!r}. It must be a number, 0 or more.")
-        declarations.append(Declaration("weight", name, (float(weight),), Source("weights=")))
+    for name, weight in _read_weights(weights).items():
+        declarations.append(Declaration("weight", name, (weight,), Source("weights=")))
     return declarations
 
 
@@ -92,7 +93,7 @@ def read_query(
             raise C3GError(
                 f"{subject!r} has no order to maximize or minimize. Declare ordered({subject}, ...)."
             )
-    features = _limited(causal, limits.actionable)
+    features = _weighted(causal, _limited(causal, limits.actionable), limits.weights)
     check_domains(model, features)
     requirement = Requirement(model, read_target(target, model.imported) or OWN_LABEL)
     return Query(
@@ -103,6 +104,7 @@ def read_query(
         subject=position,
         time_limit=seconds,
         work_limit=work,
+        max_cost=_read_max_cost(limits.max_cost, aim),
     )
 
 
@@ -192,6 +194,36 @@ def _limited(causal: CausalModel, actionable: Names | None) -> tuple[Feature, ..
     hot = causal.one_hot_groups
     free |= {causal.index[g.feature] for g in hot if any(causal.index[str(m)] in free for m in g.arguments)}
     return tuple(f if p in free else f.without_actions(NOT_ACTIONABLE) for p, f in enumerate(causal.features))
+
+
+def _read_weights(weights: Weights | None) -> dict[str, float]:
+    items = _items(weights, "weights")
+    for name, weight in items:
+        if not (_is_finite(weight) and weight >= 0):
+            raise C3GError(f"`weights` gives {name!r} the weight {weight!r}. It must be a number, 0 or more.")
+    return {name: float(weight) for name, weight in items}
+
+
+def _weighted(
+    causal: CausalModel, features: tuple[Feature, ...], weights: Weights | None
+) -> tuple[Feature, ...]:
+    given = _read_weights(weights)
+    positions_of(given, causal, "weights")
+    return (
+        tuple(f.variant(weight=given[f.name]) if f.name in given else f for f in features)
+        if given
+        else features
+    )
+
+
+def _read_max_cost(max_cost: Any, aim: Aim) -> float:
+    if max_cost is None:
+        return inf
+    if not (isinstance(max_cost, Real) and float(max_cost) >= 0):
+        raise C3GError(f"`max_cost` must be a number, 0 or more, not {max_cost!r}.")
+    if aim != "cheapest":
+        raise C3GError("`max_cost` limits counterfactuals. Leave it out for semifactuals.")
+    return float(max_cost)
 
 
 def _items(mapping: Any, argument: str) -> list[tuple[str, Any]]:

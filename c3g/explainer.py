@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import pandas as pd
 
 from c3g import arguments
-from c3g.arguments import Also, Limits, Names, RulesArgument
+from c3g.arguments import Also, Limits, Names, RulesArgument, Weights
 from c3g.causal.feature import Cost
 from c3g.causal.model import CausalModel
 from c3g.causal.records import Row, as_frame
@@ -148,14 +148,17 @@ class Explainer:
         actionable: Names | None = None,
         max_changes: int | None = None,
         also: Also | None = None,
+        weights: Weights | None = None,
+        max_cost: float | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> Explanation:
         """The cheapest actions that give `row` the target: by default, any label but its own.
 
-        `also` lists further (model, target) pairs, which the answer must meet too.
+        `also` lists further (model, target) pairs, which the answer must meet too. `weights` replace those
+        of the features that they name, for this call, and no answer costs more than `max_cost`.
         """
-        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         return Explanation(findings(self._batch(self._binder.record(row), target, limits).solve()), 0)
 
     @_question
@@ -167,12 +170,14 @@ class Explainer:
         actionable: Names | None = None,
         max_changes: int | None = None,
         also: Also | None = None,
+        weights: Weights | None = None,
+        max_cost: float | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
         """`counterfactual` for each row of `frame`. The limits on time and work are for each row."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         batch = self._batch(as_frame(frame, "frame"), target, limits)
         return Explanations(findings(batch.solve(n_jobs=n_jobs)))
 
@@ -187,6 +192,8 @@ class Explainer:
         actionable: Names | None = None,
         max_changes: int | None = None,
         also: Also | None = None,
+        weights: Weights | None = None,
+        max_cost: float | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> list[Explanation]:
@@ -199,7 +206,7 @@ class Explainer:
         check_count(k, "k", least=1)
         if semifactual and max_changes is None:
             max_changes = 1
-        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         batch = self._batch(
             self._binder.record(row), target, limits, "costliest" if semifactual else "cheapest"
         )
@@ -215,11 +222,12 @@ class Explainer:
         minimize: str | None = None,
         actionable: Names | None = None,
         max_changes: int | None = 1,
+        weights: Weights | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> Explanation:
         """A change that keeps the outcome: the greatest or least value of one feature, or an "even if"."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, weights=weights)
         batch = self._batch(self._binder.record(row), target, limits, *arguments.read_aim(maximize, minimize))
         return Explanation(findings(batch.solve(semifactuals)), 0)
 
@@ -233,12 +241,13 @@ class Explainer:
         minimize: str | None = None,
         actionable: Names | None = None,
         max_changes: int | None = 1,
+        weights: Weights | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
         """`semifactual` for each row of `frame`."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, weights=weights)
         batch = self._batch(as_frame(frame, "frame"), target, limits, *arguments.read_aim(maximize, minimize))
         return Explanations(findings(batch.solve(semifactuals, n_jobs)))
 

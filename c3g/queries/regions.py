@@ -30,7 +30,8 @@ MOST_ROUNDS = 200  # of widening, for one box
 
 def regions(query: Query, before: np.ndarray, actions: np.ndarray) -> list[Region]:
     """One for each row. The rows' trials are judged together, which is far quicker than a row at a time."""
-    query = replace(query, aim="cheapest", subject=None)  # a point of the box need not be a change
+    # A point of the box need not be a change, and may cost any amount.
+    query = replace(query, aim="cheapest", subject=None, max_cost=np.inf)
     boxes = [_Box(query, row, taken) for row, taken in zip(before, actions, strict=True)]
 
     if sum(box.size for box in boxes) > FEW_CELLS:

@@ -40,8 +40,8 @@ DECLARED = {
 
 @dataclass(frozen=True)
 class Blocker:
-    """`kind` is a declaration's name, "constraint", "actionable", "max_changes", "also", "data"
-    or "missing".
+    """`kind` is a declaration's name, "constraint", "actionable", "max_changes", "max_cost", "also",
+    "data" or "missing".
     """
 
     kind: str
@@ -169,6 +169,10 @@ def on_other_model(name: str, target: object) -> Blocker:
 def on_max_changes(most: int) -> Blocker:
     text = f"at most {most} {'action is' if most == 1 else 'actions are'} allowed"
     return Blocker("max_changes", None, Source("max_changes="), text)
+
+
+def on_max_cost(most: float) -> Blocker:
+    return Blocker("max_cost", None, Source("max_cost="), f"the cost may be at most {spoken(most)}")
 
 
 def breach(source: Source) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
+from math import inf
 
 import numpy as np
 
@@ -25,6 +27,7 @@ BACKENDS = {
 # Intervals bound a sum of many features poorly, where an LP relaxation bounds it well. But the MILP of a
 # large ensemble is hopeless. So it takes over only from a stalled search of few trees under such a sum.
 MANY_FEATURES, FEW_NODES, WORK_BEFORE_MILP = 3, 5000, 0.1
+PROOF_TOLERANCE = 1e-5  # by which a proved answer may cost more than the cheapest
 
 
 def solve(query: Query, row: np.ndarray, budget: Budget | None = None) -> Solution:
@@ -40,6 +43,10 @@ def solve_rows(query: Query, rows: np.ndarray) -> Iterator[Solution]:
 
 
 def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
+    if query.max_cost < inf:
+        for row, search in zip(rows, _searches(replace(query, max_cost=inf), rows), strict=True):
+            yield partial(_within_max_cost, query, row, search)
+        return
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
     searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
     tries_milp = name == "trees" and all(_suits_milp(model) for model, _ in query.requirements)
@@ -48,6 +55,22 @@ def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
             yield lambda budget, incumbent: INFEASIBLE
         else:
             yield partial(_then_milp, query, row, search) if tries_milp else search
+
+
+def _within_max_cost(
+    query: Query, row: np.ndarray, search: Search, budget: Budget, incumbent: Solution
+) -> Solution:
+    """If the cheapest answer costs too much, so does every other."""
+    found = search(budget, incumbent)
+    least = found.lower_bound
+    if found.found:
+        done = query.apply(row, [found.actions])
+        if query.allows(done)[0]:
+            return found
+        least = float(done.cost[0]) if found.proved else least
+    if found.status == "infeasible" or least > query.max_cost + PROOF_TOLERANCE * max(1.0, query.max_cost):
+        return INFEASIBLE
+    return Solution("unknown", lower_bound=min(least, query.max_cost))
 
 
 def _then_milp(query: Query, row: np.ndarray, first: Search, budget: Budget, incumbent: Solution) -> Solution:

@@ -49,6 +49,7 @@ class Query:
     subject: int | None = None  # the feature to make highest or lowest, which must move that way
     time_limit: float = inf  # seconds for each row
     work_limit: float = inf  # for each row, in the units of `Budget`
+    max_cost: float = inf  # only for the cheapest answer. Back ends never see it: see `portfolio.py`
 
     @classmethod
     def of(cls, model: BoundModel, target: Target) -> Query:
@@ -98,6 +99,8 @@ class Query:
         allowed = done.admissible.copy()
         if self.max_changes is not None:
             allowed &= done.direct.sum(axis=1) <= self.max_changes
+        if self.max_cost < inf:
+            allowed &= done.cost <= self.max_cost + TIE * max(1.0, self.max_cost)
         if self.aim != "cheapest":
             allowed &= done.direct.any(axis=1)
         for earlier in self.avoid:

@@ -13,7 +13,14 @@ from c3g.causal.feature import Feature
 from c3g.language.formulas import reads
 from c3g.language.ground import Declaration, Source
 from c3g.queries.relaxation import WIDTHS, every_choice, fillable, under, widest_span
-from c3g.results.blockers import Blocker, on_constraint, on_feature, on_max_changes, on_other_model
+from c3g.results.blockers import (
+    Blocker,
+    on_constraint,
+    on_feature,
+    on_max_changes,
+    on_max_cost,
+    on_other_model,
+)
 from c3g.results.safety import COMMON_SENSE
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.memo import memoized
@@ -25,7 +32,7 @@ FINE = 1000  # and on steps this many times finer than the data's
 # What is easiest to give up comes first: the query's own limits, then limits on a move, then what a person
 # is. A constraint on an immutable feature is more likely a fact of life than a limit.
 TIERS = {
-    **dict.fromkeys(("max_changes", "actionable"), 0),
+    **dict.fromkeys(("max_changes", "max_cost", "actionable"), 0),
     **dict.fromkeys(("missing", "range", "categories", "constraint", "also"), 1),
     **dict.fromkeys(("data", "increasing", "decreasing", "indirect", "fact"), 2),
     "step": 3,
@@ -51,6 +58,7 @@ class Restriction(NamedTuple):
 
 def restrictions(query: Query, row: np.ndarray) -> list[Restriction]:
     found = [] if query.max_changes is None else [Restriction("max_changes")]
+    found += [Restriction("max_cost")] if query.max_cost < np.inf else []
     found += [Restriction("also", requirement=place) for place in range(1, len(query.requirements))]
     for position in query.relevant:
         found += _declared(query, position)
@@ -123,6 +131,7 @@ def lift(query: Query, row: np.ndarray, lifted: Collection[Restriction]) -> Quer
         requirements=kept,
         features=tuple(features),
         max_changes=max_changes,
+        max_cost=np.inf if Restriction("max_cost") in lifted else query.max_cost,
         lifted=query.lifted | constraints,
     )
 
@@ -156,6 +165,9 @@ def as_blockers(query: Query, lifted: Collection[Restriction]) -> tuple[Blocker,
         if requirement is not None:
             model, target = query.requirements[requirement]
             found.append(on_other_model(model.imported.name, target))
+            continue
+        if kind == "max_cost":
+            found.append(on_max_cost(query.max_cost))
             continue
         if position is None:
             found.append(on_constraint(source) if source else on_max_changes(query.max_changes or 0))
