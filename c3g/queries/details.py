@@ -42,6 +42,7 @@ def findings(answers: Answers) -> Findings:
     query = answers.query
     return Findings(
         causal=query.causal,
+        features=query.features,
         rows=answers.rows,
         before=answers.before,
         actions=answers.actions,

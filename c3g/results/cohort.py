@@ -22,7 +22,10 @@ def interventions(findings: Findings) -> Iterator[tuple[np.ndarray, Intervention
     """The rows that have actions, a part at a time. There is always one part, which may be empty."""
     acted = np.flatnonzero(~np.isnan(findings.actions).all(axis=1))
     for part in np.array_split(acted, len(acted) * len(findings.causal.names) // CELLS_AT_ONCE + 1):
-        yield part, Intervention(findings.causal, findings.before[part], findings.actions[part])
+        yield (
+            part,
+            Intervention(findings.causal, findings.before[part], findings.actions[part], findings.features),
+        )
 
 
 def moves_of(findings: Findings) -> pd.DataFrame:

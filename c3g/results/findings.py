@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
 from c3g.causal.records import cells_of
 from c3g.language.ground import Source
@@ -70,6 +71,7 @@ class Details(Protocol):
 @dataclass(frozen=True, eq=False)
 class Findings:
     causal: CausalModel
+    features: tuple[Feature, ...]  # with the question's own weights
     rows: pd.DataFrame | Mapping[str, Any]  # as the user gave them; a mapping for a single row
     before: np.ndarray  # (rows, features)
     actions: np.ndarray  # NaN where there is no action

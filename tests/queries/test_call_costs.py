@@ -1,5 +1,6 @@
 """`weights=` and `max_cost=` for one call, against brute force."""
 
+import pickle
 import random
 from dataclasses import replace
 from fractions import Fraction
@@ -88,7 +89,8 @@ def test_the_other_searches_take_them(explainer):
     assert explainer.semifactual(ROW, weights={"a": 5}).state["b"] == 2
     batch = explainer.counterfactuals(pd.DataFrame({"a": [0, 1], "b": 0}), weights={"a": 2}, max_cost=0.25)
     assert list(batch.status) == ["infeasible", "optimal"]
-    assert batch[1].changes.cost.sum() == pytest.approx(0.2)
+    for changes in batch[1].changes, pickle.loads(pickle.dumps(batch)).changes:
+        assert changes.cost.sum() == pytest.approx(0.2)
 
 
 def test_a_black_box_proves_nothing():
