@@ -1,15 +1,16 @@
 """Proved answers under arithmetic across features, timed against DiCE's random method on the same model."""
 
 import sys
-import time
 
 import numpy as np
 import pandas as pd
+from contest import as_states
 from dice_peer import DicePeer
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from timing import Watched, timed, watching_predict
 
 import c3g
 
@@ -51,36 +52,30 @@ TASKS = {
 }
 
 
-def timed(call, *arguments):
-    start = time.perf_counter()
-    return call(*arguments), (time.perf_counter() - start) * 1000
-
-
-def compare(task, rows):
+def compare(task, count):
     model, classifier, data = TASKS[task]()
-    explainer, dice = c3g.Explainer(model, data), DicePeer(classifier, data, "random")
-    refused, widths = data[np.asarray(classifier.predict(data)) == 0].head(rows), data.max() - data.min()
-    ours, theirs = [], []
-    for place in range(len(refused)):
-        row = refused.iloc[[place]]
-        answer, spent = timed(explainer.counterfactual, row)
-        ours.append((answer.state is not None, answer.status == "optimal", answer.cost, spent))
-        state, spent = timed(dice.counterfactual, row)
-        valid = state is not None and classifier.predict(state)[0] == 1
-        theirs.append(
-            (valid, False, ((state - row).abs() / widths).sum(axis=None) if valid else np.nan, spent)
-        )
-    for method, results in ("c3g", ours), ("DiCE random", theirs):
-        valid, proved, cost, spent = np.array(results, dtype=float).T
+    explainer, dice = c3g.Explainer(model, data), DicePeer(Watched(classifier), data, "random")
+    refused = data[np.asarray(classifier.predict(data)) == 0].head(count)
+    rows = [refused.iloc[[place]] for place in range(len(refused))]
+    with watching_predict():
+        ours = [timed(explainer.counterfactual, row) for row in rows]
+    theirs = [timed(dice.counterfactual, row) for row in rows]
+    for method, times, states, proved in (
+        ("c3g", ours, [each.result.state for each in ours], sum(e.result.status == "optimal" for e in ours)),
+        ("DiCE random", theirs, [each.result for each in theirs], 0),
+    ):
+        table = explainer.evaluate(refused, as_states(rows, states), 1)
         yield {
             "task": task,
             "method": method,
             "rows": len(refused),
-            "valid": int(valid.sum()),
-            "proved": int(proved.sum()),
-            "mean cost": round(np.nanmean(cost), 3),
-            "median ms": round(np.median(spent), 1),
-            "slowest ms": round(spent.max(), 1),
+            "valid": int(table.valid.sum()),
+            "proved": proved,
+            "mean cost": round(table.cost[table.valid].mean(), 3),
+            "own ms": round(np.median([each.own_ms for each in times]), 1),
+            "predict ms": round(np.median([each.predict_ms for each in times]), 1),
+            "median ms": round(np.median([each.total_ms for each in times]), 1),
+            "slowest ms": round(max(each.total_ms for each in times), 1),
         }
 
 

@@ -57,7 +57,7 @@ def targets(table):
             "answers as many as DiCE": ours["answered"] >= dice["answered"].max(),
             "half DiCE's cost": share[dice.index].max() <= 0.5,
             "NICE's cost": share["NICE"] <= 1,
-            "DiCE random's time": ours["median s"] <= lines.loc["DiCE random", "median s"],
+            "DiCE random's time": ours["median ms"] <= lines.loc["DiCE random", "median ms"],
         }
     return pd.DataFrame.from_dict(met, orient="index")
 

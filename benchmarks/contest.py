@@ -2,13 +2,14 @@
 
 Every tool gets the same model, training rows and refused test rows, one row at a time. The rows meet the
 data set's causal rules as they stand. The peers are told as much of those rules as they can take: fixed
-features, weights, and (DiCE) each row's limits. Every answer is priced the same way: range-scaled L1, plus 1
-for a changed category, with whatever follows by a rule free. Seconds are CPU time; each tool's setting up,
-which for c3g and NICE includes labelling the training rows, stands apart.
+features, weights, and (DiCE) each row's limits. Every answer is scored by `Explainer.evaluate`.
+
+Times are CPU time: the tool's own, and that in the model's `predict`. A tool that never calls `predict` is
+charged one call, to confirm its answer as c3g does. Each tool's setting up, which for c3g and NICE includes
+labelling the training rows, stands apart.
 """
 
 import signal
-import time
 import warnings
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from timing import Watched, timed, watching_predict
 
 import c3g
 from c3g import datasets
@@ -61,6 +63,7 @@ class Case:
         with warnings.catch_warnings(action="ignore"):
             self.model.fit(self.train, labels)
         self.rules = c3g.Rules.parse(text)
+        self.judge = c3g.Explainer(self.model, self.train, rules=self.rules)
         self.causal = Binder(self.model, self.train, [self.rules], [], "l1").bound_model.causal
         self.fixed = [feature.name for feature in self.causal.features if feature.immutable]
         self.weights = {feature.name: feature.weight for feature in self.causal.features}
@@ -74,34 +77,44 @@ class Case:
 
     def limits(self, row):
         """For each number and ordered category, the values that the rules let it take."""
-        state, found = encode_frame(self.causal, row)[0], {}
-        for position, feature in enumerate(self.causal.features):
-            if feature.unordered or feature.immutable or not self.rules.declarations:
-                continue
-            ends = feature.range if feature.levels else feature.reach(state[position])
-            values = np.unique(grid.round_down(np.linspace(*ends, 2001), feature.step))
-            actions = np.full((len(values), len(state)), np.nan)
-            actions[:, position] = values
-            values = np.append(values[Intervention(self.causal, state, actions).admissible], state[position])
-            ends = [feature.decode(values.min()), feature.decode(values.max())]
-            found[feature.name] = list(map(feature.decode, np.unique(values))) if feature.levels else ends
-        return found or None
+        ordered = [f.name for f in self.causal.features if not (f.unordered or f.immutable)]
+        return allowed_values(self.causal, row, ordered) if self.rules.declarations else None
 
-    def measure(self, row, reply):
-        """Whether the model accepts the answer, its cost, and whether it breaks a written rule."""
-        answer, proved = reply.state() if callable(reply.state) else reply.state, reply.proved
-        if answer is None:
-            return {"answered": False, "proved": proved, "valid": np.nan, "cost": np.nan, "broken": np.nan}
-        answer = pd.DataFrame([answer.to_dict()]) if isinstance(answer, pd.Series) else answer
-        before, after = encode_frame(self.causal, row), encode_frame(self.causal, answer)
-        done = Intervention(self.causal, before, after)
-        return {
-            "answered": True,
-            "proved": proved,
-            "valid": float(self.model.predict(answer)[0] == 1),
-            "cost": done.cost[0],
-            "broken": float(any(source.line for source in done.broken(0))),
-        }
+
+def allowed_values(causal, row, names):
+    """What one action may make of each of these features: a number's two ends, or a list of categories."""
+    state, found = encode_frame(causal, row)[0], {}
+    for name in names:
+        feature, position = causal[name], causal.index[name]
+        if feature.categories is None:
+            values = np.unique(
+                grid.round_down(np.linspace(*feature.reach(state[position]), 2001), feature.step)
+            )
+        else:
+            values = np.arange(len(feature.categories), dtype=float)
+        actions = np.full((len(values), len(state)), np.nan)
+        actions[:, position] = values
+        values = np.union1d(values[Intervention(causal, state, actions).admissible], state[position])
+        found[name] = list(map(feature.decode, values[[0, -1]] if feature.categories is None else values))
+    return found
+
+
+def as_states(rows, answers):
+    """One frame for `evaluate`, from each one-row frame's answer: such a frame, a Series or None."""
+    cells = {
+        row.index[0]: (answer if isinstance(answer, pd.Series) else answer.iloc[0]).to_dict()
+        for row, answer in zip(rows, answers, strict=True)
+        if answer is not None
+    }
+    return pd.DataFrame.from_dict(cells, orient="index")
+
+
+def within_limit(answer, *arguments):
+    try:
+        with time_limit():
+            return answer(*arguments)
+    except TimeoutError:
+        return None
 
 
 def c3g_tool(case):
@@ -117,22 +130,14 @@ def c3g_tool(case):
 
 def dice_tool(method):
     def make(case):
-        peer = DicePeer(case.model, case.train, method, case.fixed, case.weights)
-
-        def answer(row, limits):
-            try:
-                with time_limit():
-                    return Reply(peer.counterfactual(row, limits))
-            except TimeoutError:
-                return Reply(None)
-
-        return answer
+        peer = DicePeer(Watched(case.model), case.train, method, case.fixed, case.weights)
+        return lambda row, limits: Reply(within_limit(peer.counterfactual, row, limits))
 
     return make
 
 
 def nice_tool(case):
-    peer = NicePeer(case.model, case.train, case.fixed, case.weights)
+    peer = NicePeer(Watched(case.model), case.train, case.fixed, case.weights)
     return lambda row, limits: Reply(peer.counterfactual(row))
 
 
@@ -155,31 +160,40 @@ def time_limit():
         signal.signal(signal.SIGALRM, previous)
 
 
-def timed(work, *arguments):
-    start = time.process_time()
-    return work(*arguments), time.process_time() - start
+def _asked(case, tool, row, limits):
+    """A row's state, whether it is proved, and the tool's own milliseconds and the model's."""
+    reply, own, predict = timed(tool, row, limits)
+    state = reply.state() if callable(reply.state) else reply.state
+    if not predict:
+        predict = timed(case.model.predict, row if state is None else as_states([row], [state])).total_ms
+    return state, reply.proved, own, predict
 
 
 def compare(case, tools=TOOLS):
     """A line for each tool. `c3g's cost` and `mean cost` are over the rows that both answer validly."""
     limits, ours = [case.limits(row) for row in case.rows], None
     for name, make in tools.items():
-        tool, setting_up = timed(make, case)
-        answers, seconds = zip(*map(timed, [tool] * len(limits), case.rows, limits), strict=True)
-        table = pd.DataFrame(map(case.measure, case.rows, answers))
-        costs = table.cost.where(table.valid == 1)
+        made = timed(make, case)
+        with watching_predict():
+            asked = [_asked(case, made.result, *each) for each in zip(case.rows, limits, strict=True)]
+        states, proved, own, predict = zip(*asked, strict=True)
+        table = case.judge.evaluate(pd.concat(case.rows), as_states(case.rows, states), 1)
+        costs, answers = table.cost.where(table.valid), table[table.answered]
         ours = costs if ours is None else ours
         both = costs.notna() & ours.notna()
         yield {
             "tool": name,
             "rows": len(table),
-            "answered": table.answered.sum(),
-            "proved": table.proved.mean(),
-            "valid": table.valid.mean(),
-            "break a rule": table.broken.mean(),
+            "answered": len(answers),
+            "proved": np.mean(proved),
+            "valid": answers.valid.mean(),
+            # A written rule, that is: no peer is blamed for a value between the data's steps.
+            "break a rule": answers.broken.str.contains(f"({case.rules.name}:", regex=False).mean(),
             "mean cost": costs[both].mean(),
             "c3g's cost": ours[both].mean(),
-            "median s": np.median(seconds),
-            "mean s": np.mean(seconds),
-            "setting up s": setting_up,
+            "own ms": np.median(own),
+            "predict ms": np.median(predict),
+            "median ms": np.median(np.add(own, predict)),
+            "mean ms": np.mean(np.add(own, predict)),
+            "setting up s": made.total_ms / 1000,
         }

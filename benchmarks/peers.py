@@ -65,8 +65,8 @@ def run(quick=False):
     ]
     table = pd.DataFrame(lines)
     shares = {f"{name} %": 100 * table[name] for name in ("proved", "valid", "break a rule")}
-    return table[["model", "tool"]].assign(
-        **{"median ms": 1000 * table["median s"], "cost / c3g's": table["mean cost"] / table["c3g's cost"]},
+    return table[["model", "tool", "own ms", "predict ms", "median ms"]].assign(
+        **{"cost / c3g's": table["mean cost"] / table["c3g's cost"]},
         **{"answered %": 100 * table.answered / table.rows, **shares},
     )
 

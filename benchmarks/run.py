@@ -9,7 +9,7 @@ from pathlib import Path
 DOCS = Path(__file__).parent.parent / "docs"
 # `scale` comes first, since a child's peak memory counts what its parent held.
 NAMES = (
-    *("scale", "peers", "rules", "questions", "learning"),
+    *("scale", "peers", "plans", "rules", "questions", "learning"),
     *("ensembles", "hard_ensembles", "ruled_ensembles", "equations", "reasons"),
     *("arithmetic", "blackbox", "breadth"),
 )
@@ -30,6 +30,8 @@ def as_markdown(table):
 
 def write(name, table):
     """A benchmark that has a `summary` shows that, and keeps its full figures as CSV."""
+    if name == "plans":
+        import_module("picture").draw_plans(table).savefig(DOCS / "images" / "plans.png", dpi=110)
     if summary := getattr(import_module(name), "summary", None):
         (DOCS / "figures").mkdir(exist_ok=True)
         table.to_csv(DOCS / "figures" / f"{name}.csv", float_format="%.4g")

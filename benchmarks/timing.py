@@ -35,16 +35,25 @@ def watching_predict():
     with ExitStack() as patches:
         for module in [module for name, module in sys.modules.items() if name.startswith("c3g.")]:
             for name in ASKING & vars(module).keys():
-                patches.enter_context(patch.object(module, name, _watched(getattr(module, name))))
+                patches.enter_context(patch.object(module, name, watched(getattr(module, name))))
         yield
 
 
-def _watched(function):
-    def watched(*arguments, **options):
+def watched(function):
+    """The function, with its time counted as the model's."""
+
+    def counted(*arguments, **options):
         start = time.process_time()
         try:
             return function(*arguments, **options)
         finally:
             _asking[0] += time.process_time() - start
 
-    return watched
+    return counted
+
+
+class Watched:
+    """A classifier to give to a peer, so that the peer's time in it is counted apart too."""
+
+    def __init__(self, model):
+        self.predict, self.predict_proba = watched(model.predict), watched(model.predict_proba)

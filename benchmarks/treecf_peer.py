@@ -50,6 +50,13 @@ class Treecf:
                 own = [next(names) for _ in values.cat.categories]
                 widths |= dict.fromkeys(own, 2.0)  # a switch moves two columns, and costs 1
                 constraints += [] if column in workload.fixed else [treecf.OneHot(tuple(own))]
+                allowed = (limits or {}).get(column, values.cat.categories)
+                barred = [
+                    name
+                    for name, value in zip(own, values.cat.categories, strict=True)
+                    if value not in allowed
+                ]
+                constraints += [] if column in workload.fixed else map(treecf.Freeze, barred)
             else:
                 own = [name := next(names)]
                 widths[name] = 1.0
@@ -59,8 +66,12 @@ class Treecf:
         self.explainer = treecf.Explainer(
             estimator, constraints=constraints, normalizers=widths, value_policy=grids, categories=levels
         )
-        forest = hasattr(estimator, "estimators_")
-        self.target = treecf.Target.raw(op=">=", value=0.5 * forest + 1e-9)
+        self._cut_off = 0.5 if hasattr(estimator, "estimators_") else 0.0
+        self.aim(0.0)
+
+    def aim(self, margin):
+        """Asks for a raw score this far above the model's cut-off."""
+        self.target = treecf.Target.raw(op=">=", value=self._cut_off + margin + 1e-9)
 
     def encode(self, frame):
         if self.piped:
@@ -69,9 +80,11 @@ class Treecf:
         return frame.assign(**codes).to_numpy(float)
 
     def decode(self, state):
-        """A Pipeline's raw columns, from one encoded row."""
+        """The raw columns, from one encoded row. A model with categories must be in a Pipeline."""
         if state is None:
             return None
+        if not self.piped:
+            return pd.Series(state, self.data.columns)
         (_, encoder, words), *_ = self.model[0].transformers_
         numbers = self.data.columns.drop(words)
         values = [*encoder.inverse_transform([state[: -len(numbers)]])[0], *state[-len(numbers) :]]
