@@ -51,7 +51,8 @@ cache = Memory(os.environ.get("C3G_BENCHMARK_CACHE", Path.home() / ".cache" / "c
 
 
 class PlanCase(NamedTuple):
-    model: Any  # gives 1 for the wanted outcome
+    model: Any
+    target: int  # 1, but for a RIPPER whose rules describe the refused
     given: list | None
     unseen: list
     train: pd.DataFrame
@@ -99,6 +100,7 @@ def fitted(name, kind, train, labels):
 
 def plan_case(name, kind):
     train, labels, test = split(name, kind)
-    model, given, unseen = fitted(name, kind, train, labels)
-    wanted = np.asarray(model.predict(test.reset_index(drop=True))) == 1
-    return PlanCase(model, given, unseen, train, FIXED[name], test[~wanted], test[wanted])
+    target = int(kind != "RIPPER" or labels.mean() < 0.5)  # it is made to learn the rarer class
+    model, given, unseen = fitted(name, kind, train, labels if target else 1 - labels)
+    wanted = np.asarray(model.predict(test.reset_index(drop=True))) == target
+    return PlanCase(model, target, given, unseen, train, FIXED[name], test[~wanted], test[wanted])

@@ -12,7 +12,7 @@ from plan_cases import ESTIMATORS, FIXED, RULE_LEARNERS, plan_case
 from plan_peers import PEERS, one_by_one
 from timing import Watched, timed, watching_predict
 
-ROWS, PEER_ROWS, TIMED_ROWS, MANY_ROWS = 50, 20, 10, 10_000
+ROWS, PEER_ROWS, TIMED_ROWS, MANY_ROWS = 50, 15, 10, 10_000
 QUICK_ROWS, ACCEPTED_ROWS = 3, 500
 BOOSTERS = ("LightGBM", "XGBoost")
 PEER_MODEL, MANY_DATA = "LightGBM", "adult"
@@ -36,10 +36,12 @@ def scores(table):
     }
 
 
-def chance(model, frame):
-    if type(model).__name__ in ("FoldSE", "RIPPER"):
-        return np.asarray(model.predict(frame), float)
-    return model.predict_proba(frame)[:, 1]
+def accepts(case, model, frame):
+    return np.asarray(model.predict(frame)) == case.target
+
+
+def chance(case, frame):
+    return accepts(case, case.model, frame) if case.given else case.model.predict_proba(frame)[:, 1]
 
 
 def against_the_trend(case, actions):
@@ -49,9 +51,7 @@ def against_the_trend(case, actions):
         return np.zeros(0, bool)
     people = case.train.head(BACKGROUND)
     everybody = pd.concat([people.assign(**{name: value}) for name, value in values], ignore_index=True)
-    means = dict(
-        zip(values, chance(case.model, everybody).reshape(len(values), -1).mean(axis=1), strict=True)
-    )
+    means = dict(zip(values, chance(case, everybody).reshape(len(values), -1).mean(axis=1), strict=True))
     falls = [means[a.feature, a.before] - means[a.feature, a.after] for a in actions.itertuples()]
     return np.array(falls) > NO_TREND
 
@@ -70,17 +70,17 @@ def sense(case, answers, drafted):
 def survival(case, kind, count):
     explainer, rows = case.explainer(), case.refused.head(count)
     options = {"retrained": case.given, "work_limit": WORK_LIMIT.get(kind)}
-    made = timed(explainer.plans, rows, 1, **options)
-    table = explainer.evaluate(rows, made.result, 1, case.unseen)
+    made = timed(explainer.plans, rows, case.target, **options)
+    table = explainer.evaluate(rows, made.result, case.target, case.unseen)
     # A plan is a counterfactual, so only the other rows need to be asked whether they have one.
-    missed = explainer.counterfactuals(rows[~table.valid], 1, work_limit=0.5).cost.notna().sum()
+    missed = explainer.counterfactuals(rows[~table.valid], case.target, work_limit=0.5).cost.notna().sum()
     people = case.accepted.head(ACCEPTED_ROWS).reset_index(drop=True)
     return {
         **scores(table),
-        "accepted people survive %": 100 * np.mean([np.mean(refit.predict(people)) for refit in case.unseen]),
+        "accepted people survive %": 100 * np.mean([accepts(case, refit, people) for refit in case.unseen]),
         "coverage %": 100 * table.valid.sum() / (table.valid.sum() + missed),
         "proved %": 100 * (made.result.status == "optimal").mean(),
-        **sense(case, made.result, explainer.common_sense(1, retrained=case.given)),
+        **sense(case, made.result, explainer.common_sense(case.target, retrained=case.given)),
         "mean ms": made.total_ms / len(rows),
     }
 
