@@ -19,6 +19,7 @@ PEER_MODEL, MANY_DATA = "LightGBM", "adult"
 WORK_LIMIT = {"random forest": 0.5}  # for each row, in about seconds; the others have the default limit
 OTHER_STABILITIES = (0.6, 0.8, None, 0.99)  # None is the default
 BACKGROUND = 200  # rows over which a trend is averaged
+QUANTILES = np.linspace(0.01, 0.99, 15)  # at which a number's overall slope is taken
 NO_TREND = 0.005  # a smaller fall in the mean probability is no move against the trend
 TOP_CODES = {"capital_gain": 99_999}  # the census's own
 
@@ -44,16 +45,27 @@ def chance(case, frame):
     return accepts(case, case.model, frame) if case.given else case.model.predict_proba(frame)[:, 1]
 
 
-def against_the_trend(case, actions):
-    """For each action, whether the mean chance of acceptance is lower with everybody at its new value."""
-    values = list(dict.fromkeys((a.feature, v) for a in actions.itertuples() for v in (a.before, a.after)))
-    if not values:
-        return np.zeros(0, bool)
+def partial_dependence(case, name, values):
+    """The mean chance of acceptance, with everybody at each of these values."""
     people = case.train.head(BACKGROUND)
-    everybody = pd.concat([people.assign(**{name: value}) for name, value in values], ignore_index=True)
-    means = dict(zip(values, chance(case, everybody).reshape(len(values), -1).mean(axis=1), strict=True))
-    falls = [means[a.feature, a.before] - means[a.feature, a.after] for a in actions.itertuples()]
-    return np.array(falls) > NO_TREND
+    everybody = pd.concat([people.assign(**{name: value}) for value in values], ignore_index=True)
+    return pd.Series(chance(case, everybody).reshape(len(values), -1).mean(axis=1), values)
+
+
+def trends(case, actions):
+    """For each action: whether it lowers the partial dependence, and whether it also opposes its slope."""
+    dips, against = np.zeros((2, len(actions)), bool)
+    for name, places in actions.groupby("feature").indices.items():
+        column = case.train[name]
+        before, after = (actions[side].iloc[places].to_numpy(column.dtype) for side in ("before", "after"))
+        is_number = column.dtype.kind in "iuf"
+        usual = column.quantile(QUANTILES, interpolation="nearest").to_numpy() if is_number else before
+        means = partial_dependence(case, name, np.unique(np.concatenate([before, after, usual])))
+        dips[places] = means[before].to_numpy() - means[after].to_numpy() > NO_TREND
+        against[places] = dips[places]
+        if is_number:
+            against[places] &= (after - before) * np.cov(QUANTILES, means[usual])[0, 1] <= 0
+    return dips, against
 
 
 def sense(case, answers, drafted):
@@ -61,8 +73,10 @@ def sense(case, answers, drafted):
     actions = answers.changes[answers.changes.kind == "direct"]
     codes = {(d.feature, code) for d in drafted.declarations if d.kind == "special" for code in d.arguments}
     onto = [(a.feature, a.after) in codes | set(TOP_CODES.items()) for a in actions.itertuples()]
+    dips, against = trends(case, actions)
     return {
-        "against the trend": actions.index[against_the_trend(case, actions)].nunique(),
+        "against the trend": actions.index[against].nunique(),
+        "into a dip": actions.index[dips].nunique(),
         "onto a code": actions.index[np.array(onto, bool)].nunique(),
     }
 

@@ -45,7 +45,8 @@ class FeatureLeeway(NamedTuple):
             reasons.setdefault(str(self.below), []).append("lower")
             reasons.setdefault(str(self.above), []).append("higher")
         elif self.categories is None:
-            return f"{name} is missing, so there is no interval around it."
+            what = "is missing" if value == "missing" else f"holds the special code {value}"
+            return f"{name} {what}, so there is no interval around it."
         else:
             free = len(self.categories) > 1
             extent = listed(map(spoken, self.categories), "or") if self.excluded else "any category"

@@ -66,6 +66,7 @@ def test_neither_a_region_nor_leeway_spans_a_code():
     ex = explainer("months >= 5", "special(months, (-7, -9, 20, 999)).")
     region = ex.counterfactual(row(0), "yes").region["months"]
     assert (region.low, region.high) == (5, 19)
+    assert "months holds the special code -7" in str(ex.leeway(row(-7)))
     assert ex.leeway(row(10))["months"].high == 19
 
 

@@ -38,8 +38,10 @@ def whole_steps(seed, **options):
 
 
 def everybody(problem):
-    """Those who meet the rules."""
-    domains = [feature.categories or feature.grid for feature in problem.features]
+    """Those who meet the rules, and hold no special code."""
+    domains = [
+        f.categories or [value for value in f.grid if value not in f.special] for f in problem.features
+    ]
     people = [dict(zip((f.name for f in problem.features), each, strict=True)) for each in product(*domains)]
     return [
         person

@@ -62,7 +62,7 @@ def assert_agrees(problem, model=None):
                 assert set(found.categories[1:]) == {v for v in others if others[v] == "keeps"}, shown
                 by_model = {value for value, limit in found.excluded if limit.by == "model"}
                 assert by_model == {v for v in others if others[v] == "model"}, shown
-            elif old is None:
+            elif old is None or old in feature.special:
                 assert found.low is found.high is None
             else:
                 ends = (found.low, found.below), (found.high, found.above)
@@ -75,6 +75,11 @@ def assert_agrees(problem, model=None):
 @pytest.mark.seeds(25)
 def test_leeway_of_rule_models(seed):
     assert_agrees(random_problem(seed))
+
+
+@pytest.mark.seeds(15)
+def test_leeway_with_special_codes(seed):
+    assert_agrees(random_problem(seed, linear=seed % 2 == 1, special=True))
 
 
 @pytest.mark.seeds(15)
