@@ -17,7 +17,7 @@ from c3g.solve.binder import Binder
 
 MARGINS = (0, 1, 2, 3)  # in log-odds
 STABILITIES = (0, 0.8, 0.95, 1)
-TREECF_SECONDS = 0.5  # for each row and margin; it starts from its heuristic's answer, and keeps its best
+TREECF_SECONDS = 1.0  # for each row and margin; it starts from its heuristic's answer, and keeps its best
 PEOPLE_AT_ONCE, MOST_PEOPLE = 25, 200
 
 
