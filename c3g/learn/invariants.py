@@ -1,4 +1,4 @@
-"""Relations between two columns that hold in practically every row, and not by chance.
+"""Relations between columns that hold in practically every row, and not by chance.
 
 Columns come by position, as floats with NaN for a missing value. A category is its code.
 """
@@ -71,6 +71,21 @@ def _never_above(low: np.ndarray, high: np.ndarray, least_share: float) -> bool:
     by_chance = np.sort(high).searchsorted(low).sum() / max(len(low), 1)
     is_telling = by_chance >= max(EXPECTED, least_share * len(low))
     return bool(is_telling and np.count_nonzero(low > high) <= EXCEPTIONS * len(low))
+
+
+def dummy_groups(flags: Mapping[int, np.ndarray]) -> Iterator[tuple[list[int], bool]]:
+    """Runs of neighbouring yes/no columns of which no row has two; and whether every row has one."""
+    runs: list[list[int]] = []
+    for position, flag in flags.items():
+        if runs and runs[-1][-1] == position - 1 and not any((flags[each] & flag).any() for each in runs[-1]):
+            runs[-1].append(position)
+        else:
+            runs.append([position])
+    for run in runs:
+        counts, rows = np.array([flags[position].sum() for position in run]), len(flags[run[0]])
+        pairs_by_chance = (counts.sum() ** 2 - (counts**2).sum()) / (2 * rows)
+        if pairs_by_chance >= EXPECTED or (len(run) > 1 and counts.sum() == rows):
+            yield run, bool(counts.sum() == rows)
 
 
 def exclusions(columns: Mapping[int, np.ndarray]) -> Iterator[Exclusion]:

@@ -40,7 +40,7 @@ def how_safe(answer: Answer, standard: Standard) -> list[str]:
     else:
         lines.append("Not checked for safety: that takes more data, or retrained models.")
     if not standard.has_data:
-        lines.append("There is too little data to tell which moves are sensible, so only your rules apply.")
+        lines.append("With so little data, only your own rules say which moves are sensible.")
     return lines
 
 

@@ -90,6 +90,12 @@ class Binder:
         """The further models belong to single calls, and need not pickle."""
         return {**vars(self), "_others": Recent(MOST_MODELS), "_joint": Recent(MOST_BINDINGS)}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A BoundModel is pickled without the data, which plans need."""
+        vars(self).update(state, _bindings=Recent(MOST_BINDINGS))
+        for model in self._of_data or ():
+            model.data = self._inputs.data
+
     @property
     def bound_model(self) -> BoundModel:
         """For a question without a row."""

@@ -10,7 +10,7 @@ import numpy as np
 from c3g.causal.feature import Feature
 from c3g.language.formulas import Compare, Sum, walk
 from c3g.language.values import write_name, write_value
-from c3g.learn.invariants import Exclusion, Order, exclusions, orders
+from c3g.learn.invariants import Exclusion, Order, dummy_groups, exclusions, orders
 from c3g.learn.numbers import FEW_NUMBERS, is_multiple, round_steps, special_codes
 from c3g.queries.plans.refits import is_hand_written
 from c3g.queries.plans.stability import FEWEST_ROWS
@@ -102,7 +102,20 @@ class DataRules:
         found = orders({position: self.columns[position] for position in numbers}) if numbers else ()
         return [each for each in found if self._guard(each.lesser, each.greater)]
 
+    @cached_property
+    def dummies(self) -> list[tuple[dict[int, float], bool]]:
+        """Columns that spell one category, each with its "yes"; and whether one of them is always set."""
+        ons = {p: _yes(feature, self.model.sample[:, p]) for p, feature in enumerate(self.features)}
+        yes = {p: value for p, value in ons.items() if value is not None and p not in self.causal.ruled}
+        found = dummy_groups({position: self.model.sample[:, position] == yes[position] for position in yes})
+        return [
+            ({p: yes[p] for p in run}, always) for run, always in found if set(run) & set(self.actionable)
+        ]
+
     def invariants(self) -> Iterator[str]:
+        for group, always in self.dummies:
+            tests = (f"{p}: {self._name(p)} = {spelt(self.features[p], yes)}" for p, yes in group.items())
+            yield f":- #count{{ {'; '.join(tests)} }} {'!=' if always else '>'} 1."
         for lesser, greater, factor in self.orders:
             limit = self._name(greater) if factor == 1 else f"{write_value(factor)} * {self._name(greater)}"
             yield f":- {self._name(lesser)} > {limit}, {self._guard(lesser, greater)}."
@@ -146,7 +159,8 @@ class DataRules:
 
     @cached_property
     def _paired(self) -> list[int]:
-        return list(self.columns)[:MOST_COLUMNS]
+        spelling = {position for group, _ in self.dummies for position in group}
+        return [position for position in self.columns if position not in spelling][:MOST_COLUMNS]
 
     def _guard(self, *pair: int) -> str:
         """A row that breaks an invariant may stay as it is. Empty where the user's rules relate the two."""
@@ -211,6 +225,13 @@ def listed(feature: Feature, values: Sequence[float], separator: str = ", ") -> 
 
 def pool(feature: Feature, values: Sequence[float]) -> str:
     return listed(feature, values, "; ")
+
+
+def _yes(feature: Feature, column: np.ndarray) -> float | None:
+    """What stands for 1 or True, in a column that holds only that and its opposite."""
+    if feature.categories is None:
+        return 1.0 if np.array_equal(np.unique(column), [0, 1]) else None
+    return float(feature.codes[True]) if set(feature.categories) == {False, True} else None
 
 
 def _can_be_written(feature: Feature) -> bool:

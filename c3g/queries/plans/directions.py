@@ -13,7 +13,7 @@ from c3g.learn.numbers import FEW_NUMBERS
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Target
 from c3g.queries.plans.clearance import is_two_sided
-from c3g.queries.plans.data_rules import DataRules, listed, pool, summed_together
+from c3g.queries.plans.data_rules import DataRules, listed, pool, spelt, summed_together
 from c3g.queries.plans.trends import Dependence, Trend, points_of
 from c3g.solve.bound_model import BoundModel
 
@@ -52,11 +52,13 @@ class Directions:
 
     def lines(self) -> list[str]:
         lines: list[str] = []
+        dummies = {position: yes for group, _ in self.data.dummies for position, yes in group.items()}
         for position in self.positions:
-            if self._follows_its_twin(position):
-                continue
-            is_number = self.causal.features[position].categories is None
-            lines += self._number(position) if is_number else self._category(position)
+            if position in dummies:
+                lines += self._dummy(position, dummies[position])
+            elif not self._follows_its_twin(position):
+                is_number = self.causal.features[position].categories is None
+                lines += self._number(position) if is_number else self._category(position)
         return [*lines, *TIER_HELPERS] if any(line.startswith("tier(") for line in lines) else lines
 
     def _follows_its_twin(self, position: int) -> bool:
@@ -162,6 +164,14 @@ class Directions:
             yield f"tier({name}, {pool(feature, tier)}, {number})."
         tiers_of = f"was_in_tier({name}, Old), is_in_tier({name}, New)"
         yield f":- changed({name}), {tiers_of}, New <= Old{unless}."
+
+    def _dummy(self, position: int, yes: float) -> Iterator[str]:
+        """Any category of a group may be left, but none that harms or is rare may be entered."""
+        feature, column = self.causal.features[position], self.data.known(position)
+        tiers, name = self.dependence.tiers(position, np.unique(column), column), write_name(feature.name)
+        is_rare = np.count_nonzero(column == yes) < max(RARE_ROWS, RARE_SHARE * len(column))
+        if is_rare or (tiers[0] == [yes] and not is_two_sided(self.target)):
+            yield f":- changed({name}), {name} = {spelt(feature, yes)}."
 
     def _no_action(self, position: int) -> str:
         name, unless = write_name(self.causal.names[position]), self._unless(position, causes=False)

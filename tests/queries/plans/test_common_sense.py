@@ -83,13 +83,15 @@ def test_a_pair_of_categories_that_never_occurs_is_ruled_out():
     assert ':- housing = "rents", garden = "yes", changed(housing; garden).' in text
 
 
-def test_columns_that_spell_one_category_keep_spelling_one():
-    data = pd.get_dummies(X[["income", "housing"]], dtype=int)
-    model = LogisticRegression().fit(data.assign(income=data.income / 1e5), Y)
-    data = data.assign(income=data.income / 1e5)
-    rows = data[(model.predict(data) == 0) & (data.housing_rents == 1) & (data.income > 0.5)].head(4)
-    states = c3g.Explainer(model, data, immutable="income").plans(rows).states
-    assert (states.filter(like="housing").sum(axis=1) == 1).all() and (states.housing_owns == 1).all()
+@pytest.mark.parametrize("dtype", [int, bool])
+def test_columns_that_spell_one_category_keep_spelling_one(dtype):
+    data = pd.get_dummies(X[["income", "housing"]].assign(income=X.income / 1e4), dtype=dtype)
+    model = LogisticRegression().fit(data, Y)
+    rows = data[model.predict(data) == 0].nlargest(8, "income")
+    plans = c3g.Explainer(model, data, immutable="income").plans(rows, stability=0)
+    assert plans.cost.notna().all()
+    assert (plans.states.filter(like="housing").sum(axis=1) == 1).all()
+    assert not plans.states.housing_rents.any()
 
 
 def test_numbered_categories_are_not_raised_or_lowered():

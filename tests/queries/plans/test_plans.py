@@ -106,7 +106,7 @@ def test_without_enough_data_nothing_is_claimed(size):
     row = {"income": 30.0, "debt": 20.0}
     plan = explainer.plan(row)
     assert plan.found and plan.stability is None
-    assert "Not checked for safety" in str(plan) and "too little data" in str(plan)
+    assert "Not checked for safety" in str(plan) and "so little data" in str(plan)
     refits = c3g.retrain(model, X[["income", "debt"]] / 1000, Y, n=5)
     assert explainer.plan(row, retrained=refits).survival == 1
 
@@ -165,6 +165,7 @@ def test_a_plan_is_the_same_alone_in_a_batch_and_in_other_processes():
     _, explainer, rows = lender("linear")
     together = explainer.plans(rows.head(3), work_limit=5)
     assert str(together[2]) == str(explainer.plan(rows.iloc[2], work_limit=5))
+    assert str(together[2]) == str(pickle.loads(pickle.dumps(explainer)).plan(rows.iloc[2], work_limit=5))
     assert explainer.plans(rows.head(3), work_limit=5, n_jobs=2).states.equals(together.states)
 
 
