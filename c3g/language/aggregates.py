@@ -9,7 +9,7 @@ from typing import Any
 
 from c3g.language.formulas import FALSE, TRUE, AtLeast, Formula
 from c3g.language.logic import all_of, any_of, negated
-from c3g.language.syntax import Budget
+from c3g.language.syntax import GroundingLimit
 from c3g.language.text import Mistake
 from c3g.language.values import Ground, bounded, is_number, sort_key, write_value
 
@@ -18,7 +18,7 @@ MAX_TOTAL_WEIGHT = 2**30
 
 class Aggregate:
     def __init__(
-        self, function: str, tuples: Mapping[tuple[Ground, ...], Formula], budget: Budget, at: int
+        self, function: str, tuples: Mapping[tuple[Ground, ...], Formula], budget: GroundingLimit, at: int
     ) -> None:
         self.function = function
         self.budget = budget

@@ -10,10 +10,10 @@ from c3g.language.aggregates import Aggregate
 from c3g.language.comparisons import Comparisons
 from c3g.language.formulas import FALSE, MIRRORED, TRUE, Changed, Compare, Formula, Missing
 from c3g.language.logic import all_of, any_of, negated
-from c3g.language.plan import Plan, Step
+from c3g.language.plan import Plan, PlannedLiteral
 from c3g.language.rewrite import is_hidden
 from c3g.language.syntax import Node
-from c3g.language.terms import Binding, Feature, Linear, Terms
+from c3g.language.terms import Binding, FeatureTerm, Linear, Terms
 from c3g.language.text import Mistake
 from c3g.language.values import Ground, Symbol, exact, size_of, write_name, write_value
 
@@ -22,7 +22,7 @@ Arguments: TypeAlias = tuple[Ground, ...]
 Outcomes: TypeAlias = Iterator[tuple[Binding, Formula]]
 
 
-class Table:
+class Relation:
     """The atoms of one helper that can hold, each with its condition."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Bodies:
         self.terms = terms
         self.budget = terms.budget
         self.comparisons = Comparisons(terms)
-        self.tables: dict[Signature, Table] = {}
+        self.tables: dict[Signature, Relation] = {}
 
     def instances(self, plan: Plan, binding: Binding) -> list[tuple[Binding, Formula]]:
         # Conditions are kept as a chain of (position, condition, earlier), which instances share.
@@ -77,7 +77,7 @@ class Bodies:
         self.budget.spend(len(links) // 4, plan[0].literal.at)
         return all_of(link[1] for link in sorted(links, key=itemgetter(0)))
 
-    def _outcomes(self, step: Step, binding: Binding) -> Outcomes:
+    def _outcomes(self, step: PlannedLiteral, binding: Binding) -> Outcomes:
         literal = step.literal
         if literal.kind == "atom":
             yield from self._atoms(literal, binding)
@@ -147,7 +147,7 @@ class Bodies:
 
     def _assignment(self, pattern: Node, term: Node, *, binding: Binding) -> Outcomes:
         value = self.terms.operand(term, binding)
-        if not isinstance(value, Feature | Linear):
+        if not isinstance(value, FeatureTerm | Linear):
             if (
                 pattern.kind == "variable"
                 and pattern.value in self.terms.vocabulary
@@ -159,7 +159,7 @@ class Bodies:
             return
         if isinstance(value, Linear) or not self.comparisons.is_category(value):
             fix = "Compare the feature itself, as in income > 5000."
-            if isinstance(value, Feature):
+            if isinstance(value, FeatureTerm):
                 written = write_name(value.name)
                 declare = (
                     f"categorical({written})" if self.terms.complete else f"categories({written}, (...))"
@@ -172,7 +172,7 @@ class Bodies:
         for category in self.comparisons.spellings(value.name):
             yield {**binding, pattern.value: exact(category)}, Compare(value.name, "=", category, value.was)
 
-    def _aggregate(self, step: Step, binding: Binding) -> Outcomes:
+    def _aggregate(self, step: PlannedLiteral, binding: Binding) -> Outcomes:
         (operator,), (node, other) = step.literal.value, step.literal.parts
         if node.kind != "aggregate":
             operator, node, other = MIRRORED[operator], other, node
@@ -192,7 +192,7 @@ class Bodies:
                     yield matched, aggregate.compare("=", value)
             return
         bound = self.terms.operand(other, binding)
-        if not isinstance(bound, Feature | Linear):
+        if not isinstance(bound, FeatureTerm | Linear):
             yield binding, aggregate.compare(operator, bound)
             return
         cases = [

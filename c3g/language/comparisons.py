@@ -21,7 +21,7 @@ from c3g.language.formulas import (
 )
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.syntax import Node
-from c3g.language.terms import Binding, Feature, Linear, Operand, Terms, closest, combined, listing
+from c3g.language.terms import Binding, FeatureTerm, Linear, Operand, Terms, closest, combined, listing
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, bounded, plain, sort_key, write_name, write_value
 
@@ -53,8 +53,8 @@ class Comparisons:
             return negated(self.between(a, "=", b, left, right))
         if not (isinstance(a, Symbol) and isinstance(b, Symbol)):
             a, b = self._lifted(a, b), self._lifted(b, a)
-        if not isinstance(a, Feature | Linear):
-            if isinstance(b, Feature | Linear):
+        if not isinstance(a, FeatureTerm | Linear):
+            if isinstance(b, FeatureTerm | Linear):
                 return self.between(b, MIRRORED[operator], a, right, left)
             if (
                 operator != "="
@@ -65,22 +65,24 @@ class Comparisons:
                     left.at, f"{write_value(a)} and {write_value(b)} have no order. Compare like with like."
                 )
             return TRUE if OPERATORS[operator](sort_key(a), sort_key(b)) else FALSE
-        if isinstance(a, Feature):
-            if not isinstance(b, Feature | Linear):
+        if isinstance(a, FeatureTerm):
+            if not isinstance(b, FeatureTerm | Linear):
                 return self.with_constant(a, operator, b, right)
-            if isinstance(b, Feature) and self.is_category(a) and self.is_category(b):
+            if isinstance(b, FeatureTerm) and self.is_category(a) and self.is_category(b):
                 return self._categories(a, operator, b, left.at)
         difference = [(1, self.terms.linear(a, left.at)), (-1, self.terms.linear(b, right.at))]
         return _against_zero(combined(difference, left.at), operator, left.at)
 
     def _lifted(self, value: Operand, other: Operand) -> Operand:
         # Without a vocabulary, a name that meets a feature is likelier a category that lacks its quotes.
-        return self.terms.lifted(value) if self.terms.complete or not isinstance(other, Feature) else value
+        if isinstance(other, FeatureTerm) and not self.terms.complete:
+            return value
+        return self.terms.lifted(value)
 
-    def is_category(self, feature: Feature) -> bool:
+    def is_category(self, feature: FeatureTerm) -> bool:
         return self.terms.kind(feature.name).categories is not None
 
-    def with_constant(self, feature: Feature, operator: Any, value: Any, node: Node) -> Formula:
+    def with_constant(self, feature: FeatureTerm, operator: Any, value: Any, node: Node) -> Formula:
         if operator != "=" and (self.is_category(feature) or isinstance(value, str)):
             order = self.order(feature.name, node.at)
             rank = order.index(self.level(feature.name, value, node))
@@ -150,7 +152,7 @@ class Comparisons:
             )
         return value
 
-    def _categories(self, a: Feature, operator: str, b: Feature, at: int) -> Formula:
+    def _categories(self, a: FeatureTerm, operator: str, b: FeatureTerm, at: int) -> Formula:
         if operator == "=" and a.name == b.name:  # this way it holds for a category not seen before, too
             same = TRUE if a.was == b.was else Not(Changed(a.name))
             return all_of([same, Not(Missing(a.name, a.was and b.was))])

@@ -7,13 +7,13 @@ from itertools import pairwise
 from c3g.language.formulas import Value
 from c3g.language.program import Program
 from c3g.language.rewrite import ARITHMETIC
-from c3g.language.syntax import Budget, descendants, is_call
+from c3g.language.syntax import GroundingLimit, descendants, is_call
 from c3g.language.terms import Terms
 from c3g.language.values import plain
 
 
 def visible_constants(program: Program) -> dict[str, tuple[Value, ...]]:
-    terms = Terms({}, False, program.symbols, Budget())
+    terms = Terms({}, False, program.symbols, GroundingLimit())
     found: dict[str, dict[Value, None]] = {}
     for node in descendants(node for rule in program.written for node in rule.nodes):
         if node.kind != "compare":

@@ -11,7 +11,7 @@ from c3g.language.formulas import TRUE, Value
 from c3g.language.ground import Declaration
 from c3g.language.helpers import ground_helpers
 from c3g.language.program import Program, atoms
-from c3g.language.syntax import Budget, Node
+from c3g.language.syntax import GroundingLimit, Node
 from c3g.language.terms import Terms, name_of
 from c3g.language.text import Mistake
 from c3g.language.values import Ground, Symbol, amount, is_number, plain, write_name, write_value
@@ -22,7 +22,7 @@ FOR_NUMBERS = ("range", "step", "special", "constant_sum")
 
 def read_declarations(program: Program) -> Declared:
     clauses = program.of("declaration")
-    bodies = Bodies(Terms({}, False, program.symbols, Budget()))
+    bodies = Bodies(Terms({}, False, program.symbols, GroundingLimit()))
     ground_helpers(program, [atom.value for clause in clauses for atom in atoms(clause.rule.body)], bodies)
     declared: Declared = []
     groups: dict[Ground, tuple[dict[str, None], Any]] = {}

@@ -17,7 +17,7 @@ from c3g.language.logic import all_of, any_of, negated
 from c3g.language.overlap import find_overlap
 from c3g.language.substitution import beforehand, present
 from c3g.language.syntax import Rule
-from c3g.language.terms import Feature, Linear, Terms, combined
+from c3g.language.terms import FeatureTerm, Linear, Terms, combined
 from c3g.language.text import Mistake, excerpt
 from c3g.language.values import write_name
 
@@ -37,7 +37,7 @@ def as_shifts(feature: str, pieces: Sequence[Piece], terms: Terms) -> list[Shift
     _check_disjoint(feature, pieces, holds, terms)
     held = [beforehand(each) for each in holds]
     any_holds, any_held = any_of(holds), any_of(held)
-    own = Linear({Feature(feature, was=True): 1})
+    own = Linear({FeatureTerm(feature, was=True): 1})
 
     leaving, arriving = [], []
     for (new, _, rule), now, before in zip(pieces, holds, held, strict=True):
@@ -108,7 +108,7 @@ def _check_disjoint(feature: str, pieces: Sequence[Piece], holds: Sequence[Formu
 
 
 def _old_value(value: Linear, at: int) -> Linear:
-    parts = [(factor, Linear({Feature(f.name, was=True): 1})) for f, factor in value.coefficients.items()]
+    parts = [(factor, Linear({FeatureTerm(f.name, was=True): 1})) for f, factor in value.coefficients.items()]
     return combined([*parts, (value.constant, Linear({}, 1))], at)
 
 

@@ -93,7 +93,7 @@ class Constraint:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Charge:
+class ChargeRule:
     amount: float
     body: Formula
     source: Source
@@ -113,7 +113,7 @@ class GroundRules:
     effects: tuple[Effect, ...] = ()
     shifts: tuple[Shift, ...] = ()
     constraints: tuple[Constraint, ...] = ()
-    charges: tuple[Charge, ...] = ()
+    charges: tuple[ChargeRule, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,14 +9,23 @@ from c3g.language.bodies import Bodies
 from c3g.language.declarations import Declared, check_declarations
 from c3g.language.equations import Piece, as_shifts
 from c3g.language.formulas import FALSE, Compare, Formula, Sum, Value, parts_of
-from c3g.language.ground import Charge, Constraint, Decision, Declaration, Effect, GroundRules, Kind, Shift
+from c3g.language.ground import (
+    ChargeRule,
+    Constraint,
+    Decision,
+    Declaration,
+    Effect,
+    GroundRules,
+    Kind,
+    Shift,
+)
 from c3g.language.helpers import ground_helpers
 from c3g.language.logic import MAX_DEPTH, all_of, any_of
 from c3g.language.plan import variables
-from c3g.language.program import Clause, Program
+from c3g.language.program import PlannedRule, Program
 from c3g.language.rewrite import ARITHMETIC, is_anonymous
-from c3g.language.syntax import Budget, Node, descendants, is_call
-from c3g.language.terms import Binding, Feature, Linear, Terms, combined
+from c3g.language.syntax import GroundingLimit, Node, descendants, is_call
+from c3g.language.terms import Binding, FeatureTerm, Linear, Terms, combined
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, amount, is_number, plain, write_name, write_value
 
@@ -28,7 +37,7 @@ class Grounder:
         self, program: Program, declared: Declared, vocabulary: Mapping[str, Kind], complete: bool = True
     ) -> None:
         self.program = program
-        self.terms = Terms(vocabulary, complete, program.symbols, Budget())
+        self.terms = Terms(vocabulary, complete, program.symbols, GroundingLimit())
         self.bodies = Bodies(self.terms)
         self.comparisons = self.bodies.comparisons
         self._depths: dict[Formula, int] = {}
@@ -53,7 +62,7 @@ class Grounder:
             tuple(charge for clause in self.program.of("charge") for charge in self._charges(clause)),
         )
 
-    def decisions(self, clause: Clause) -> list[Decision]:
+    def decisions(self, clause: PlannedRule) -> list[Decision]:
         instances = self._instances(clause)
         if not instances and not variables([clause.head]):
             instances = [({}, FALSE)]  # the label is still one of the model's
@@ -66,7 +75,7 @@ class Grounder:
             raise Mistake(node.at, "A label is text, a number, true or false.")
         return value.name if isinstance(value, Symbol) else plain(value)
 
-    def _instances(self, clause: Clause) -> list[tuple[Binding, Formula]]:
+    def _instances(self, clause: PlannedRule) -> list[tuple[Binding, Formula]]:
         """Instances that differ only in what `_` stands for are one."""
         merged: dict[object, tuple[Binding, list[Formula]]] = {}
         for binding, body in self.bodies.instances(clause.plan, {}):
@@ -89,7 +98,7 @@ class Grounder:
             )
         return depth
 
-    def _effects(self, clause: Clause) -> Iterator[Effect]:
+    def _effects(self, clause: PlannedRule) -> Iterator[Effect]:
         (operator,), (left, right) = clause.head.value, clause.head.parts
         for binding, body in self._instances(clause):
             feature = self.terms.feature(left, binding)
@@ -98,11 +107,11 @@ class Grounder:
                 yield Effect(feature.name, operator, bound, all_of([body, *condition]), clause.rule.source)
 
     def _bounds(
-        self, feature: Feature, operator: str, value: Any, head: Node
+        self, feature: FeatureTerm, operator: str, value: Any, head: Node
     ) -> Iterator[tuple[Sum | Value, list[Formula]]]:
         """An effect's bound. One that copies a category has a bound for each, under a condition."""
         name, (left, right) = feature.name, head.parts
-        is_constant = not isinstance(value, Feature | Linear)
+        is_constant = not isinstance(value, FeatureTerm | Linear)
         if not self.comparisons.is_category(feature):
             if is_constant and not is_number(value):
                 value = self.comparisons.value(name, value, right.at)
@@ -116,14 +125,14 @@ class Grounder:
 
         if is_constant:
             yield bound(value), []
-        elif isinstance(value, Feature) and self.comparisons.is_category(value):
+        elif isinstance(value, FeatureTerm) and self.comparisons.is_category(value):
             for category in self.comparisons.spellings(value.name):
                 self.terms.budget.spend(2, right.at)
                 yield bound(category), [Compare(value.name, "=", category, value.was)]
         else:
             self.terms.linear(feature, left.at)
 
-    def _shifts(self, clause: Clause) -> Iterator[Shift]:
+    def _shifts(self, clause: PlannedRule) -> Iterator[Shift]:
         left, right = clause.head.parts
         for binding, body in self._instances(clause):
             feature = self.terms.feature(left, binding)
@@ -150,15 +159,15 @@ class Grounder:
         for name, pieces in equations.items():
             yield from as_shifts(name, pieces, self.terms)
 
-    def _charges(self, clause: Clause) -> Iterator[Charge]:
+    def _charges(self, clause: PlannedRule) -> Iterator[ChargeRule]:
         (node,) = clause.head.parts
         for binding, body in self._instances(clause):
             price: Any = self.terms.lifted(self.terms.operand(node, binding))
-            if isinstance(price, Feature | Linear):
+            if isinstance(price, FeatureTerm | Linear):
                 raise Mistake(node.at, "A charge is a fixed number. To price a feature, write weight(f, W).")
             if not is_number(price) or price < 0:
                 raise Mistake(node.at, f"A charge must be a number, 0 or more. This is {write_value(price)}.")
-            yield Charge(amount(price, node.at), body, clause.rule.source)
+            yield ChargeRule(amount(price, node.at), body, clause.rule.source)
 
     def _check_names(self) -> None:
         """Finds misspellings even in rules that have no instance."""

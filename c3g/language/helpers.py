@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from c3g.language.bodies import Arguments, Bodies, Signature, Table
+from c3g.language.bodies import Arguments, Bodies, Relation, Signature
 from c3g.language.formulas import FALSE, TRUE, AllOf, Formula, Helper
 from c3g.language.graphs import components
 from c3g.language.logic import all_of, helper
 from c3g.language.plan import plan, variables
-from c3g.language.program import Clause, Program
+from c3g.language.program import PlannedRule, Program
 from c3g.language.terms import Binding
 from c3g.language.values import Symbol, size_of, write_value
 
@@ -21,7 +21,7 @@ def ground_helpers(program: Program, wanted: Iterable[Signature], bodies: Bodies
     """Fills `bodies.tables` for the wanted helpers and all that they need."""
     for group in components(program.needs, wanted):
         clauses = [clause for signature in group for clause in program.helpers.get(signature, ())]
-        bodies.tables.update({signature: Table() for signature in group})
+        bodies.tables.update({signature: Relation() for signature in group})
         if len(group) > 1 or group[0] in program.needs.get(group[0], ()):
             _Recursion(set(group), bodies).ground(clauses)
             continue
@@ -33,7 +33,7 @@ def ground_helpers(program: Program, wanted: Iterable[Signature], bodies: Bodies
             bodies.tables[atom[0]].add(atom[1], _formula(atom, conditions))
 
 
-def _head(clause: Clause, binding: Binding, bodies: Bodies) -> Atom:
+def _head(clause: PlannedRule, binding: Binding, bodies: Bodies) -> Atom:
     head = clause.head
     bodies.budget.spend(1 + len(head.parts) // 4, head.at)
     return head.value, tuple([bodies.terms.ground(part, binding) for part in head.parts])
@@ -57,7 +57,7 @@ class _Recursion:
         self.rules: dict[Formula, dict[object, tuple[Formula, ...]]] = {}
         self.queue: list[Atom] = []
 
-    def ground(self, clauses: list[Clause]) -> None:
+    def ground(self, clauses: list[PlannedRule]) -> None:
         triggers: dict[Signature, list] = {signature: [] for signature in self.group}
         for clause in clauses:
             for literal in clause.rule.body:
@@ -75,7 +75,7 @@ class _Recursion:
                     self._add(clause, self.bodies.instances(steps, binding))
         self._resolve(clauses[0].rule.at)
 
-    def _add(self, clause: Clause, instances: list[tuple[Binding, Formula]]) -> None:
+    def _add(self, clause: PlannedRule, instances: list[tuple[Binding, Formula]]) -> None:
         for binding, condition in instances:
             atom = signature, arguments = _head(clause, binding, self.bodies)
             table = self.bodies.tables[signature]

@@ -13,14 +13,14 @@ from c3g.language.text import Mistake
 MAX_VARIABLES = 200
 
 
-class Step(NamedTuple):
+class PlannedLiteral(NamedTuple):
     literal: Node
     position: int  # in the body as written
     assigns: bool = False  # an equation, turned so that its left side takes the value of its right
-    inner: tuple[tuple[Step, ...], ...] = ()  # a plan for a `not`, or for each element of an aggregate
+    inner: tuple[tuple[PlannedLiteral, ...], ...] = ()  # for a `not`, or for each element of an aggregate
 
 
-Plan = tuple[Step, ...]
+Plan = tuple[PlannedLiteral, ...]
 
 
 def variables(nodes: Iterable[Node]) -> set[str]:
@@ -43,10 +43,10 @@ def plan(body: Sequence[Node], bound: set[str], outputs: Sequence[Node] = ()) ->
     scope = bound | _exposed([*body, *outputs])
     needs = [variables([literal]) & scope if scope else scope for literal in body]
     waiting = list(range(len(body)))
-    steps: list[Step] = []
+    steps: list[PlannedLiteral] = []
 
     def take(literal: Node, position: int, assigns: bool = False) -> None:
-        steps.append(Step(literal, position, assigns, _inner_plans(literal, bound)))
+        steps.append(PlannedLiteral(literal, position, assigns, _inner_plans(literal, bound)))
         bound.update(needs[position])
 
     while waiting:

@@ -11,7 +11,7 @@ from c3g.language.graphs import components
 from c3g.language.parser import parse
 from c3g.language.plan import Plan, plan_rule
 from c3g.language.rewrite import Simplifier, expand
-from c3g.language.syntax import Budget, Node, Rule, descendants
+from c3g.language.syntax import GroundingLimit, Node, Rule, descendants
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.language.values import write_name
@@ -42,7 +42,7 @@ UNRESERVED: set[Signature] = {("special", 2)}
 _USAGE = {key[0]: usage for key, (_, usage) in BUILT_IN.items() if key not in UNRESERVED}
 
 
-class Clause(NamedTuple):
+class PlannedRule(NamedTuple):
     role: str
     rule: Rule
     plan: Plan
@@ -56,14 +56,14 @@ class Clause(NamedTuple):
 class Program:
     def __init__(self, text: Text) -> None:
         self.text = text
-        self.clauses: list[Clause] = []  # all but the helpers, in the file's order
-        self.helpers: dict[Signature, list[Clause]] = {}
+        self.clauses: list[PlannedRule] = []  # all but the helpers, in the file's order
+        self.helpers: dict[Signature, list[PlannedRule]] = {}
         self.needs: dict[Signature, dict[Signature, None]] = {}
         self.used: dict[Signature, Node] = {}
         with text.blamed():
             parsed = parse(text)
             self.const_names = {name: term.at for name, term in parsed.constants.items()}
-            self.written = expand(parsed.rules, parsed.constants, Budget())
+            self.written = expand(parsed.rules, parsed.constants, GroundingLimit())
             own = UNRESERVED & {atom.value for rule in self.written for atom in atoms(rule.body)}
             roles = [_role(rule, own) for rule in self.written]
             heads = [
@@ -72,19 +72,19 @@ class Program:
             self.symbols = {node.value for node in descendants(heads) if node.kind == "name"}
             simplifier = Simplifier(self.symbols)
             for rule, role in zip(map(simplifier.rule, self.written), roles, strict=True):
-                self._add(Clause(role, rule, plan_rule(rule)))
+                self._add(PlannedRule(role, rule, plan_rule(rule)))
             # `#defined f/0.` lets the data lack the column f.
             self.optional = {name for name, arity in parsed.defined if not arity}
             self._check_predicates(parsed.defined)
             self._check_strata()
 
-    def of(self, *roles: str) -> list[Clause]:
+    def of(self, *roles: str) -> list[PlannedRule]:
         return [clause for clause in self.clauses if clause.role in roles]
 
-    def unused(self) -> list[Clause]:
+    def unused(self) -> list[PlannedRule]:
         return [clause for key, clauses in self.helpers.items() if key not in self.used for clause in clauses]
 
-    def _add(self, clause: Clause) -> None:
+    def _add(self, clause: PlannedRule) -> None:
         needs = {}
         if clause.role == "helper":
             self.helpers.setdefault(clause.head.value, []).append(clause)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count, product
 
-from c3g.language.syntax import Budget, Node, Rule, branch, descendants, is_call
+from c3g.language.syntax import GroundingLimit, Node, Rule, branch, descendants, is_call
 from c3g.language.text import Mistake
 
 ARITHMETIC = ("sum", "product", "power", "minus", "absolute")
@@ -22,7 +22,7 @@ def is_anonymous(variable: str) -> bool:
     return variable.startswith("#_")
 
 
-def expand(rules: Iterable[Rule], constants: Mapping[str, Node], budget: Budget) -> list[Rule]:
+def expand(rules: Iterable[Rule], constants: Mapping[str, Node], budget: GroundingLimit) -> list[Rule]:
     """The rules with their constants put in, and one copy for each choice from their pools."""
     values: dict[str, tuple[Node, int]] = {}
 
@@ -51,7 +51,7 @@ def expand(rules: Iterable[Rule], constants: Mapping[str, Node], budget: Budget)
     return expanded
 
 
-def _choices(nodes: tuple[Node, ...], budget: Budget, at: int) -> list[tuple[Node, ...]]:
+def _choices(nodes: tuple[Node, ...], budget: GroundingLimit, at: int) -> list[tuple[Node, ...]]:
     options = [_unpool(node, budget) for node in nodes]
     copies = math.prod(map(len, options))
     if copies > 1:
@@ -59,7 +59,7 @@ def _choices(nodes: tuple[Node, ...], budget: Budget, at: int) -> list[tuple[Nod
     return list(product(*options))
 
 
-def _unpool(node: Node, budget: Budget) -> list[Node]:
+def _unpool(node: Node, budget: GroundingLimit) -> list[Node]:
     if not node.parts:
         return [node]
     _refuse_always_true(node)

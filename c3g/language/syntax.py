@@ -73,7 +73,7 @@ class Rule(NamedTuple):
         return self.body if self.head is None else (self.head, *self.body)
 
 
-class Budget:
+class GroundingLimit:
     """Stops rules that would ground for ever, or fill the memory."""
 
     def __init__(self) -> None:

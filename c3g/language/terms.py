@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from c3g.language.formulas import Sum, Term
 from c3g.language.ground import Kind
-from c3g.language.syntax import Budget, Node, is_call
+from c3g.language.syntax import GroundingLimit, Node, is_call
 from c3g.language.text import Mistake
 from c3g.language.values import (
     MAX_BITS,
@@ -28,13 +28,13 @@ from c3g.language.values import (
 Binding: TypeAlias = dict[str, Ground]
 
 
-class Feature(NamedTuple):
+class FeatureTerm(NamedTuple):
     name: str
     was: bool = False
 
 
 class Linear(NamedTuple):
-    coefficients: dict[Feature, Number]
+    coefficients: dict[FeatureTerm, Number]
     constant: Number = 0
 
     def as_sum(self, at: int) -> Sum:
@@ -43,7 +43,7 @@ class Linear(NamedTuple):
         return Sum(terms, amount(self.constant, at, divisor=self.constant != 0))
 
 
-Operand: TypeAlias = Ground | Feature | Linear
+Operand: TypeAlias = Ground | FeatureTerm | Linear
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
@@ -56,7 +56,7 @@ class Terms:
     """Evaluates terms. Unless `complete`, a name outside the vocabulary is a feature of unknown kind."""
 
     def __init__(
-        self, vocabulary: Mapping[str, Kind], complete: bool, symbols: Collection[str], budget: Budget
+        self, vocabulary: Mapping[str, Kind], complete: bool, symbols: Collection[str], budget: GroundingLimit
     ) -> None:
         self.vocabulary = vocabulary
         self.complete = complete
@@ -97,7 +97,7 @@ class Terms:
                 self.budget.spend(symbol.size // 4, node.at)
                 return symbol
         value = self.operand(node, binding)
-        if isinstance(value, Feature | Linear):
+        if isinstance(value, FeatureTerm | Linear):
             raise Mistake(node.at, "This must be a fixed value, so it cannot read a feature.")
         return value
 
@@ -105,42 +105,42 @@ class Terms:
         """The term in a comparison, where a feature's name stands for its value."""
         match node.kind:
             case "name" if self.is_feature(node.value):
-                return Feature(node.value)
+                return FeatureTerm(node.value)
             case "name" if node.value not in self.symbols:
                 raise self.unknown_feature(node.value, node.at)
             case "call" if is_call(node, "was"):
-                return Feature(self.feature(node.parts[0], binding).name, True)
+                return FeatureTerm(self.feature(node.parts[0], binding).name, True)
             case "call" if is_call(node, "change"):
                 now = self.feature(node.parts[0], binding)
                 self.linear(now, node.parts[0].at)
-                return Linear({now: 1, Feature(now.name, True): -1})
+                return Linear({now: 1, FeatureTerm(now.name, True): -1})
             case "constant" | "variable" | "name" | "call":
                 return self.ground(node, binding)
         return self._arithmetic(node, binding)
 
-    def feature(self, node: Node, binding: Binding) -> Feature:
+    def feature(self, node: Node, binding: Binding) -> FeatureTerm:
         """The feature that a term names."""
         if is_call(node, "was"):
-            return Feature(self.feature(node.parts[0], binding).name, True)
+            return FeatureTerm(self.feature(node.parts[0], binding).name, True)
         value = self.ground(node, binding) if node.kind in ("name", "variable", "constant") else None
         name = name_of(value)
         if name is None:
             raise Mistake(node.at, "A feature's name must stand here.")
         if not self.is_feature(name):
             raise self.unknown_feature(name, node.at)
-        return Feature(name)
+        return FeatureTerm(name)
 
     def lifted(self, value: Operand) -> Operand:
         """A variable that holds a feature's name stands for the feature, as the name would."""
         if isinstance(value, Symbol) and not value.arguments and self.is_feature(value.name):
-            return Feature(value.name)
+            return FeatureTerm(value.name)
         return value
 
     def linear(self, value: Any, at: int) -> Linear:
         value = self.lifted(value)
         if isinstance(value, Linear):
             return value
-        if isinstance(value, Feature):
+        if isinstance(value, FeatureTerm):
             if self.kind(value.name).categories is not None:
                 raise Mistake(
                     at,
@@ -185,7 +185,7 @@ def listing(words: Iterable[str], most: int = 12) -> str:
 
 def combined(parts: Iterable[tuple[Number, Linear]], at: int) -> Linear:
     """The sum of each expression times its factor."""
-    coefficients: dict[Feature, Number] = {}
+    coefficients: dict[FeatureTerm, Number] = {}
     constant: Number = 0
     for factor, part in parts:
         constant = bounded(constant + factor * part.constant, at)

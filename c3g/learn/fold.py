@@ -14,17 +14,17 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.language.formulas import AllOf, Formula, Helper, Not
 from c3g.language.ground import Decision, Source
-from c3g.learn.literals import Literal, Table
+from c3g.learn.literals import Literal, SlottedFrame
 from c3g.models.forms import DecisionList
 from c3g.models.rules.text import as_value
 
 
 @dataclass(frozen=True)
-class Rule:
+class DefaultRule:
     """Holds when all its literals do, and none of its exceptions."""
 
     literals: tuple[Literal, ...]
-    exceptions: tuple[Rule, ...] = ()
+    exceptions: tuple[DefaultRule, ...] = ()
 
 
 def learn_rules(X: pd.DataFrame, y: Any, ratio: float = 0.5, tail: float = 0.005) -> DecisionList:
@@ -37,7 +37,7 @@ def learn_rules(X: pd.DataFrame, y: Any, ratio: float = 0.5, tail: float = 0.005
     _check(X, y)
     codes, found = pd.factorize(np.asarray(y, dtype=object), sort=True)
     labels = [as_value(label, "Each label in y") for label in found]
-    learner = Learner(Table(X), ratio, least=tail * len(X))
+    learner = Learner(SlottedFrame(X), ratio, least=tail * len(X))
     rules, otherwise = learner.two_classes(codes) if len(labels) == 2 else learner.many_classes(codes)
     names = (f"ab{number}" for number in count(1) if f"ab{number}" not in X.columns)
     decisions = [
@@ -69,19 +69,19 @@ def _check(X: pd.DataFrame, y: Any) -> None:
 class Learner:
     """Rows are arrays of positions in the table, and classes are codes."""
 
-    table: Table
+    table: SlottedFrame
     ratio: float
     least: float  # the fewest positives that a rule must cover
 
-    def two_classes(self, codes: np.ndarray) -> tuple[list[tuple[int, Rule]], int]:
+    def two_classes(self, codes: np.ndarray) -> tuple[list[tuple[int, DefaultRule]], int]:
         """Rules for the larger class, and the class of the rows that they leave."""
         larger = int(np.bincount(codes).argmax())
         rules = self.rule_set(np.flatnonzero(codes == larger), np.flatnonzero(codes != larger))
         return [(larger, rule) for rule in rules], 1 - larger if rules else larger
 
-    def many_classes(self, codes: np.ndarray) -> tuple[list[tuple[int, Rule]], int]:
+    def many_classes(self, codes: np.ndarray) -> tuple[list[tuple[int, DefaultRule]], int]:
         """One rule at a time, for the largest class among the remaining rows that has one."""
-        rules: list[tuple[int, Rule]] = []
+        rules: list[tuple[int, DefaultRule]] = []
         rows = np.arange(len(codes))
         while found := self._next_decision(rows, codes[rows]):
             rules.append(found)
@@ -91,23 +91,23 @@ class Learner:
             rules.pop()
         return rules, otherwise
 
-    def _next_decision(self, rows: np.ndarray, codes: np.ndarray) -> tuple[int, Rule] | None:
+    def _next_decision(self, rows: np.ndarray, codes: np.ndarray) -> tuple[int, DefaultRule] | None:
         for code in np.argsort(-np.bincount(codes), kind="stable"):
             if rule := self.rule(rows[codes == code], rows[codes != code]):
                 return int(code), rule
         return None
 
-    def rule_set(self, positives: np.ndarray, negatives: np.ndarray) -> list[Rule]:
+    def rule_set(self, positives: np.ndarray, negatives: np.ndarray) -> list[DefaultRule]:
         rules = []
         while rule := self.rule(positives, negatives):
             rules.append(rule)
             positives = positives[~self.covers(rule, positives)]
         return rules
 
-    def rule(self, positives: np.ndarray, negatives: np.ndarray) -> Rule | None:
+    def rule(self, positives: np.ndarray, negatives: np.ndarray) -> DefaultRule | None:
         least = max(self.least, 1)
         literals: list[Literal] = []
-        exceptions: list[Rule] = []
+        exceptions: list[DefaultRule] = []
         while len(positives) >= least and (literal := self.table.best(positives, negatives)):
             literals.append(literal)
             positives = positives[self.table.holds(literal, positives)]
@@ -118,7 +118,7 @@ class Learner:
         rule = self._tidy(literals, exceptions)
         return rule if literals and self.covers(rule, positives).sum() >= least else None
 
-    def covers(self, rule: Rule, rows: np.ndarray) -> np.ndarray:
+    def covers(self, rule: DefaultRule, rows: np.ndarray) -> np.ndarray:
         covered = np.ones(len(rows), bool)
         for literal in rule.literals:
             covered &= self.table.holds(literal, rows)
@@ -126,19 +126,19 @@ class Learner:
             covered &= ~self.covers(exception, rows)
         return covered
 
-    def formula(self, rule: Rule, names: Iterator[str]) -> Formula:
+    def formula(self, rule: DefaultRule, names: Iterator[str]) -> Formula:
         parts = [self.table.formula(literal) for literal in rule.literals]
         if rule.exceptions:
             name = next(names)
             parts.append(Not(Helper(name, tuple(self.formula(each, names) for each in rule.exceptions))))
         return AllOf(tuple(parts))
 
-    def _tidy(self, literals: list[Literal], exceptions: list[Rule]) -> Rule:
+    def _tidy(self, literals: list[Literal], exceptions: list[DefaultRule]) -> DefaultRule:
         """Moves one-literal exceptions into the body, and drops the literals that another implies."""
         simple = [rule for rule in exceptions if len(rule.literals) == 1 and not rule.exceptions]
         body = dict.fromkeys([*literals, *(self.table.negate(rule.literals[0]) for rule in simple)])
         needed = [one for one in body if not any(self._implies(other, one) for other in body if other != one)]
-        return Rule(tuple(needed), tuple(rule for rule in exceptions if rule not in simple))
+        return DefaultRule(tuple(needed), tuple(rule for rule in exceptions if rule not in simple))
 
     def _implies(self, strong: Literal, weak: Literal) -> bool:
         if self.table.column[strong.slot] != self.table.column[weak.slot]:

@@ -15,7 +15,7 @@ from c3g.models.rules.text import as_value
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """`column op value`, or its negation. The value is a slot of `Table`."""
+    """`column op value`, or its negation. The value is a slot of `SlottedFrame`."""
 
     slot: int
     op: Operator
@@ -58,7 +58,7 @@ def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[float], list
     return np.array([*(position[value] for value in values), len(position)])[codes], numbers, categories
 
 
-class Table:
+class SlottedFrame:
     """A frame with a slot for each distinct value of each column, so that one count serves all literals."""
 
     def __init__(self, frame: pd.DataFrame) -> None:

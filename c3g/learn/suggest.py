@@ -17,8 +17,8 @@ from c3g.files import write_new
 from c3g.language.rules import Rules
 from c3g.language.unknown import means_unknown
 from c3g.language.values import write_name, write_value
-from c3g.learn.fold import Learner, Rule, require_shares
-from c3g.learn.literals import Table
+from c3g.learn.fold import DefaultRule, Learner, require_shares
+from c3g.learn.literals import SlottedFrame
 from c3g.learn.numbers import FEW_NUMBERS, special_codes
 from c3g.models.rules.text import write_literal
 
@@ -115,7 +115,8 @@ def _candidates(
     known = data[data[feature].notna()]
     if known.empty:
         return
-    table, rows, least = Table(known.drop(columns=feature)), np.arange(len(known)), min_support * len(data)
+    table = SlottedFrame(known.drop(columns=feature))
+    rows, least = np.arange(len(known)), min_support * len(data)
     # `!=` also holds for a missing value, which says nothing against the rule.
     is_present = [f"not missing({write_name(feature)})"] if len(known) < len(data) else []
     name = write_name(feature)
@@ -123,7 +124,7 @@ def _candidates(
         precision = max(min_precision, 1 - MISSES_KEPT * (1 - holds.mean()))
         learner = Learner(table, ratio=1 / precision - 1, least=least * precision)
         for rule in learner.rule_set(rows[holds], rows[~holds]):
-            obeys = holds[learner.covers(Rule(rule.literals), rows)]
+            obeys = holds[learner.covers(DefaultRule(rule.literals), rows)]
             if len(rule.literals) > MAX_CONDITIONS or len(obeys) < least or obeys.mean() < precision:
                 continue
             if _chance(len(obeys), obeys.mean(), holds.mean()) > CHANCE:
@@ -151,7 +152,7 @@ def _conclusions(column: pd.DataFrame, least: float) -> Iterator[tuple[str, np.n
 
     Marks for a missing value go together too, but that is how the data was recorded, and no rule.
     """
-    table, codes = Table(column), _codes(column.iloc[:, 0])
+    table, codes = SlottedFrame(column), _codes(column.iloc[:, 0])
     if table.is_number.sum() <= FEW_NUMBERS:
         slots = table.slots[:, 0]
         for slot in np.flatnonzero(np.bincount(slots) >= max(least, 2)):

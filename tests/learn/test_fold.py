@@ -17,7 +17,7 @@ from c3g import C3GError, FoldSE, RuleModel, datasets
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import AllOf, Compare, Helper, Missing, Not, walk
 from c3g.learn.fold import Learner
-from c3g.learn.literals import Literal, Table
+from c3g.learn.literals import Literal, SlottedFrame
 
 
 def messy_frame(random, size):
@@ -56,7 +56,7 @@ def test_the_best_literal_is_as_pure_as_any_by_brute_force(seed):
         tp, fp, fn, tn = (int(held[side == s].sum()) for held in (truth(test), ~truth(test)) for s in (0, 1))
         return sqrt(tp * fp) + sqrt(tn * fn) if tp and tn and tp + tn >= fp + fn else np.inf
 
-    table = Table(frame)
+    table = SlottedFrame(frame)
     best = table.formula(table.best(np.flatnonzero(side == 0), np.flatnonzero(side == 1)))
     assert impurity(best) == min(min(impurity(test), impurity(Not(test))) for test in every_test(frame))
 
@@ -64,7 +64,7 @@ def test_the_best_literal_is_as_pure_as_any_by_brute_force(seed):
 def test_tidying_a_rule_keeps_its_meaning():
     random = np.random.default_rng(0)
     frame = messy_frame(random, 200)
-    table, truth = Table(frame), truth_of(frame)
+    table, truth = SlottedFrame(frame), truth_of(frame)
     literals = [
         Literal(slot, op, negated)
         for slot, is_number in enumerate(table.is_number)

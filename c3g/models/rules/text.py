@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from c3g.errors import C3GError
 from c3g.language.formulas import (
@@ -35,7 +36,7 @@ def as_value(value: Any, role: str) -> Value:
     """A Python value that rules can spell, for a numpy one too."""
     if isinstance(value, np.str_ | np.bool_ | np.integer | np.floating):
         value = value.item()
-    if not isinstance(value, str | int | float) or value != value:
+    if not isinstance(value, str | int | float) or pd.isna(value):
         raise C3GError(f"{role} must be text, a number or a bool, not {value!r}.")
     return value
 
