@@ -101,6 +101,8 @@ class Explainer:
         retrained: Sequence[Any] | None = None,
         common_sense: bool = True,
         also: Also | None = None,
+        weights: Weights | None = None,
+        max_cost: float | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
     ) -> Explanation:
@@ -109,7 +111,7 @@ class Explainer:
         The margin is widened until the model accepts the share `stability` of the result's near neighbours;
         or, given `retrained` models, until that share of them accepts the result.
         """
-        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         batch = self._batch(self._binder.record(row), target, limits)
         return Explanation(plans(batch, stability, retrained, common_sense), 0)
 
@@ -125,12 +127,14 @@ class Explainer:
         retrained: Sequence[Any] | None = None,
         common_sense: bool = True,
         also: Also | None = None,
+        weights: Weights | None = None,
+        max_cost: float | None = None,
         time_limit: float | None = None,
         work_limit: float | None = None,
         n_jobs: int = 1,
     ) -> Explanations:
         """`plan` for each row of `frame`. The limits on time and work are for each row."""
-        limits = Limits(actionable, max_changes, time_limit, work_limit, also)
+        limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         batch = self._batch(as_frame(frame, "frame"), target, limits)
         return Explanations(plans(batch, stability, retrained, common_sense, n_jobs))
 

@@ -67,7 +67,11 @@ def under_common_sense(query: Query, voters: tuple[BoundModel, ...]) -> Query:
     features = []
     for usual, asked, new in zip(query.causal.features, query.features, drafted.causal.features, strict=True):
         own = asked.declarations[len(usual.declarations) :]  # such as the bans of `actionable=`
-        features.append(new.variant(declarations=(*new.declarations, *own)) if own else new)
+        features.append(
+            new
+            if asked is usual
+            else new.variant(declarations=(*new.declarations, *own), weight=asked.weight)
+        )
     requirements = Requirement(drafted, query.target), *others
     return replace(query, requirements=requirements, features=tuple(features))
 

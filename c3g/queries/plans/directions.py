@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from c3g.causal import grid
-from c3g.language.formulas import reads
+from c3g.language.formulas import Compare, reads, walk
 from c3g.language.values import write_name, write_value
 from c3g.learn.numbers import FEW_NUMBERS
 from c3g.models.forms import DecisionList
@@ -41,6 +41,7 @@ class Directions:
             if not read.isdisjoint(self.causal.downstream([position]))
             and not self.causal.features[position].declared("increasing", "decreasing")
             and self.causal.names[position] not in tied
+            and np.ptp(data.known(position)) > 0  # else the data says nothing of it
         ]
         self.dependence = Dependence(models, target, len(self.positions), data.twins)
         numbers = [
@@ -73,9 +74,10 @@ class Directions:
         feature, amounts = self.causal.features[position], self.data.known(position)
         values = points_of(amounts)
         if self.is_rules or position in self.causal.ruled:  # a rule may speak of values that few people have
-            values = np.union1d(values, feature.known_span or ())
-            values = values[(values >= amounts.min()) | np.isin(values, feature.range)]
-            values = values[(values <= amounts.max()) | np.isin(values, feature.range)]
+            low, high = feature.range if feature.declared("range") else (amounts.min(), amounts.max())
+            tests = [test for test in walk(self.causal.bodies) if isinstance(test, Compare)]
+            named = [float(test.value) for test in tests if test.feature == feature.name and test.op == "="]
+            values = np.union1d(values, np.clip([low, high, *named], low, high))
         return self.dependence.trend(position, values, amounts)
 
     def _number(self, position: int) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from math import inf
 from numbers import Real
 from typing import Any
 
@@ -34,7 +35,8 @@ def drafted_rules(query: Query, retrained: Any) -> Rules:
 def plans(batch: Batch, goal: float, retrained: Any, drafts: bool, n_jobs: int = 1) -> Findings:
     if isinstance(goal, bool) or not (isinstance(goal, Real) and 0 <= goal <= 1):
         raise C3GError(f"`stability` must be a share from 0 to 1, not {goal!r}.")
-    model, asked = batch.model, batch.query
+    # Going further than a plan says is the person's own affair, whatever it costs.
+    model, asked = batch.model, replace(batch.query, max_cost=inf)
     refits = read_refits(model, retrained)
     is_noisy = not is_hand_written(model)
     has_margin = bool(refits) or (is_noisy and is_measurable(model))

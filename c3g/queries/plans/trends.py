@@ -60,6 +60,10 @@ class Dependence:
     def trend(self, position: int, values: np.ndarray, column: np.ndarray) -> Trend:
         """`values` are those to try, in order, and `column` holds the data's."""
         curve = self._curve(position, values, column)
+        # What the user says a feature causes is no noise, however few people have the value that does it.
+        is_cause = any(position in causes for causes in self.causal.causes.values())
+        if is_cause:
+            curve = curve._replace(shares=np.full(len(values), 1 / len(values)))
         total = _variance(curve.heights, curve.shares)
         if total < self.weak**2:
             return Trend("none")
@@ -76,7 +80,7 @@ class Dependence:
         if fit(smooth) < FIT or strength < self.weak:
             return Trend("none")
         # A weak trend that people's own scores do not show is an artefact of correlated columns.
-        if strength < STRONG and self._association(position, values, smooth) < ASSOCIATION:
+        if strength < STRONG and not is_cause and self._association(position, values, smooth) < ASSOCIATION:
             return Trend("none")
         top = np.flatnonzero(smooth == smooth.max())
         if smooth is not monotone:

@@ -133,3 +133,10 @@ def test_special_codes_stand_apart(values, codes):
 )
 def test_round_steps_are_in_scale_and_multiples_of_the_finest(values, finest, step):
     assert next(iter(round_steps(values.astype(float), finest)), None) == step
+
+
+def test_a_cause_that_hardly_anybody_has_yet_stays_open():
+    model, _, rows = lender("linear")
+    rules = c3g.Rules.parse("indirect(income).  range(lucky, 0, 2000).  income >= 90000 :- lucky >= 2000.")
+    plan = c3g.Explainer(model, X, rules=rules).plan(rows.iloc[0], actionable="lucky")
+    assert (plan.state.lucky, plan.state.income) == (2000, 90000)

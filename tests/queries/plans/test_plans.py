@@ -197,3 +197,13 @@ def test_bad_options_are_named(options, message):
     _, explainer, rows = lender("linear")
     with pytest.raises(c3g.C3GError, match=message):
         explainer.plan(rows.iloc[0], **options)
+
+
+def test_one_call_can_reprice_a_plan_or_cap_its_cost():
+    _, explainer, rows = lender("linear")
+    rows = rows[rows.debt > 10_000].head(2)
+    usual, repriced = explainer.plans(rows), explainer.plans(rows, weights={"debt": 0.1})
+    assert (repriced.cost < usual.cost).all() and (repriced.states.debt < rows.debt).all()
+    assert repriced.changes.cost.sum() == pytest.approx(repriced.cost.sum())
+    capped = explainer.plan(rows.iloc[0], max_cost=0.8 * usual.cost.iloc[0])
+    assert capped.cost <= 0.8 * usual.cost.iloc[0] and capped.stability < usual.stability.iloc[0]
