@@ -16,10 +16,18 @@ def is_code(name: str, codes: Iterable[float], was: bool = False) -> Formula:
     return any_of(Compare(name, "=", code, was) for code in codes)
 
 
+def off_the_codes(features: Iterable[Feature]) -> tuple[Constraint, ...]:
+    """That no value changes to a code."""
+    return tuple(
+        Constraint(all_of([Changed(d.feature), is_code(d.feature, map(float, d.arguments))]), d.source)
+        for feature in features
+        for d in feature.declared("special")
+    )
+
+
 def with_special_codes(rules: GroundRules, features: Mapping[str, Feature]) -> GroundRules:
     """Nothing ends on a code. An effect or shift that would compute with one does not apply."""
-    declarations = [each for feature in features.values() for each in feature.declared("special")]
-    if not declarations:
+    if not any(feature.special for feature in features.values()):
         return rules
 
     def only_on_amounts(body: Formula, read: list[tuple[str, bool]]) -> Formula:
@@ -31,10 +39,7 @@ def with_special_codes(rules: GroundRules, features: Mapping[str, Feature]) -> G
         replace(each, body=only_on_amounts(each.body, [*summed(each), (each.feature, True)]))
         for each in rules.shifts
     ]
-    landings = [
-        Constraint(all_of([Changed(d.feature), is_code(d.feature, map(float, d.arguments))]), d.source)
-        for d in declarations
-    ]
+    landings = off_the_codes(features.values())
     return replace(
         rules, effects=tuple(effects), shifts=tuple(shifts), constraints=(*rules.constraints, *landings)
     )

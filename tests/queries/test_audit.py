@@ -104,6 +104,12 @@ def test_audits_of_rule_models(seed):
     assert_agrees(problem, audited(problem, seed))
 
 
+@pytest.mark.seeds(15)
+def test_audits_with_special_codes(seed):
+    problem = whole_steps(seed, linear=seed % 3 == 2, special=True)
+    assert_agrees(problem, audited(problem, seed))
+
+
 @pytest.mark.seeds(6)
 def test_audits_of_trees_and_linear_models(seed):
     problem = whole_steps(f"fitted {seed}")

@@ -16,6 +16,7 @@ from c3g.causal.domains import extent, finest_step
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
+from c3g.causal.special import off_the_codes
 from c3g.errors import C3GError
 from c3g.language.ground import GroundRules, Source
 from c3g.queries.relaxation import fillable
@@ -74,7 +75,7 @@ def scopes(model: BoundModel, names: tuple[str, ...]) -> tuple[Scope, Scope]:
         else feature.lifting(*feature.declared("immutable", "increasing", "decreasing", "range"))
         for feature in features
     ]
-    unruled = model.under(free, GroundRules(effects, causal.rules.shifts))
+    unruled = model.under(free, GroundRules(effects, causal.rules.shifts, off_the_codes(free)))
     return Scope("changes", ruled, ruled.causal), Scope("forbidden", unruled, ruled.causal)
 
 
