@@ -37,7 +37,10 @@ steps(Feature, Steps)           :- sets(Feature, Value), written(Feature, Value,
 
 follows(Feature) :- changed(Feature), not acts(Feature).
 
-% ---- Misspelt names ----
+% ---- Declarations that are added ----
+
+% No action may put back what an effect has moved.
+:- immutable(Feature), acts(Feature).
 
 #defined unread/1.  % a column that neither the model nor a rule reads
 

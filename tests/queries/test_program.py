@@ -39,6 +39,11 @@ def solved(text):
     return values, costs[0] / scale
 
 
+def is_past_the_cap(text, cost):
+    cap = re.search(r"No price is written as more than ([\d,.]+), so", text)
+    return cap and cost >= float(cap[1].replace(",", ""))
+
+
 def assert_agrees(problem, target="yes", model=None, added="", keeps=lambda result: True):
     """`keeps` tells which interventions the `added` text allows."""
     explainer = problem.explainer(model)
@@ -46,13 +51,16 @@ def assert_agrees(problem, target="yes", model=None, added="", keeps=lambda resu
     for row in problem.rows[: None if model is None else 2]:
         if predict([row]) == [target]:
             continue
-        answer = solved(explainer.program(problem.record(row), target, **problem.options) + added)
+        text = explainer.program(problem.record(row), target, **problem.options)
+        answer = solved(text + added)
         allowed = filter(keeps, brute_force.reaching(problem, row, target, predict))
         best = min(allowed, key=lambda result: brute_force.rank(problem, result), default=None)
         assert (answer is None) == (best is None), problem
         if best:
             result = brute_force.apply(problem, row, brute_force.exact(problem, answer[0]))
             assert result.admissible and keeps(result) and predict([result.state]) == [target], problem
+            if added and is_past_the_cap(text, best.cost):
+                continue
             assert brute_force.rank(problem, result) == brute_force.rank(problem, best), problem
             assert answer[1] == pytest.approx(float(best.cost), rel=1e-5, abs=1e-5)
 
@@ -96,7 +104,7 @@ def test_an_added_constraint_on_a_value_gives_the_cheapest_that_meets_it(seed):
     assert_agrees(problem, added=added, keeps=keeps)
 
 
-@pytest.mark.seeds(15)
+@pytest.mark.seeds(21)
 def test_an_added_declaration_is_obeyed(seed):
     problem = random_problem(f"declared {seed}", shifts=seed % 3 == 2)
     for row in problem.rows[:2]:
@@ -111,7 +119,7 @@ def test_an_added_declaration_is_obeyed(seed):
             if best:
                 result = brute_force.apply(fixed, row, brute_force.exact(problem, answer[0]))
                 assert result.admissible and problem.predict([result.state]) == ["yes"], problem
-                assert result.cost == best.cost or "No price is written" in text, problem
+                assert result.cost == best.cost or is_past_the_cap(text, best.cost), problem
 
 
 def loan(rules="", threshold=60000):
