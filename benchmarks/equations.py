@@ -49,13 +49,17 @@ def settle(states, noise, acted):
     return states
 
 
-def measure(model, data, noise, rows, rules, target):
+def measure(model, data, noise, rows, rules, margin):
+    """`margin` is the least probability that an answer must have, or "plan"."""
     explainer = c3g.Explainer(model, data, rules=rules, immutable="age")
     explainer.counterfactual(data.iloc[0], time_limit=0.25)
+    ask, target = (
+        (explainer.plan, 1) if margin == "plan" else (explainer.counterfactual, c3g.Probability(1, margin))
+    )
     answers, ms = [], []
     for label in rows.index:
         with watching_predict():
-            answer, own_ms, _ = timed(explainer.counterfactual, rows.loc[[label]], target, time_limit=5)
+            answer, own_ms, _ = timed(ask, rows.loc[[label]], target, time_limit=5)
         answers.append(answer)
         ms.append(own_ms)
     found = np.array([answer.state is not None for answer in answers])
@@ -82,10 +86,10 @@ def run(quick=False):
         rows = data[model.predict(data) == 0].head(10 if quick else 100)
         fitted = {"none": [], "fitted": [c3g.fit_equations(data, GRAPH)]}
         limits = {"all": [], "root causes": [c3g.Rules.parse(f"indirect({'; '.join(MECHANISMS)}).")]}
-        for acted, equations, least in product(limits, fitted, (0.5, 0.8, 0.95)):
-            rules, target = limits[acted] + fitted[equations], c3g.Probability(1, least)
-            table[acted, equations, least] = measure(model, data, noise, rows, rules, target)
-    names = ["actions on", "equations", "least probability"]
+        for acted, equations, margin in product(limits, fitted, (0.5, 0.8, "plan")):
+            rules = limits[acted] + fitted[equations]
+            table[acted, equations, margin] = measure(model, data, noise, rows, rules, margin)
+    names = ["actions on", "equations", "margin"]
     return pd.DataFrame.from_dict(table, orient="index").rename_axis(names)
 
 
