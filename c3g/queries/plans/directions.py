@@ -85,12 +85,14 @@ class Directions:
         trend = self.trends.get(position)
         if trend is None:
             yield f"indirect({name}).  % its numbers seem to be codes; if so, declare it categorical"
+        elif trend.shape == "collinear":
+            yield self._no_action(position)
         elif trend.shape == "none":
             yield from self._pushed(position) or [self._no_action(position)]
         elif is_two_sided(self.target):
             return
         elif trend.shape == "peaks":
-            peak = write_value(self._rounded(position, trend.best))
+            peak = write_value(self._rounded(position, trend.peak))
             yield f":- change({name}) > 0, {name} > {peak}{unless}.  % it helps most at about {peak}"
             yield f":- change({name}) < 0, {name} < {peak}{unless}."
         elif unless:

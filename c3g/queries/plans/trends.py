@@ -25,14 +25,16 @@ CHANCE, MOST_BY_CHANCE = 2.5, 0.1  # a model fits trends of up to about this / s
 FIT = 0.6  # the share of the curve's variance that a trend must explain
 PEAK_GAIN = 0.2  # a peak must explain this much more than a straight rise or fall does, and be no faint one
 ASSOCIATION = 0.05  # a rank correlation that supports a trend
+COLLINEAR = 0.8  # the share of a feature's variance that the others explain: a variance inflation of 5
+MOST_DUMMIES = 10  # for a category, in that regression
 MOST_TIERS = 5
 
 Twins = Mapping[int, tuple[int, Mapping[float, float]]]  # a feature -> one that repeats it, and in what words
 
 
 class Trend(NamedTuple):
-    shape: Literal["rises", "falls", "peaks", "none"]
-    best: float = np.nan  # the value beyond which there is nothing more to gain
+    shape: Literal["rises", "falls", "peaks", "none", "collinear"]
+    peak: float = np.nan
 
 
 class Curve(NamedTuple):
@@ -79,13 +81,16 @@ class Dependence:
         strength = _variance(smooth, curve.shares) ** 0.5
         if fit(smooth) < FIT or strength < self.weak:
             return Trend("none")
-        # A weak trend that people's own scores do not show is an artefact of correlated columns.
-        if strength < STRONG and not is_cause and self._association(position, values, smooth) < ASSOCIATION:
+        # A trend that people's own scores do not show may be an artefact of correlated columns.
+        is_doubtful = not is_cause and self._association(position, values, smooth) < ASSOCIATION
+        if is_doubtful and strength < STRONG:
             return Trend("none")
+        if is_doubtful and self._explained_by_others(position) > COLLINEAR:
+            return Trend("collinear")
+        if smooth is monotone:
+            return Trend("rises" if smooth[-1] > smooth[0] else "falls")
         top = np.flatnonzero(smooth == smooth.max())
-        if smooth is not monotone:
-            return Trend("peaks", values[top[len(top) // 2]])
-        return Trend("rises", values[top[0]]) if smooth[-1] > smooth[0] else Trend("falls", values[top[-1]])
+        return Trend("peaks", values[top[len(top) // 2]])
 
     def tiers(self, position: int, codes: np.ndarray, column: np.ndarray) -> list[list[float]]:
         """The categories in groups, from the least helpful up. Within a group they are alike."""
@@ -130,6 +135,22 @@ class Dependence:
         if len(scores) < 2 or not (np.ptp(expected) and np.ptp(scores)):
             return 0.0
         return float(np.corrcoef(expected, scores)[0, 1])
+
+    def _explained_by_others(self, position: int) -> float:
+        """The adjusted R squared of the feature's regression on the others that the model reads."""
+        rows = self.examples[~self.causal.features[position].blank(self.examples[:, position])]
+        columns = [np.ones(len(rows))]
+        for other in self.models[0].read:
+            feature, column = self.causal.features[other], rows[:, other]
+            if feature.unordered:
+                columns += [column == code for code in range(min(len(feature.codes), MOST_DUMMIES))]
+            elif other != position:
+                columns.append(np.where(feature.blank(column), 0.0, column - feature.typical) / feature.width)
+        own, design = rows[:, position], np.column_stack(columns)
+        if len(own) < 2 * len(columns) or not np.ptp(own):
+            return 0.0
+        coefficients, _, rank, _ = np.linalg.lstsq(design, own)
+        return float(1 - ((own - design @ coefficients) ** 2).sum() / (len(own) - rank) / own.var(ddof=1))
 
 
 def points_of(amounts: np.ndarray) -> np.ndarray:

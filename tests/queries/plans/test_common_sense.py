@@ -140,3 +140,12 @@ def test_a_cause_that_hardly_anybody_has_yet_stays_open():
     rules = c3g.Rules.parse("indirect(income).  range(lucky, 0, 2000).  income >= 90000 :- lucky >= 2000.")
     plan = c3g.Explainer(model, X, rules=rules).plan(rows.iloc[0], actionable="lucky")
     assert (plan.state.lucky, plan.state.income) == (2000, 90000)
+
+
+@pytest.mark.parametrize(("noise", "line"), [(0.1, "indirect(debt)."), (1.0, "decreasing(debt).")])
+def test_a_trend_against_the_data_counts_unless_other_columns_determine_the_feature(noise, line):
+    income, own = np.random.default_rng(0).normal(size=(2, 1500))
+    data = pd.DataFrame({"income": income, "debt": income + noise * own})
+    model = LogisticRegression().fit(data, income > 0)
+    model.coef_ = np.array([[3.0, -1.0]])
+    assert line in drafted(model, data, True)
