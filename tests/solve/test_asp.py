@@ -54,7 +54,8 @@ def test_ctrl_c_does_not_wait_for_grounding(monkeypatch, released):
     ground, calls = clingo.Control.ground, []
 
     def interrupted(control):
-        _thread.interrupt_main()
+        if not released.is_set():  # after a very early interrupt, the next call grounds again
+            _thread.interrupt_main()
         calls.append(released.wait(60))
         ground(control)
 

@@ -48,7 +48,7 @@ class CellSearch:
         self, query: Query, row: np.ndarray, given: InstancePart, budget: Budget
     ) -> tuple[Solution, Instance]:
         """`given` is the row's part from `Instances.of_rows`. Also gives the instance that was solved."""
-        if budget.work < inf:  # what earlier rows have taught would change how far the work goes
+        if query.work_limit < inf:  # what earlier rows have taught would change how far the work goes
             self._solved.clear()
             self.solver.forget()
         scale, found = weights.FINEST_SCALE, UNKNOWN

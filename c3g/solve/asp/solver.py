@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from math import inf
 from typing import Any, NamedTuple
 
 import clingo
@@ -18,6 +17,7 @@ from c3g.solve.budget import POLL, Budget, in_background
 OPTIONS = ["--warn=none", "--heuristic=Domain", "--dom-mod=false,opt", "--no-init-moms"]
 SOLVES_PER_CONTROL = 400  # weights pile up inside clasp, so it is started afresh now and then
 QUICK_CONFLICTS = 500  # most searches end within these, and need no thread to watch the clock
+QUICK_WORK = 0.001  # for such a search, since asking clingo for its true count takes longer than it did
 CONFLICTS_PER_UNIT = 30_000  # of work
 
 
@@ -114,7 +114,10 @@ class ClingoSolver:
         # An interrupted call leaves clasp unfit for use, so until this one ends, a renewal is due.
         solves, self._solves = self._solves, SOLVES_PER_CONTROL
         try:
-            complete = budget.work == inf and self._control.solve(on_model=on_model, on_last=keep).exhausted
+            complete = False
+            if budget.work * CONFLICTS_PER_UNIT > QUICK_CONFLICTS:
+                complete = self._control.solve(on_model=on_model, on_last=keep).exhausted
+                budget.spend(QUICK_WORK if complete else QUICK_CONFLICTS / CONFLICTS_PER_UNIT)
             complete = complete or self._search_at_length(keep, budget)
         except RuntimeError as error:
             if "weight too large" in str(error):
