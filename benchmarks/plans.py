@@ -186,7 +186,7 @@ def summary(table):
     lines = table[table.part == "survival"]
     ours, people = (lines[name].map("{:.0f}".format) for name in ("survive %", "accepted people survive %"))
     cells = lines.assign(cell=ours + " (" + people + ")").pivot(index="model", columns="data", values="cell")
-    return cells.loc[lines.model.unique(), lines.data.unique()]
+    return cells.reindex(index=[*ESTIMATORS, *RULE_LEARNERS], columns=list(FIXED)).fillna("not run")
 
 
 if __name__ == "__main__":
