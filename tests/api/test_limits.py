@@ -109,7 +109,7 @@ def test_the_size_of_a_rule_model(monkeypatch):
 
 
 def test_shifts_in_an_audit_without_rows():
-    with pytest.raises(c3g.C3GError, match="the limit without a row is 8"):
+    with pytest.raises(c3g.C3GError, match="more than 256 ways, which is the limit without a row"):
         explainer("n(1..9). x += I :- n(I), change(y) > I.").audit(["y"])
 
 

@@ -55,11 +55,11 @@ def test_alternatives_all_satisfy_the_second_model():
     assert [explained(each).changes.feature.tolist() for each in alternatives(batch, 3)] == [["a"], ["c"]]
 
 
-def test_blockers_name_what_only_the_second_model_needs():
+def test_blockers_name_a_second_model_that_cannot_be_satisfied():
     batch = batch_of(tree(DATA.a >= 5), tree(DATA.b.between(2, 3)), "step(b, 5).")
     blockers = explained(batch.solve()).blockers
-    assert [each.text for each in blockers] == ["b moves in steps of 5"]
-    assert blockers.answer.state.to_dict() == {"a": 5, "b": 2, "c": 0}
+    assert [each.text for each in blockers] == ["the DecisionTreeClassifier must give True"]
+    assert blockers.answer.state.to_dict() == {"a": 5, "b": 0, "c": 0}
 
 
 def test_an_even_if_flips_only_the_first_target():
