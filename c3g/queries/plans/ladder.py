@@ -150,7 +150,7 @@ def _work_for_a_rung(query: Query) -> float:
     if not _is_exact(query):
         return WORK_FOR_A_BLACK_BOX
     if all(isinstance(model.form, DecisionList) for model in models):
-        return inf  # rules are soon settled, and clingo is far quicker when it need not count its work
+        return inf  # rules are soon settled
     if any(isinstance(model.form, Scores) and not model.is_ensemble for model in models):
         return WORK_FOR_A_MILP
     nodes = sum(len(model.forest.arrays.nodes) for model in models if model.is_ensemble)
