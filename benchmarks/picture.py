@@ -41,7 +41,7 @@ def draw(table):
     axes[0].barh(
         places, table["median ms"] - table["own ms"], 0.75, left=table["own ms"], color="white", alpha=0.55
     )
-    axes[0].set_title(f"{PANELS['median ms']} (log scale; pale: predict)", loc="left", size=10)
+    axes[0].set_title(f"{PANELS['median ms']}\n(log scale; pale: in predict)", loc="left", size=10)
     axes[0].set_yticks(places, table.tool, size=9)
     for model, place in zip(table.model, places, strict=True):
         if place == places[table.model == model].max():
