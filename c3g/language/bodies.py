@@ -22,7 +22,7 @@ Arguments: TypeAlias = tuple[Ground, ...]
 Outcomes: TypeAlias = Iterator[tuple[Binding, Formula]]
 
 
-class Relation:
+class AtomTable:
     """The atoms of one helper that can hold, each with its condition."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Bodies:
         self.terms = terms
         self.budget = terms.budget
         self.comparisons = Comparisons(terms)
-        self.tables: dict[Signature, Relation] = {}
+        self.tables: dict[Signature, AtomTable] = {}
 
     def instances(self, plan: Plan, binding: Binding) -> list[tuple[Binding, Formula]]:
         # Conditions are kept as a chain of (position, condition, earlier), which instances share.

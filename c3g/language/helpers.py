@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from c3g.language.bodies import Arguments, Bodies, Relation, Signature
+from c3g.language.bodies import Arguments, AtomTable, Bodies, Signature
 from c3g.language.formulas import FALSE, TRUE, AllOf, Formula, Helper
 from c3g.language.graphs import components
 from c3g.language.logic import all_of, helper
@@ -21,7 +21,7 @@ def ground_helpers(program: Program, wanted: Iterable[Signature], bodies: Bodies
     """Fills `bodies.tables` for the wanted helpers and all that they need."""
     for group in components(program.needs, wanted):
         clauses = [clause for signature in group for clause in program.helpers.get(signature, ())]
-        bodies.tables.update({signature: Relation() for signature in group})
+        bodies.tables.update({signature: AtomTable() for signature in group})
         if len(group) > 1 or group[0] in program.needs.get(group[0], ()):
             _Recursion(set(group), bodies).ground(clauses)
             continue

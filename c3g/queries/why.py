@@ -20,11 +20,11 @@ from c3g.results.wording import capital, said
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
-from c3g.solve.freed_slopes import FreedSlopes
+from c3g.solve.linear_reachability import LinearReachability
 from c3g.solve.memo import memoized
 
 
-class Freed(Protocol):
+class Reachability(Protocol):
     def can_reach(self, state: np.ndarray, free: np.ndarray, budget: Budget) -> tuple[bool | None, float]:
         """Whether the `free` features can give the target, or None; and a bound on the margin to spare."""
 
@@ -59,7 +59,7 @@ def _abductive(
 
     Frees one value after another, and holds it again where the outcome could then be one of the `others`.
     """
-    searches = [_freed(model, other) for other in others]
+    searches = [_reachability(model, other) for other in others]
 
     def can_flip(free: np.ndarray, budget: Budget) -> tuple[bool | None, float]:
         verdict: bool | None = False
@@ -89,12 +89,12 @@ def _abductive(
 
 
 @memoized
-def _freed(model: BoundModel, target: Target) -> Freed:
+def _reachability(model: BoundModel, target: Target) -> Reachability:
     if model.is_ensemble:
-        from c3g.solve.trees.freed_trees import FreedTrees  # only tree ensembles pay for loading numba
+        from c3g.solve.trees.reachability import TreeReachability  # only tree ensembles pay for loading numba
 
-        return FreedTrees(model_alone(model), target)
-    return FreedSlopes(model_alone(model), target)
+        return TreeReachability(model_alone(model), target)
+    return LinearReachability(model_alone(model), target)
 
 
 def _is_unbounded(model: BoundModel, position: int) -> bool:

@@ -15,7 +15,7 @@ from c3g.solve.query import Query, Requirement
 HELD = Source("held at the row's value")
 
 
-class FreedSlopes:
+class LinearReachability:
     """A linear model adds up over its features, so each free one can take its best value on its own."""
 
     def __init__(self, model: BoundModel, target: Target) -> None:

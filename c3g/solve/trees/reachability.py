@@ -13,7 +13,7 @@ from c3g.solve.query import Query
 from c3g.solve.trees.search import FlatModels, TreeSearch
 
 
-class FreedTrees:
+class TreeReachability:
     """The tree search without a cutoff, which stops at the first answer. `model` has no rules."""
 
     def __init__(self, model: BoundModel, target: Target) -> None:
