@@ -6,7 +6,7 @@ import brute_force
 import pandas as pd
 import pytest
 from brute_force import place, rank
-from random_problems import assert_cheapest, checked, random_problem, shown
+from random_problems import assert_extremes, checked, random_problem, shown
 
 import c3g
 
@@ -43,17 +43,7 @@ def test_the_extreme_value_is_reached_at_the_least_cost(seed):
     problem, limits = problem_and_limits("extreme", seed)
     explainer, row = problem.explainer(), problem.rows[0]
     allowed = semifactuals(problem, row, limits)
-    for feature in problem.features:
-        if row[feature.name] is None or (feature.categories and not feature.ordered):
-            continue
-        own = place(feature, row[feature.name])
-        for aim, sign in ("maximize", 1), ("minimize", -1):
-            gains = [sign * (place(feature, result.state[feature.name]) - own) for result in allowed]
-            most = max(gains, default=0)
-            furthest = [result for result, gain in zip(allowed, gains, strict=True) if gain == most > 0]
-            print(aim, feature.name, limits)
-            answer = explainer.semifactual(problem.record(row), **{aim: feature.name}, **limits)
-            assert_cheapest(problem, row, answer, furthest)
+    assert_extremes(problem, row, explainer, allowed, limits)
 
 
 def on_the_way(problem, row, results, way):

@@ -45,6 +45,12 @@ def assert_best(backend, case, solution):
         assert solution.proved, f"{case}\n{solution}"
 
 
+def assert_all_conform(cases):
+    for case in cases:
+        for backend in filter(case.supported_by, portfolio.BACKENDS):
+            assert_best(backend, case, case.solve(backend))
+
+
 def assert_conforms(kind, seed, backend):
     for case in supported(backend, kind, seed):
         assert_best(backend, case, case.solve(backend))
@@ -66,9 +72,7 @@ def test_a_fitted_model(seed, kind, backend):
 @pytest.mark.parametrize("kind", SAMPLE)
 @pytest.mark.seeds(10)
 def test_special_codes(seed, kind):
-    for case in random_cases(kind, seed, special=True):
-        for backend in filter(case.supported_by, portfolio.BACKENDS):
-            assert_best(backend, case, case.solve(backend))
+    assert_all_conform(random_cases(kind, seed, special=True))
 
 
 @pytest.mark.parametrize("backend", portfolio.BACKENDS)
@@ -81,9 +85,7 @@ def test_two_requirements(seed, kind, backend):
 @pytest.mark.parametrize("kind", SAMPLE)
 @pytest.mark.seeds(4)
 def test_structural_equations(seed, kind):
-    for case in random_cases(kind, seed, special=seed % 3 == 1, equations=True):
-        for backend in filter(case.supported_by, portfolio.BACKENDS):
-            assert_best(backend, case, case.solve(backend))
+    assert_all_conform(random_cases(kind, seed, special=seed % 3 == 1, equations=True))
 
 
 @pytest.mark.parametrize("backend", portfolio.BACKENDS)

@@ -303,3 +303,20 @@ def assert_cheapest(problem, row, answer, allowed):
     result = checked(problem, row, answer, allowed)
     assert answer.lower_bound <= best.cost + 1e-5, failure()
     assert (answer.status, rank(result)) == ("optimal", rank(best)), failure()
+
+
+def assert_extremes(problem, row, explainer, allowed, limits):
+    """Each ordered feature is taken as far as any `allowed` result takes it, at the least cost."""
+    for feature in problem.features:
+        if row[feature.name] is None or (feature.categories and not feature.ordered):
+            continue
+        own = brute_force.place(feature, row[feature.name])
+        for aim, sign in ("maximize", 1), ("minimize", -1):
+            gains = [
+                sign * (brute_force.place(feature, result.state[feature.name]) - own) for result in allowed
+            ]
+            most = max(gains, default=0)
+            furthest = [result for result, gain in zip(allowed, gains, strict=True) if gain == most > 0]
+            print(aim, feature.name, limits)
+            answer = explainer.semifactual(problem.record(row), **{aim: feature.name}, **limits)
+            assert_cheapest(problem, row, answer, furthest)

@@ -2,8 +2,7 @@
 
 import brute_force
 import pytest
-from brute_force import place
-from random_problems import assert_cheapest, checked, random_problem
+from random_problems import assert_cheapest, assert_extremes, checked, random_problem
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -55,16 +54,7 @@ def test_the_extreme_value_is_reached_at_the_least_cost(way, seed):
     problem, explainer, model = learned(f"extreme {way}", seed)
     row, limits = problem.rows[0], {"actionable": None, "max_changes": (1, 2, None)[seed % 3]}
     allowed = brute_force.reaching(problem, row, model([row])[0], model, **limits)
-    for feature in problem.features:
-        if row[feature.name] is None or (feature.categories and not feature.ordered):
-            continue
-        own = place(feature, row[feature.name])
-        for aim, sign in ("maximize", 1), ("minimize", -1):
-            gains = [sign * (place(feature, result.state[feature.name]) - own) for result in allowed]
-            most = max(gains, default=0)
-            furthest = [result for result, gain in zip(allowed, gains, strict=True) if gain == most > 0]
-            answer = explainer.semifactual(problem.record(row), **{aim: feature.name}, **limits)
-            assert_cheapest(problem, row, answer, furthest)
+    assert_extremes(problem, row, explainer, allowed, limits)
 
 
 @pytest.mark.seeds(10)
