@@ -5,7 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 # imbalanced-learn's Pipeline differs from scikit-learn's only in skipping its samplers.
-KNOWN_LIBRARIES = frozenset({"sklearn", "imblearn", "xgboost", "lightgbm", "wittgenstein", "c3g"})
+KNOWN_LIBRARIES = frozenset(
+    {
+        *("sklearn", "imblearn", "category_encoders", "feature_engine"),
+        *("xgboost", "lightgbm", "catboost", "interpret", "optbinning"),
+        *("wittgenstein", "imodels", "foldrpp", "foldrm", "c3g"),
+    }
+)
 _PUBLIC_METHODS = ("predict", "predict_proba", "decision_function", "transform")
 # A subclass may replace these, and any method with "fit" in its name, and still predict as its base does.
 _HARMLESS_METHODS = ("get_params", "set_params", "score", "get_feature_names_out", "_more_tags")
@@ -13,6 +19,11 @@ _HARMLESS_METHODS = ("get_params", "set_params", "score", "get_feature_names_out
 
 def library_of(thing: Any) -> str:
     return _home(type(thing))
+
+
+def known_library_of(thing: Any) -> str:
+    """That of its class, or of the nearest base class from a known library. Empty if there is none."""
+    return next((_home(base) for base in type(thing).__mro__ if _home(base) in KNOWN_LIBRARIES), "")
 
 
 def inherits(thing: Any, library: str, name: str) -> bool:

@@ -19,7 +19,6 @@ from c3g.models.conversion.parsed import Link, ParsedEstimator
 from c3g.models.conversion.splits import RawColumns
 from c3g.models.conversion.trees import tree_scores
 from c3g.models.forms import Model, Scores
-from c3g.models.importers.boosters import BoosterAdapter
 from c3g.models.importers.inputs import (
     Categories,
     known_categories,
@@ -27,6 +26,7 @@ from c3g.models.importers.inputs import (
     offered_categories,
     with_examples,
 )
+from c3g.models.importers.readers import adapter_of, parse_estimator
 from c3g.models.importers.reference import Reference
 from c3g.models.importers.self_check import check_import
 from c3g.models.layout import REFUSALS, Layout
@@ -63,7 +63,7 @@ class EstimatorImporter:
             _check_fitted(part)
         if not hasattr(self._estimator, "predict"):
             raise C3GError(f"The model ends in a {type(self._estimator).__name__}, which has no `predict`.")
-        self._adapter = _adapter(self._estimator)
+        self._adapter = adapter_of(self._estimator)
         is_bare_booster = self._adapter is not None and self._adapter.booster is model
         asked = self._adapter if is_bare_booster else model
         first = self._transformers[0] if self._transformers else self._adapter or self._estimator
@@ -132,9 +132,7 @@ class EstimatorImporter:
     def _parse(self, matrix: Matrix) -> ParsedEstimator:
         if self._adapter is not None:
             return self._adapter.parse(matrix, self._data)
-        from c3g.models.importers.sklearn import parse_sklearn
-
-        parsed = parse_sklearn(self._estimator, matrix.columns)
+        parsed = parse_estimator(self._estimator, matrix.columns)
         return replace(parsed, takes_missing=False) if matrix.sparse else parsed
 
     def _precision(self, types: ColumnTypes) -> Precision:
@@ -209,18 +207,6 @@ def _check_fitted(estimator: Any) -> None:
             check_is_fitted(estimator)
         except NotFittedError:
             raise C3GError(f"The {type(estimator).__name__} is not fitted. Call its `fit` first.") from None
-
-
-def _adapter(estimator: Any) -> BoosterAdapter | None:
-    if inherits(estimator, "xgboost", "Booster") or inherits(estimator, "xgboost", "XGBModel"):
-        from c3g.models.importers.xgboost import XGBoostAdapter
-
-        return XGBoostAdapter(estimator)
-    if inherits(estimator, "lightgbm", "Booster") or inherits(estimator, "lightgbm", "LGBMModel"):
-        from c3g.models.importers.lightgbm import LightGBMAdapter
-
-        return LightGBMAdapter(estimator)
-    return None
 
 
 def _classes(estimator: Any) -> tuple[Any, ...] | None:
