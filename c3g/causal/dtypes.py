@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.frames import TableKind
+
 FLOAT64, FLOAT32, OBJECT = np.dtype(np.float64), np.dtype(np.float32), np.dtype(object)
 SHORT_FLOATS = np.float32, np.float16
 
@@ -22,6 +24,7 @@ class ColumnTypes:
     dtypes: Mapping[str, Any] = field(default_factory=dict)
     # The ways in which a column of categories writes a missing value, where that is not simply NaN.
     blanks: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    table_kind: TableKind = field(default_factory=TableKind)  # known for the data only
 
     @classmethod
     def of(cls, frame: pd.DataFrame, usual: ColumnTypes | None = None) -> ColumnTypes:
@@ -39,7 +42,9 @@ class ColumnTypes:
         blanks = {}
         for name, dtype in dtypes.items():
             written: tuple[Any, ...] = ()
-            if name in missing:
+            if usual is not None and usual.table_kind.schema and dtype.kind in "OU":
+                written = (None,)  # as a model finds the nulls of polars and Arrow
+            elif name in missing:
                 written = tuple({id(blank): blank for blank in map(_blank_like, missing[name])}.values())
                 if not written and usual is not None:
                     written = usual.blanks.get(name, ())

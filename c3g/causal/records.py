@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isnan
 from typing import Any, TypeAlias
 
@@ -11,9 +11,10 @@ import pandas as pd
 
 from c3g.causal.columns import check_names
 from c3g.causal.dtypes import FLOAT64, OBJECT, SHORT_FLOATS, ColumnTypes, numpy_dtype
+from c3g.causal.frames import Frame, in_pandas, to_pandas
 from c3g.errors import C3GError
 
-Row: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
+Row: TypeAlias = Mapping[str, Any] | pd.Series | Frame
 _FLOATS = float, np.floating
 _NUMBERS = *_FLOATS, int, np.integer, np.bool_
 
@@ -36,20 +37,27 @@ class RecordReader:
     def read(self, row: Row) -> Record:
         if isinstance(row, Record):
             return row
-        if isinstance(row, pd.DataFrame):
-            return self._from_frame(row)
+        if isinstance(row, np.ndarray | np.void):
+            row = self.frame(np.asarray(row)[None] if row.ndim == (not row.dtype.names) else row, "row")
         if isinstance(row, pd.Series):
             record = Record(zip(map(str, row.index.tolist()), row.to_numpy(), strict=True))
             if len(record) < len(row):
                 check_names(row.rename(str).to_frame().T)
         elif isinstance(row, Mapping):
             record = Record(zip(map(str, row), row.values(), strict=True))
+        elif isinstance(frame := in_pandas(row), pd.DataFrame):
+            return self._from_frame(frame)
         else:
             raise C3GError(
-                f"`row` must be a dict, a Series or a one-row DataFrame, not {type(row).__name__}."
+                "`row` must be a dict, a pandas Series, an array or a one-row DataFrame, "
+                f"not {type(row).__name__}."
             )
         record.types = _own_types(record) if self.usual is None else self._into_usual(record, self.usual)
         return record
+
+    def frame(self, rows: Frame, argument: str) -> pd.DataFrame:
+        """An array has the data's columns, in their order."""
+        return as_frame(rows, argument, list(self.usual.dtypes) if self.usual else None)
 
     def _from_frame(self, row: pd.DataFrame) -> Record:
         if len(row) != 1:
@@ -114,10 +122,9 @@ class _Column:
         return (self.numeric.type(np.nan), self.dtype) if self.numeric.kind == "f" else (np.nan, FLOAT64)
 
 
-def as_frame(frame: Any, argument: str) -> pd.DataFrame:
+def as_frame(table: Frame, argument: str, names: Sequence[Any] | None = None) -> pd.DataFrame:
     """A frame of our own, so that later edits to the user's cannot reach the results."""
-    if not isinstance(frame, pd.DataFrame):
-        raise C3GError(f"`{argument}` must be a pandas DataFrame, not {type(frame).__name__}.")
+    frame = to_pandas(table, argument, names)
     labels = frame.columns.tolist()
     are_text = all(type(label) is str for label in labels)
     frame = frame.set_axis(frame.columns if are_text else [str(label) for label in labels], axis=1)
