@@ -10,6 +10,7 @@ import pandas as pd
 from joblib import delayed
 from sklearn.base import clone
 
+from c3g.causal.frames import rows_at, to_pandas
 from c3g.causal.plausible import aligned
 from c3g.errors import C3GError, check_count
 from c3g.models.libraries import inherits
@@ -30,9 +31,9 @@ def retrain(model: Any, X: Any, y: Any, n: int = 20, random_state: int = 0, *, n
     check_jobs(n_jobs)
     model = getattr(model, "best_estimator_", model)
     _check_can_refit(model)
-    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2 or not len(X):
+    table = to_pandas(X, "X")
+    if not len(table):
         raise C3GError("`X` must be a DataFrame, or an array of rows and columns, with at least one row.")
-    table = pd.DataFrame(X)
     labels = None if y is None else aligned(y, table.index, "y").reset_index(drop=True).rename("y")
 
     columns = [column for _, column in table.items() if _may_hold_categories(column)]
@@ -87,7 +88,7 @@ def _sample(size: int, columns: list[np.ndarray], random: np.random.Generator) -
 
 
 def _refitted(model: Any, X: Any, y: pd.Series | None, rows: np.ndarray, seed: int) -> Any:
-    X = X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
+    X = rows_at(X, rows)
     y = None if y is None else y.iloc[rows].reset_index(drop=True)
     try:
         if _is_wittgenstein(model):  # whose `get_params` leaves some out

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from c3g.causal.frames import Frame, to_pandas
 from c3g.errors import C3GError, did_you_mean
 from c3g.files import write_new
 from c3g.language.rules import Rules
@@ -43,7 +44,7 @@ class Candidate:
 
 
 def suggest_rules(
-    data: pd.DataFrame,
+    data: Frame,
     features: Sequence[str],
     *,
     immutable: Collection[str] = (),
@@ -57,6 +58,7 @@ def suggest_rules(
     rules: then it is a constraint. With `path`, the text is also written to that new file.
     """
     require_shares(min_support=min_support, min_precision=min_precision)
+    data = to_pandas(data, "data")
     features, immutable = (
         known_columns(features, data, "features"),
         known_columns(immutable, data, "immutable"),
