@@ -46,6 +46,11 @@ class Layout:
     numbers: frozenset[str] = frozenset()  # the columns that the model is known to read as numbers
     examples: Mapping[str, Any] = field(default_factory=dict)  # for each column, a value that the model takes
 
+    def ask(self, method: Callable[[Any], Output], frame: pd.DataFrame, refusals: Any = REFUSALS) -> Output:
+        """`call`, with the kind of table that the data came in, unless the model needs pandas' categories."""
+        fed = method if self.category_dtypes else self.usual.table_kind.feeding(method)
+        return self.call(fed, frame, refusals)
+
     def call(self, method: Callable[[Any], Output], frame: pd.DataFrame, refusals: Any = REFUSALS) -> Output:
         """`method` of the frame. Only if it refuses the frame's dtypes does it get plainer ones."""
         try:

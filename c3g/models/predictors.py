@@ -59,7 +59,7 @@ class FunctionPredictor:
     def _output(self, frame: pd.DataFrame) -> np.ndarray:
         if self.layout is None:
             return np.asarray(self.function(frame.infer_objects().copy()))
-        return np.asarray(self.layout.call(self.function, frame, refusals=Exception))
+        return np.asarray(self.layout.ask(self.function, frame, refusals=Exception))
 
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle  # it takes lambdas too
@@ -101,7 +101,7 @@ class EstimatorPredictor:
 
     def _call(self, method: str, frame: pd.DataFrame) -> Any:
         bound = getattr(self.estimator, method)
-        return bound(frame.infer_objects().copy()) if self.layout is None else self.layout.call(bound, frame)
+        return bound(frame.infer_objects().copy()) if self.layout is None else self.layout.ask(bound, frame)
 
     def _ask(self, method: str, frame: pd.DataFrame) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):

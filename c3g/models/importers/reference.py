@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from c3g.causal.dtypes import ColumnTypes
+from c3g.causal.frames import Frame, TableKind
 from c3g.causal.records import as_frame
 
 
@@ -17,12 +18,14 @@ class Reference(NamedTuple):
     types: ColumnTypes
 
     @classmethod
-    def of(cls, given: pd.DataFrame | None) -> Reference:
+    def of(cls, given: Frame | None) -> Reference:
         if given is None:
             return cls(None, {}, ColumnTypes())
         data = as_frame(given, "data")
-        labels = {str(label): label for label in given.columns if not isinstance(label, str)}
-        types = ColumnTypes.of(data)
+        own = given.columns if isinstance(given, pd.DataFrame) else ()
+        labels = {str(label): label for label in own if not isinstance(label, str)}
+        kind = TableKind.of(given)
+        types = ColumnTypes.of(data, ColumnTypes(table_kind=kind))
         # A single row has its missing values written in one way.
         first_blanks = {name: blanks[:1] for name, blanks in types.blanks.items()}
-        return cls(data, labels, ColumnTypes(types.dtypes, first_blanks))
+        return cls(data, labels, ColumnTypes(types.dtypes, first_blanks, kind))

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.dtypes import SHORT_FLOATS
+from c3g.causal.frames import in_pandas
 from c3g.models.libraries import inherits
 from c3g.models.pipelines.structure import branches, unwrap
 
@@ -28,7 +29,7 @@ def run_steps(transformers: Sequence[Any], rows: Any) -> tuple[StepDtypes, Any]:
         if inherits(transformer, "sklearn", "ColumnTransformer"):
             for _, part, positions in branches(transformer):
                 dtypes |= run_steps(unwrap(part), _selected(transformer, rows, positions))[0]
-        rows = transformer.transform(rows.copy())  # some work in place
+        rows = in_pandas(transformer.transform(rows.copy()))  # some work in place
         if type(transformer).__name__ in (*_COMPUTING, *_COMPARING):
             dtype = rows.dtypes.iloc[0] if isinstance(rows, pd.DataFrame) else rows.dtype
             if dtype.type in SHORT_FLOATS:
