@@ -15,6 +15,7 @@ from c3g.language.evaluate import Truth
 from c3g.language.formulas import FALSE, TRUE, Formula, Value, reads
 from c3g.language.ground import Decision
 from c3g.language.logic import all_of, any_of, negated
+from c3g.models.curves import Curve
 from c3g.models.rounding_error import RoundingError
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
@@ -82,6 +83,8 @@ class Scores:
     vote: float = 0.0
     # Noise that grows with the values. Binding the model to its features adds it to `noise`.
     rounding: RoundingError | None = None
+    # Gives the second class's probability, or the prediction. `link` then only tells the scale of the score.
+    curve: Curve | None = None
 
     @property
     def is_ensemble(self) -> bool:
@@ -122,4 +125,6 @@ class Model:
     opaque_because: str = ""  # for a black box: the part that cannot be imported exactly
     types: ColumnTypes = field(default_factory=ColumnTypes)  # the form holds for frames of these types
     widens_to: Mapping[str, np.dtype] = field(default_factory=dict)  # by column; see `Feature.widens_to`
+    special_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # that it knows, by column
     name: str = "model"  # for people to read
+    structure: str = ""  # likewise, where a count of the form's trees would mislead

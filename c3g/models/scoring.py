@@ -113,6 +113,8 @@ def predictions(form: Scores, scored: np.ndarray, regressor: bool = False) -> np
 
     Scores within the model's noise of each other are tied, and a tie goes to the first class.
     """
+    if regressor and form.curve is not None:
+        return form.curve(scored[:, 0])
     if regressor:
         return np.exp(scored[:, 0]) if form.link == "exp" else scored[:, 0]
     if scored.shape[1] == 1:
@@ -123,6 +125,9 @@ def predictions(form: Scores, scored: np.ndarray, regressor: bool = False) -> np
 def probabilities(form: Scores, scored: np.ndarray) -> np.ndarray | None:
     """From a classifier's `scores`: (rows, classes), or None where the scores have no such reading."""
     binary = scored.shape[1] == 1
+    if form.curve is not None:
+        second = form.curve(scored)
+        return np.hstack([1 - second, second])
     if form.link == "identity":
         return np.hstack([0.5 - scored, 0.5 + scored]) if binary else scored
     if form.link is None:

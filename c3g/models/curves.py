@@ -1,0 +1,54 @@
+"""A model's output as a rising function of its one score: a calibration, or a regressor's link."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from c3g.models.bisection import LARGEST, last_alike
+
+Elementwise: TypeAlias = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A chain of functions that never fall. Each comes with the most that the model's own may differ by."""
+
+    stages: tuple[tuple[Elementwise, float], ...] = ()
+
+    def then(self, function: Elementwise, error: float = 0.0) -> Curve:
+        return Curve((*self.stages, (function, error)))
+
+    def __call__(self, scores: np.ndarray, side: int = 0) -> np.ndarray:
+        """With `side` 1 or -1, the most or the least that the model's own output can be."""
+        with np.errstate(over="ignore"):
+            for function, error in self.stages:
+                scores = function(scores) + side * error
+        return scores
+
+    def spread(self, scores: np.ndarray, noise: float) -> np.ndarray:
+        """How far the model's own output may be from the curve, if its scores are within `noise` of these."""
+        return self(scores + noise, 1) - self(scores - noise, -1)
+
+    def thresholds(self, sign: int, holds: Elementwise) -> tuple[float, float]:
+        """The least `sign * score` at which the output may pass a test, and the least at which it must.
+
+        The test `holds` for all outputs above some value if `sign` is 1, and below some value if it is -1.
+        """
+        return self._least(sign, holds, sign), self._least(sign, holds, -sign)
+
+    def _least(self, sign: int, holds: Elementwise, side: int) -> float:
+        def passes(signed: np.ndarray) -> np.ndarray:
+            return holds(self(sign * signed, side))
+
+        first, last = np.array([-LARGEST]), np.array([LARGEST])
+        if passes(first)[0]:
+            return -np.inf
+        return float(np.nextafter(last_alike(passes, first, last)[0], np.inf)) if passes(last)[0] else np.inf
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-scores))
