@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.feature import Cost, Feature
+from c3g.causal.frames import in_pandas
 from c3g.causal.model import CausalModel
 from c3g.causal.plausible import aligned, holds_one_each
 from c3g.causal.rows import Rows
@@ -144,9 +145,10 @@ def labels_by_row(target: Any, rows: Rows, model: BoundModel) -> np.ndarray | No
 
     A Series does, and so does a list or an array that is as long as the frame and repeats a label.
     """
-    if not isinstance(rows, pd.DataFrame) or not isinstance(target, pd.Series | np.ndarray | list | tuple):
+    is_series = isinstance(in_pandas(target), pd.Series)
+    if not isinstance(rows, pd.DataFrame) or not (is_series or isinstance(target, np.ndarray | list | tuple)):
         return None
-    if not isinstance(target, pd.Series):
+    if not is_series:
         if not holds_one_each(target, len(rows)):
             return None
         if not pd.Series(target).duplicated().any():

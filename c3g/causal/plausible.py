@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.columns import as_numbers, check_names, distinct, holds_numbers
+from c3g.causal.frames import Frame, in_pandas, to_pandas
 from c3g.causal.schema import Evidence, describe
 from c3g.errors import C3GError, did_you_mean
 
 
 def plausible_range(
-    X: pd.DataFrame, y: Any, label: Any, q: tuple[float, float] = (0.05, 0.95)
+    X: Frame, y: Any, label: Any, q: tuple[float, float] = (0.05, 0.95)
 ) -> dict[str, tuple[float, float]]:
     """For each column of numbers, its quantiles `q` among the rows whose `y` is `label`; for `ranges=`.
 
@@ -35,11 +36,9 @@ def plausible_range(
     return ranges
 
 
-def in_class(X: pd.DataFrame, y: Any, label: Any) -> tuple[pd.DataFrame, np.ndarray]:
+def in_class(X: Frame, y: Any, label: Any) -> tuple[pd.DataFrame, np.ndarray]:
     """`X` with its names as text, and which of its rows have the label."""
-    if not isinstance(X, pd.DataFrame):
-        raise C3GError(f"`X` must be a pandas DataFrame, not {type(X).__name__}.")
-    X = X.rename(columns=str)
+    X = to_pandas(X, "X").rename(columns=str)
     check_names(X)
     codes, labels = distinct(aligned(y, X.index, "y").rename("y"))
     if not pd.api.types.is_scalar(label) or pd.isna(label) or label not in labels:
@@ -61,10 +60,10 @@ def aligned(values: Any, index: pd.Index, argument: str) -> pd.Series:
         return values.iloc[places].set_axis(index)
     if not holds_one_each(values, len(index)):
         raise C3GError(f"`{argument}` must hold one value for each of the {len(index):,} rows.")
-    return pd.Series(values, index)
+    return pd.Series(in_pandas(values)).set_axis(index)
 
 
 def holds_one_each(values: Any, rows: int) -> bool:
     if isinstance(values, list | tuple):
         return len(values) == rows and all(map(pd.api.types.is_scalar, values))
-    return np.shape(values) == (rows,)
+    return np.shape(in_pandas(values)) == (rows,)

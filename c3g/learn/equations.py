@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.columns import as_numbers, distinct
+from c3g.causal.frames import Frame, to_pandas
 from c3g.causal.schema import Evidence, describe
 from c3g.errors import C3GError
 from c3g.files import write_new
@@ -39,12 +40,13 @@ class Region(NamedTuple):
     beyond: list[Split]
 
 
-def fit_equations(data: pd.DataFrame, graph: Any, path: str | os.PathLike[str] | None = None) -> Rules:
+def fit_equations(data: Frame, graph: Any, path: str | os.PathLike[str] | None = None) -> Rules:
     """A `~` equation for each effect in `graph`: linear where that fits, and else in a few pieces.
 
     `graph` is (cause, effect) pairs of column names, or a networkx DiGraph. With `path`, the text is also
     written to that new file.
     """
+    data = to_pandas(data, "data")
     causes = _read_graph(graph, data)
     blocks = [_equation(data, effect, names) for effect, names in causes.items()]
     text = "\n\n".join([HEADER.format(rows=len(data)), *blocks]) + "\n"

@@ -71,7 +71,9 @@ def _aligned(batch: Batch, rows: pd.DataFrame, given: Any) -> tuple[pd.DataFrame
     if isinstance(given, Explanations):
         states, has_state = as_frame(given.states, "states"), given.cost.notna().to_numpy()
     else:
-        states = as_frame(given, "states")
+        states = as_frame(given, "states", rows.columns)
+        if not isinstance(given, pd.DataFrame) and len(states) == len(rows):
+            states.index = rows.index  # it has none of its own
         has_state = states.filter(rows.columns).notna().any(axis=1).to_numpy()
     places = np.arange(len(rows))
     if not states.index.equals(rows.index):

@@ -14,6 +14,7 @@ import pandas as pd
 from c3g.causal.columns import check_spelling, distinct
 from c3g.causal.dtypes import ColumnTypes
 from c3g.causal.feature import Cost
+from c3g.causal.frames import Frame, named_for
 from c3g.causal.records import Record, RecordReader, Row
 from c3g.causal.rows import Rows, encode_frame, encode_record
 from c3g.errors import C3GError, did_you_mean
@@ -41,12 +42,12 @@ class Binder:
     def __init__(
         self,
         model: Any,
-        data: pd.DataFrame | None,
+        data: Frame | None,
         rules: Sequence[Rules],
         keywords: Sequence[Declaration],
         cost: Cost,
     ) -> None:
-        self._reference = reference = Reference.of(data)
+        self._reference = reference = Reference.of(named_for(model, data))
         self._reader = RecordReader(None if data is None else reference.types)
         self._others: Recent[Hashable, tuple[Any, GivenModel]] = Recent(MOST_MODELS)
         self._joint: Recent[Hashable, Binder] = Recent(MOST_BINDINGS)
@@ -107,6 +108,10 @@ class Binder:
     def record(self, row: Row) -> Record:
         """A single row, with the types that it is checked in and that it comes back in."""
         return self._reader.read(row)
+
+    def frame(self, rows: Frame, argument: str) -> pd.DataFrame:
+        """Several rows, as a pandas frame of our own."""
+        return self._reader.frame(rows, argument)
 
     def bind(self, rows: Rows) -> tuple[BoundModel, np.ndarray]:
         """The first BoundModel for a frame or a single record, and the rows as its states."""

@@ -122,7 +122,7 @@ def test_one_hot_columns_that_spell_no_category():
         (ROWS.reset_index(drop=True), "The index of `states`"),
         (ROWS.loc[["x", "x"]], "name none twice"),
         (ROWS.drop(columns="a"), "`states` lacks the column 'a'"),
-        (ROWS.to_numpy(), "`states` must be a pandas DataFrame"),
+        (ROWS.to_dict(), "`states` must be a pandas DataFrame"),
     ],
 )
 def test_mistakes(states, message):
