@@ -26,6 +26,7 @@ from c3g.queries.evaluation import evaluate
 from c3g.queries.leeway import leeway
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
+from c3g.queries.principal_reasons.ranking import shortfalls
 from c3g.queries.program.text import program
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
@@ -40,6 +41,7 @@ from c3g.solve.verify import Misread
 from c3g.views.explanation import Explanation
 from c3g.views.explanations import Explanations
 from c3g.views.leeway import Leeway
+from c3g.views.principal_reasons import PrincipalReasons, PrincipalReasonsByRow
 from c3g.views.what_if import WhatIf
 
 Arguments = ParamSpec("Arguments")
@@ -287,6 +289,19 @@ class Explainer:
         return why(self._keeping(row, target))
 
     @_question
+    def principal_reasons(
+        self, row: Row, target: Any = None, *, k: int = 4
+    ) -> PrincipalReasons | PrincipalReasonsByRow:
+        """Up to `k` features that hold the row's score below that of the people who were just accepted.
+
+        Given a frame, it answers for each of its rows.
+        """
+        if len(getattr(row, "shape", ())) == 2:
+            frame = as_frame(row, "row")
+            return PrincipalReasonsByRow(shortfalls(self._reading(frame, target), k), frame.index)
+        return PrincipalReasons(shortfalls(self._reading(self._binder.record(row), target), k), 0)
+
+    @_question
     def leeway(self, row: Row, target: Any = None) -> Leeway:
         """How far each feature can be moved alone with the outcome staying the same."""
         return leeway(self._keeping(row, target))
@@ -326,6 +341,10 @@ class Explainer:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
         batch = self._batch(self._binder.record(row), target, Limits(actionable, max_changes))
         return program(batch.first_query, batch.before[0])
+
+    def _reading(self, rows: Rows, target: Any) -> Batch:
+        """A question that takes no action, and so needs no values to choose among."""
+        return self._batch(rows, target, Limits(actionable=()))
 
     def _keeping(self, row: Row, target: Any) -> Batch:
         """A question whose default target is the row's own label."""

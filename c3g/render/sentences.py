@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
@@ -115,7 +117,7 @@ def _without_answer(answer: Answer) -> list[str]:
 def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list[str]:
     target = answer.target
     suppositions = [
-        f"your {action.feature.replace('_', ' ')} were {_as_given(causal, action.feature, action.after)}"
+        f"your {action.feature.replace('_', ' ')} were {as_given(causal, action.feature, action.after)}"
         for step in answer.steps
         for action in step.actions
     ]
@@ -140,12 +142,12 @@ def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list
         claim = "costliest" if answer.rank == 1 else "costliest of the other changes"
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} {claim})."]
     (reached,) = (change.after for change in changes if change.feature == answer.subject)
-    value = _as_given(causal, answer.subject, reached)
+    value = as_given(causal, answer.subject, reached)
     proof = "proved" if proved else "not proved"
     if [change.feature for change in changes] == [answer.subject]:
         return [*lines, f"That is the {answer.aim} value ({proof}), at a cost of {cost}."]
     return [*lines, f"That takes {answer.subject} to {value} ({proof} {answer.aim}), at a cost of {cost}."]
 
 
-def _as_given(causal: CausalModel, name: str, value: Any) -> str:
-    return spoken(value) if causal[name].categories is None else str(value)
+def as_given(causal: CausalModel, name: str, value: Any) -> str:
+    return spoken(value) if causal[name].categories is None or pd.isna(value) else str(value)

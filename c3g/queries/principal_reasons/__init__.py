@@ -1,0 +1,1 @@
+"""What holds a refused row back: Shapley values against the people who were just accepted."""

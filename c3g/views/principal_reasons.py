@@ -1,0 +1,109 @@
+"""What `Explainer.principal_reasons` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from c3g.render.principal_reasons import tell_reasons
+from c3g.results.plain import FORMAT, plain
+from c3g.results.principal_reasons import PrincipalReason, Shortfalls
+from c3g.results.wording import counted, indented
+
+COLUMNS = ["reason", "value", "typical", "weight", "feature"]
+MOST_PRINTED = 10
+
+
+class PrincipalReasons:
+    """What holds one row back, greatest first. A row that is `accepted` has no reasons.
+
+    It holds neither the model nor any other row.
+    """
+
+    def __init__(self, shortfalls: Shortfalls, row: int) -> None:
+        self.outcome: Any = plain(shortfalls.outcome[row])
+        self.target = shortfalls.targets[row]
+        self.accepted = bool(shortfalls.accepted[row])
+        self._reasons = shortfalls.of_row(row)
+        self._text = tell_reasons(shortfalls.causal, self.outcome, self.target, self._reasons)
+
+    def __iter__(self) -> Iterator[PrincipalReason]:
+        return iter(self._reasons)
+
+    def __len__(self) -> int:
+        return len(self._reasons)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A line for each reason, by rank. `feature` is the one whose values are shown."""
+        lines = [{**each._asdict(), **each.facts[0]._asdict()} for each in self]
+        ranks = pd.RangeIndex(1, len(lines) + 1, name="rank")
+        return pd.DataFrame(lines, ranks, COLUMNS, dtype=object).astype({"weight": float})
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(
+            {
+                "format": FORMAT,
+                "outcome": self.outcome,
+                "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
+                "accepted": self.accepted,
+                "principal_reasons": self._reasons,
+                "text": self._text,
+            }
+        )
+
+    def __str__(self) -> str:
+        return self._text
+
+    __repr__ = __str__
+
+
+class PrincipalReasonsByRow:
+    """The PrincipalReasons of each row of a frame, by position."""
+
+    def __init__(self, shortfalls: Shortfalls, index: pd.Index) -> None:
+        self._shortfalls, self._index = shortfalls, index
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __getitem__(self, position: int) -> PrincipalReasons:
+        return PrincipalReasons(self._shortfalls, range(len(self))[position])
+
+    def __iter__(self) -> Iterator[PrincipalReasons]:
+        return (self[position] for position in range(len(self)))
+
+    @property
+    def outcome(self) -> pd.Series:
+        return pd.Series(self._shortfalls.outcome, self._index, name="outcome", copy=True)
+
+    @property
+    def accepted(self) -> pd.Series:
+        return pd.Series(self._shortfalls.accepted, self._index, name="accepted", copy=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A line for each reason, under its row's index."""
+        return self._table.set_axis(self._index[self._shortfalls.ranking.row])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"answers": [reasons.to_dict() for reasons in self]}
+
+    def __repr__(self) -> str:
+        heading = f"Principal reasons for {counted(len(self), 'row')}"
+        if accepted := int(self.accepted.sum()):
+            heading += f" ({accepted:,} accepted, with none)"
+        among = self._table["reason"].value_counts().head(MOST_PRINTED)
+        first = self._table.query("rank == 1")["reason"].value_counts()
+        lines = [
+            f"{reason}: for {counted(count, 'row')}, and the first for {first.get(reason, 0):,}"
+            for reason, count in among.items()
+        ]
+        return "\n".join([heading, *indented(lines)])
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self._shortfalls.table()
