@@ -12,8 +12,9 @@ import pandas as pd
 from c3g import arguments
 from c3g.arguments import Also, Limits, Names, RulesArgument, Weights
 from c3g.causal.feature import Cost
+from c3g.causal.frames import Frame
 from c3g.causal.model import CausalModel
-from c3g.causal.records import Row, as_frame
+from c3g.causal.records import Row
 from c3g.causal.rows import Rows
 from c3g.errors import check_count
 from c3g.language.rules import Rules
@@ -75,7 +76,7 @@ class Explainer:
     def __init__(
         self,
         model: Any,
-        data: pd.DataFrame | None = None,
+        data: Frame | None = None,
         *,
         rules: RulesArgument | Iterable[RulesArgument] | None = None,
         cost: Cost = "l1",
@@ -120,7 +121,7 @@ class Explainer:
     @_question
     def plans(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         target: Any = None,
         *,
         actionable: Names | None = None,
@@ -137,7 +138,7 @@ class Explainer:
     ) -> Explanations:
         """`plan` for each row of `frame`. The limits on time and work are for each row."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
-        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
         return Explanations(plans(batch, stability, retrained, common_sense, n_jobs))
 
     @_question
@@ -170,7 +171,7 @@ class Explainer:
     @_question
     def counterfactuals(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         target: Any = None,
         *,
         actionable: Names | None = None,
@@ -184,7 +185,7 @@ class Explainer:
     ) -> Explanations:
         """`counterfactual` for each row of `frame`. The limits on time and work are for each row."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
-        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
         return Explanations(findings(batch.solve(n_jobs=n_jobs)))
 
     @_question
@@ -240,7 +241,7 @@ class Explainer:
     @_question
     def semifactuals(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         target: Any = None,
         *,
         maximize: str | None = None,
@@ -254,7 +255,8 @@ class Explainer:
     ) -> Explanations:
         """`semifactual` for each row of `frame`."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, weights=weights)
-        batch = self._batch(as_frame(frame, "frame"), target, limits, *arguments.read_aim(maximize, minimize))
+        rows = self._binder.frame(frame, "frame")
+        batch = self._batch(rows, target, limits, *arguments.read_aim(maximize, minimize))
         return Explanations(findings(batch.solve(semifactuals, n_jobs)))
 
     @_question
@@ -271,8 +273,8 @@ class Explainer:
     @_question
     def evaluate(
         self,
-        rows: pd.DataFrame,
-        states: pd.DataFrame | Explanations,
+        rows: Frame,
+        states: Frame | Explanations,
         target: Any = None,
         retrained: Sequence[Any] | None = None,
     ) -> pd.DataFrame:
@@ -280,7 +282,7 @@ class Explainer:
 
         A row that `states` lacks, or leaves wholly missing, has no answer.
         """
-        batch = self._batch(as_frame(rows, "rows"), target, Limits())
+        batch = self._batch(self._binder.frame(rows, "rows"), target, Limits())
         return evaluate(batch, self._binder, states, retrained)
 
     @_question
@@ -297,7 +299,7 @@ class Explainer:
         Given a frame, it answers for each of its rows.
         """
         if len(getattr(row, "shape", ())) == 2:
-            frame = as_frame(row, "row")
+            frame = self._binder.frame(row, "row")
             return PrincipalReasonsByRow(shortfalls(self._reading(frame, target), k), frame.index)
         return PrincipalReasons(shortfalls(self._reading(self._binder.record(row), target), k), 0)
 
@@ -310,7 +312,7 @@ class Explainer:
     def audit(
         self,
         features: Names,
-        frame: pd.DataFrame | None = None,
+        frame: Frame | None = None,
         target: Any = None,
         *,
         time_limit: float | None = None,
@@ -321,7 +323,7 @@ class Explainer:
         if frame is None:
             query = arguments.read_query(self._binder.bound_model, target, limits)
             return audit_everybody(query, _distinct(features, query.causal))
-        batch = self._batch(as_frame(frame, "frame"), target, limits)
+        batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
         return audit_rows(batch, _distinct(features, batch.query.causal))
 
     @_question
