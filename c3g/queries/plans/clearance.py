@@ -64,6 +64,11 @@ def examples(model: BoundModel) -> np.ndarray:
     return rows if model.form is not None else filled(rows)
 
 
+@memoized
+def peoples_clearance(model: BoundModel, target: Target) -> np.ndarray:
+    return clearance(model, examples(model), target)
+
+
 def _ends(model: BoundModel, target: Probability | Between) -> tuple[float, float]:
     if isinstance(target, Between):
         return target.lo, target.hi

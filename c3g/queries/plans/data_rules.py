@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.language.formulas import Compare, Sum, walk
 from c3g.language.values import write_name, write_value
@@ -20,6 +21,8 @@ from c3g.solve.bound_model import BoundModel
 MOST_CATEGORIES = 50  # in a column that takes part in an invariant
 MOST_COLUMNS = 200  # among which invariants are sought
 FEWEST_CODES = 10
+MANY_ZEROS = 0.1  # of the rows
+USUAL = 0.97  # the quantile of a number beyond which no plan leads
 ROWS_PER_VALUE = 20  # with so many, a number that the data lacks is one that does not occur
 
 
@@ -71,10 +74,21 @@ class DataRules:
                 if position not in self.causal.affected and not is_hand_written(self.model):
                     half = write_value(step / 2)
                     yield f":- changed({name}), -{half} < change({name}) < {half}."
+                    yield from self._gap_above_zero(position, step)
             elif is_free and self._has_gaps(position) and not self.holds_codes(position):
                 values = np.unique(self.known(position)).tolist()
                 others = ", ".join(f"{name} != {write_value(value)}" for value in values)
                 yield f":- changed({name}), {others}."
+
+    def _gap_above_zero(self, position: int, step: float) -> Iterator[str]:
+        """Where many people have none of an amount, hardly anybody may have just a little."""
+        amounts = self.known(position)
+        if position in self.causal.ruled or amounts.min() != 0 or np.mean(amounts == 0) < MANY_ZEROS:
+            return
+        least = float(grid.round_down(np.quantile(amounts[amounts > 0], 1 - USUAL), step))
+        if least > step:
+            name = self._name(position)
+            yield f":- changed({name}), 0 < {name} < {write_value(least)}.  % few have so little"
 
     def holds_codes(self, position: int) -> bool:
         """Whether the column's numbers seem to name categories: many, whole and scattered."""

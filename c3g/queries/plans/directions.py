@@ -13,11 +13,10 @@ from c3g.learn.numbers import FEW_NUMBERS
 from c3g.models.forms import DecisionList
 from c3g.models.targets import Target
 from c3g.queries.plans.clearance import is_two_sided
-from c3g.queries.plans.data_rules import DataRules, listed, pool, spelt, summed_together
+from c3g.queries.plans.data_rules import USUAL, DataRules, listed, pool, spelt, summed_together
 from c3g.queries.plans.trends import Dependence, Trend, points_of
 from c3g.solve.bound_model import BoundModel
 
-USUAL = 0.97  # the quantile of a number beyond which no plan leads
 FEWEST_ACCEPTED = 20  # to tell how far accepted people go
 RARE_SHARE, RARE_ROWS = 0.01, 10  # a category with fewer is no destination
 MOST_CATEGORIES = 60  # the commonest ones are ranked
@@ -102,7 +101,10 @@ class Directions:
             yield from self._usual_range(position, trend)
 
     def _pushed(self, position: int) -> list[str]:
-        """A number without a trend gives way, just far enough, to one that it may not be passed by."""
+        """A number without a trend gives way, just far enough, to one that it may not be passed by.
+
+        Where the model leans the other way, however doubtfully, it only gives way up to a common value.
+        """
         orders = [each for each in self.data.orders if each.factor == 1]
         shapes = {other: trend.shape for other, trend in self.trends.items()}
         below = [
@@ -115,10 +117,16 @@ class Directions:
             return []
         name = write_name(self.causal.names[position])
         apart = ", ".join(f"{name} != {write_name(self.causal.names[other])}" for other in below or above)
-        return [
+        lines = [
             f"{'increasing' if below else 'decreasing'}({name}).  % no clear trend, so it only gives way:",
             f":- changed({name}), {apart}.",
         ]
+        if self.trends[position].leaning == (-1 if below else 1):
+            quartile = np.quantile(self.data.known(position), 0.25 if below else 0.75, method="nearest")
+            lines.append(
+                f":- changed({name}), {name} {'>' if below else '<'} {write_value(float(quartile))}."
+            )
+        return lines
 
     def _usual_range(self, position: int, trend: Trend) -> Iterator[str]:
         """Nobody is asked to go further than nearly all people do, or nearly all who are accepted."""

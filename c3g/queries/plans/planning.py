@@ -14,7 +14,7 @@ from c3g.language.rules import Rules
 from c3g.models.targets import OWN_LABEL
 from c3g.queries.details import findings
 from c3g.queries.plans.common_sense import common_sense, has_enough_data, under_common_sense
-from c3g.queries.plans.ladder import Ladder
+from c3g.queries.plans.margin_search import MarginSearch
 from c3g.queries.plans.overshoot import room
 from c3g.queries.plans.refits import is_hand_written, read_refits, survival, voters
 from c3g.queries.plans.stability import is_measurable, stability
@@ -47,7 +47,8 @@ def plans(batch: Batch, goal: float, retrained: Any, drafts: bool, n_jobs: int =
                 # Whatever the target, the drafted rules price a move alike.
                 batch.query = batch.groups[place][1].with_target(asked.target)
 
-    answers = batch.solve(Ladder(asked, refits, goal) if has_margin else solve_rows, n_jobs, _identical)
+    solver = MarginSearch(asked, refits, goal) if has_margin else solve_rows
+    answers = batch.solve(solver, n_jobs, _identical)
     stable, survived = np.full((2, len(batch.before)), np.nan)
     for members, query in batch.groups:
         planned = members[np.isin(answers.status[members], ("optimal", "feasible"))]

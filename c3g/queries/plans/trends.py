@@ -20,7 +20,7 @@ POINTS = 12  # quantiles at which a number is tried
 MOST_ROWS, FEWEST_ROWS = 200, 20  # that are averaged over
 STATES = 50_000  # for all the features together, as long as that leaves the fewest rows
 # A trend's strength is the standard deviation that it gives the score, as a share of the score's own.
-WEAK, STRONG = 0.03, 0.2
+FAINT, WEAK, STRONG = 0.01, 0.03, 0.2
 CHANCE, MOST_BY_CHANCE = 2.5, 0.1  # a model fits trends of up to about this / sqrt(rows) to pure noise
 FIT = 0.6  # the share of the curve's variance that a trend must explain
 PEAK_GAIN = 0.2  # a peak must explain this much more than a straight rise or fall does, and be no faint one
@@ -35,6 +35,7 @@ Twins = Mapping[int, tuple[int, Mapping[float, float]]]  # a feature -> one that
 class Trend(NamedTuple):
     shape: Literal["rises", "falls", "peaks", "none", "collinear"]
     peak: float = np.nan
+    leaning: int = 0  # for a trend that is too doubtful to act on: 1 if it is up, and -1 if it is down
 
 
 class Curve(NamedTuple):
@@ -67,8 +68,10 @@ class Dependence:
         if is_cause:
             curve = curve._replace(shares=np.full(len(values), 1 / len(values)))
         total = _variance(curve.heights, curve.shares)
+        slope = np.cov(np.cumsum(curve.shares), curve.heights, aweights=curve.shares, ddof=0)[0, 1]
+        unclear = Trend("none", leaning=int(np.sign(slope)) if total >= FAINT**2 else 0)
         if total < self.weak**2:
-            return Trend("none")
+            return unclear
 
         def fit(smooth: np.ndarray) -> float:
             return 1 - float(np.average((curve.heights - smooth) ** 2, weights=curve.shares)) / total
@@ -80,11 +83,11 @@ class Dependence:
         )
         strength = _variance(smooth, curve.shares) ** 0.5
         if fit(smooth) < FIT or strength < self.weak:
-            return Trend("none")
+            return unclear
         # A trend that people's own scores do not show may be an artefact of correlated columns.
         is_doubtful = not is_cause and self._association(position, values, smooth) < ASSOCIATION
         if is_doubtful and strength < STRONG:
-            return Trend("none")
+            return unclear
         if is_doubtful and self._explained_by_others(position) > COLLINEAR:
             return Trend("collinear")
         if smooth is monotone:
