@@ -159,8 +159,10 @@ class _RowSearch:
         if any(map(self._is_safe, self.trials)):
             return
         low, high = max(places.start, _cleared(widths, self.trials[-1])), places.stop - 1
+        # Wide margins are the slow ones, and after a good first guess they are seldom needed.
+        stride = 1 if places.start else len(places)
         while low <= high and not self._budget.exhausted:
-            middle = (low + high) // 2
+            middle, stride = min((low + high) // 2, low + stride), 2 * stride
             answer = attempt(middle)
             if answer.found and self._trial_of(answer) is None:
                 yield answer
