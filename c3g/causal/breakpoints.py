@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,7 +42,7 @@ class Breakpoints:
         # Each rule that does arithmetic compares one of these sums with 0.
         self._relations = [test.sum for test in walk(self._bodies) if isinstance(test, Relation)]
         self._gaps = [
-            Sum((Term(-1.0, effect.feature), *effect.bound.terms), effect.bound.constant)
+            replace(effect.bound, terms=(Term(-1.0, effect.feature), *effect.bound.terms))
             for effect in causal.rules.effects
             if isinstance(effect.bound, Sum)
         ]
@@ -50,14 +51,21 @@ class Breakpoints:
         self._roots: dict[str, list[Sum]] = defaultdict(list)  # breakpoints, as sums of old values
         for total in (*self._relations, *self._gaps):
             unknowns = _new_terms(total)
-            if len(unknowns) == 1:
+            if total.nonlinear:
+                self.linked.update(_new_values(total))
+            elif len(unknowns) == 1:
                 self._roots[unknowns[0].feature].append(_solved(total, unknowns[0]))
             else:
                 self.linked.update(term.feature for term in unknowns)
+        # The numbers in the nonlinear sums, between whose breakpoints a verdict may still come and go.
+        sums = *self._relations, *self._gaps, *(shift.amount for shift in causal.rules.shifts)
+        self.curved = {name for total in sums if total.nonlinear for name, _ in total.reads()}
         # Whether any sum reads a new value, besides the one that it bounds or shifts.
-        self.has_arithmetic = bool(self.linked) or any(_new_terms(s.amount) for s in causal.rules.shifts)
+        self.has_arithmetic = (
+            bool(self.linked) or causal.is_nonlinear or any(_new_terms(s.amount) for s in causal.rules.shifts)
+        )
         for shift in causal.rules.shifts:
-            self.linked.update([shift.feature], (term.feature for term in _new_terms(shift.amount)))
+            self.linked.update([shift.feature], _new_values(shift.amount))
 
     def constants(self, name: str) -> np.ndarray:
         """In order, the numbers that the feature's new value is compared with."""
@@ -105,7 +113,7 @@ class Breakpoints:
     def signs(self, done: Intervention) -> np.ndarray:
         """(interventions, tests): the side of every breakpoint that each of one row's new states is on.
 
-        The rules are piecewise linear. So two values of one action that have the same signs lie in one
+        Under piecewise linear rules, two values of one action that have the same signs lie in one
         piece, with all the values between them. This holds for linked numbers too.
         """
         signs = [done.admissible, *(done.after[:, position] for position in self._rounded)]
@@ -173,6 +181,10 @@ def steps_around(points: np.ndarray, step: float) -> np.ndarray:
 
 def _new_terms(total: Sum) -> list[Term]:
     return [term for term in total.terms if not term.was]
+
+
+def _new_values(total: Sum) -> list[str]:
+    return [name for name, was in total.reads() if not was]
 
 
 def _solved(total: Sum, unknown: Term) -> Sum:

@@ -12,6 +12,7 @@ from c3g.causal.model import CausalModel, StateTruth
 from c3g.language.evaluate import NOISE, OPERATORS, decimal_sum
 from c3g.language.formulas import Operator, Sum
 from c3g.language.ground import Effect, Shift, Source
+from c3g.language.order import summed
 
 WITH_EQUALITY: dict[Operator, Operator] = {"=": "=", "<": "<=", "<=": "<=", ">": ">=", ">=": ">="}
 
@@ -61,8 +62,8 @@ def bound_of(effect: Effect, truth: StateTruth, near: np.ndarray) -> np.ndarray:
 
 def shares_gap(effect: Effect) -> bool:
     """Whether the effect is a piece of an equation: `=`, with a right side that reads other features only."""
-    terms = effect.bound.terms if isinstance(effect.bound, Sum) else ()
-    return effect.op == "=" and bool(terms) and all(term.feature != effect.feature for term in terms)
+    read = summed(effect)
+    return effect.op == "=" and bool(read) and all(name != effect.feature for name, _ in read)
 
 
 def baseline(effect: Effect, untouched: StateTruth) -> np.ndarray:

@@ -6,6 +6,7 @@ This is interval arithmetic. What it vouches for is true, but it may fail to vou
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 from c3g.causal.effects import Demand, demand, shifted
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel, StateTruth
-from c3g.language.evaluate import OPERATORS, Truth
+from c3g.language.evaluate import NOISE, OPERATORS, Truth, denoised
 from c3g.language.formulas import (
     AllOf,
     AnyOf,
@@ -24,11 +25,14 @@ from c3g.language.formulas import (
     Formula,
     Helper,
     Not,
+    Operation,
     Operator,
     Relation,
     Sum,
 )
 from c3g.language.ground import Source
+from c3g.language.operations import bounds
+from c3g.language.order import right_side
 
 
 class Verdict(NamedTuple):
@@ -45,6 +49,7 @@ class IntervalTruth:
         self.causal, self.size = causal, len(low)
         self.low, self.high = causal.truth(low, before), causal.truth(high, before)
         self._known: dict[Formula, Verdict] = {}
+        self._ranges: dict[Operation, tuple[np.ndarray, np.ndarray]] = {}
 
     def __call__(self, formula: Formula) -> Verdict:
         if formula not in self._known:
@@ -58,7 +63,29 @@ class IntervalTruth:
             for coefficient, name, was in expression.terms
             if not was
         }
-        return Truth(self.size, corner, self.low.before).total(expression)
+        value, noise = Truth(self.size, corner, self.low.before).total(replace(expression, nonlinear=()))
+        for coefficient, operation in expression.nonlinear:
+            term = coefficient * self._bounds(operation)[upper == (coefficient > 0)]
+            value, noise = value + term, noise + np.abs(term) * NOISE
+        return value, noise
+
+    def is_doubtful(self, expression: Sum) -> np.ndarray:
+        """The boxes in which it may be undefined for some states, and not for others."""
+        doubtful = np.zeros(self.size, bool)
+        for _, operation in expression.nonlinear:
+            doubtful |= np.isnan(self._bounds(operation)[0])
+        if doubtful.any():
+            ends = [(self.low.column(*each), self.high.column(*each)) for each in expression.reads()]
+            doubtful &= np.any([low < high for low, high in ends], axis=0)
+            doubtful &= ~np.any([np.isnan(low) for low, _ in ends], axis=0)
+        return doubtful
+
+    def _bounds(self, operation: Operation) -> tuple[np.ndarray, np.ndarray]:
+        if operation not in self._ranges:
+            lows = [denoised(*self.total(each, upper=False)) for each in operation.arguments]
+            highs = [denoised(*self.total(each, upper=True)) for each in operation.arguments]
+            self._ranges[operation] = bounds(operation, lows, highs)
+        return self._ranges[operation]
 
     def _evaluate(self, formula: Formula) -> Verdict:
         match formula:
@@ -71,9 +98,9 @@ class IntervalTruth:
             case AtLeast():
                 return self._at_least(formula.bound, formula.parts, formula.weights)
             case Relation():
-                ends = self.total(formula.sum, upper=False), self.total(formula.sum, upper=True)
-                least, most = (np.where(np.abs(value) <= noise, 0.0, value) for value, noise in ends)
-                return _compared(least, most, formula.op, 0.0)
+                least, most = (denoised(*self.total(formula.sum, upper)) for upper in (False, True))
+                surely, possibly = _compared(least, most, formula.op, 0.0)
+                return Verdict(surely, possibly | self.is_doubtful(formula.sum))
             case Compare(name, op, value, was) if self.causal[name].categories is None and not was:
                 if not isinstance(value, str):
                     return _compared(self.low.column(name), self.high.column(name), op, value)
@@ -174,6 +201,7 @@ class IntervalIntervention:
         for rule in self.causal.rules_on(position):
             # A box that a rule applies to only in part is not vouched for.
             self.admissible &= self.truth(rule.body).surely == self.truth(rule.body).possibly
+            self.admissible &= ~(self.truth(rule.body).possibly & self.truth.is_doubtful(right_side(rule)))
         shifts = self.causal.shifts.get(position, [])
         first, _ = shifted(feature, shifts, self._lower, self._untouched)
         last, _ = shifted(feature, shifts, self._upper, self._untouched)

@@ -62,7 +62,7 @@ class Intervention:
                 self._forbid(self.truth(constraint.body), constraint.source)
         self.cost = self.prices.sum(axis=1)
         for charge in causal.rules.charges:
-            self.cost += charge.amount * self.truth(charge.body)
+            self.cost += self.truth.charged(charge)
 
     def broken(self, row: int) -> list[Source]:
         return list(dict.fromkeys(source for rows, source in self._breaches if rows[row]))
@@ -75,7 +75,8 @@ class Intervention:
         return found
 
     def charges(self, row: int) -> list[tuple[float, Source]]:
-        return [(c.amount, c.source) for c in self.causal.rules.charges if self.truth(c.body)[row]]
+        holding = (charge for charge in self.causal.rules.charges if self.truth(charge.body)[row])
+        return [(float(self.truth.charged(charge)[row]), charge.source) for charge in holding]
 
     @cached_property
     def _untouched(self) -> StateTruth:

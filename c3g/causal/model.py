@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +13,8 @@ from c3g.causal import grid
 from c3g.causal.feature import Cost, Feature
 from c3g.causal.lookup import Lookup, is_long_disjunction, tabulate
 from c3g.language.evaluate import Truth, decimal_sum, passes, readings
-from c3g.language.formulas import Compare, Formula, Sum, parts_of, reads
-from c3g.language.ground import Effect, GroundRules, Shift
+from c3g.language.formulas import Compare, Formula, Relation, Sum, parts_of, reads, walk
+from c3g.language.ground import ChargeRule, Effect, GroundRules, Shift
 from c3g.language.order import causes_first, inputs, summed
 
 
@@ -52,6 +54,23 @@ class CausalModel:
         kinds = self.rules.effects, self.rules.shifts, self.rules.constraints, self.rules.charges
         return [rule.body for rules in kinds for rule in rules]
 
+    @cached_property
+    def sums(self) -> list[Sum]:
+        """All the arithmetic of the rules."""
+        rules = self.rules
+        found = [test.sum for test in walk(self.bodies) if isinstance(test, Relation)]
+        found += [effect.bound for effect in rules.effects if isinstance(effect.bound, Sum)]
+        found += [shift.amount for shift in rules.shifts]
+        return found + [charge.proportional for charge in rules.charges if charge.proportional]
+
+    @cached_property
+    def is_nonlinear(self) -> bool:
+        return any(total.nonlinear for total in self.sums)
+
+    @cached_property
+    def has_proportional_charges(self) -> bool:
+        return any(charge.proportional for charge in self.rules.charges)
+
     def lookup(self, formula: Formula) -> Lookup | None:
         """The formula as a table, if it is a long list of categories or of combinations of them."""
         if not is_long_disjunction(formula):
@@ -90,7 +109,7 @@ class StateTruth(Truth):
 
     def value(self, expression: Sum, near: np.ndarray) -> np.ndarray:
         """The expression without its rounding noise; exactly `near`, where only noise parts the two."""
-        if not expression.terms:
+        if expression.is_constant:
             return np.full(self.size, float(expression.constant))
         # In "the old value plus a little", the old value is exact and brings no noise, however large.
         for coefficient, name, reading in readings(expression):
@@ -98,10 +117,16 @@ class StateTruth(Truth):
                 rest = tuple(term for term in expression.terms if term != (1, name, True))
                 old = self.column(name, was=True)
                 distance = decimal_sum(near, -old)
-                offset = self.value(Sum(rest, expression.constant), distance)
+                offset = self.value(replace(expression, terms=rest), distance)
                 return np.where(offset == distance, near, np.where(offset, decimal_sum(old, offset), old))
         value, noise = self.total(expression)
         return np.where(np.abs(value - near) <= noise, near, grid.tidy(value, noise))
+
+    def charged(self, charge: ChargeRule) -> np.ndarray:
+        """What the charge adds to the cost of each state."""
+        if charge.proportional is None:
+            return charge.amount * self(charge.body)
+        return np.where(self(charge.body), np.fmax(self.value(charge.proportional, np.zeros(1)), 0.0), 0.0)
 
     def _evaluate(self, formula: Formula) -> np.ndarray:
         if lookup := self.causal.lookup(formula):

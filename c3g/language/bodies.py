@@ -7,13 +7,14 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from c3g.language.aggregates import Aggregate
+from c3g.language.arithmetic import FeatureTerm, Linear
 from c3g.language.comparisons import Comparisons
 from c3g.language.formulas import FALSE, MIRRORED, TRUE, Changed, Compare, Formula, Missing
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.plan import Plan, PlannedLiteral
 from c3g.language.rewrite import is_hidden
 from c3g.language.syntax import Node
-from c3g.language.terms import Binding, FeatureTerm, Linear, Terms
+from c3g.language.terms import Binding, Terms
 from c3g.language.text import Mistake
 from c3g.language.values import Ground, Symbol, exact, size_of, write_name, write_value
 

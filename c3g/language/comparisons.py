@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from c3g.language.arithmetic import FeatureTerm, Linear, combined
 from c3g.language.evaluate import OPERATORS
 from c3g.language.formulas import (
     FALSE,
@@ -19,9 +20,11 @@ from c3g.language.formulas import (
     Relation,
     Value,
 )
+from c3g.language.functions import advice_on
 from c3g.language.logic import all_of, any_of, negated
+from c3g.language.substitution import present
 from c3g.language.syntax import Node
-from c3g.language.terms import Binding, FeatureTerm, Linear, Operand, Terms, closest, combined, listing
+from c3g.language.terms import Binding, Operand, Terms, closest, listing
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, bounded, plain, sort_key, write_name, write_value
 
@@ -115,7 +118,8 @@ class Comparisons:
         """The constant as the feature holds it."""
         kind, value = self.terms.kind(name), plain(value)
         if isinstance(value, Symbol):
-            fix = "" if value.arguments else f" A category goes in quotes: {write_value(value.name)}."
+            quoted = f" A category goes in quotes: {write_value(value.name)}."
+            fix = advice_on(value) if value.arguments else quoted
             raise Mistake(at, f"{write_value(value)} cannot be a value of {write_name(name)}.{fix}")
         if kind.categories is None:
             if name not in self.terms.vocabulary:
@@ -184,19 +188,18 @@ def _offer(value: Any, known: Any) -> str:
 
 
 def _against_zero(difference: Linear, operator: Any, at: int) -> Formula:
-    kept = {feature for feature, factor in difference.coefficients.items() if factor}
+    kept = [part for part, factor in difference.coefficients.items() if factor]
     # A feature that cancels out must still be there, as any comparison fails on a missing value.
-    present = [Not(Missing(*feature)) for feature in difference.coefficients if feature not in kept]
+    cancelled = Linear({part: 1 for part, factor in difference.coefficients.items() if not factor})
     test: Formula
-    if len(kept) > 1:
-        test = Relation(difference.as_sum(at), operator)
-    elif kept:
-        (feature,) = kept
+    if len(kept) == 1 and isinstance(feature := kept[0], FeatureTerm):
         coefficient = difference.coefficients[feature]
         threshold = plain(bounded(-Fraction(difference.constant) / coefficient, at))
         test = Compare(
             feature.name, operator if coefficient > 0 else MIRRORED[operator], threshold, feature.was
         )
+    elif kept:
+        test = Relation(difference.as_sum(at), operator)
     else:
         test = TRUE if OPERATORS[operator](difference.constant, 0) else FALSE
-    return all_of([test, *present])
+    return all_of([test, present(cancelled.as_sum(at).reads())])

@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from c3g.errors import C3GError
-from c3g.language.formulas import FALSE, Compare, Formula, Sum
+from c3g.language.arithmetic import FeatureTerm, Linear, combined
+from c3g.language.definedness import on_amounts, undefined
+from c3g.language.formulas import FALSE, Formula, Operation, Sum
 from c3g.language.ground import GroundRules, Shift, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.overlap import find_overlap
-from c3g.language.substitution import beforehand, present
+from c3g.language.substitution import as_old, beforehand, operation_renamed
 from c3g.language.syntax import Rule
-from c3g.language.terms import FeatureTerm, Linear, Terms, combined
+from c3g.language.terms import Terms
 from c3g.language.text import Mistake, excerpt
 from c3g.language.values import write_name
 
@@ -86,10 +88,9 @@ def _merged(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _holds(piece: Piece, terms: Terms) -> Formula:
-    """A piece whose right side reads a missing value or a special code does not hold."""
-    read = piece.value.as_sum(piece.rule.at).terms
-    codes = [Compare(name, "=", code, was) for _, name, was in read for code in terms.kind(name).special]
-    return all_of([piece.body, present(read), *map(negated, codes)])
+    """A piece does not hold if its right side is undefined, or reads a missing value or a special code."""
+    total = piece.value.as_sum(piece.rule.at)
+    return all_of([piece.body, on_amounts(total, terms.kind), negated(undefined(total))])
 
 
 def _check_disjoint(feature: str, pieces: Sequence[Piece], holds: Sequence[Formula], terms: Terms) -> None:
@@ -108,7 +109,10 @@ def _check_disjoint(feature: str, pieces: Sequence[Piece], holds: Sequence[Formu
 
 
 def _old_value(value: Linear, at: int) -> Linear:
-    parts = [(factor, Linear({FeatureTerm(f.name, was=True): 1})) for f, factor in value.coefficients.items()]
+    def old(part: FeatureTerm | Operation) -> FeatureTerm | Operation:
+        return operation_renamed(part, as_old) if isinstance(part, Operation) else part._replace(was=True)
+
+    parts = [(factor, Linear({old(part): 1})) for part, factor in value.coefficients.items()]
     return combined([*parts, (value.constant, Linear({}, 1))], at)
 
 

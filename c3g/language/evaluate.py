@@ -20,10 +20,12 @@ from c3g.language.formulas import (
     Helper,
     Missing,
     Not,
+    Operation,
     Relation,
     Sum,
     Term,
 )
+from c3g.language.operations import computed
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -47,9 +49,14 @@ def decimal_sum(first: Any, second: Any) -> Any:
     return np.where(np.abs(rounded - total) <= error, rounded, total) + 0.0
 
 
+def denoised(value: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The value, or 0 where only rounding noise parts it from 0."""
+    return np.where(np.abs(value) <= noise, 0.0, value)
+
+
 @lru_cache(maxsize=4096)
 def readings(expression: Sum) -> tuple[tuple[float, str, Literal["now", "was", "change"]], ...]:
-    """The terms, with each `c * f - c * was(f)` joined into `c * change(f)`.
+    """The linear terms, with each `c * f - c * was(f)` joined into `c * change(f)`.
 
     The change is taken first, so that its rounding noise does not grow with the size of the value.
     """
@@ -115,7 +122,23 @@ class Truth:
             term = coefficient * amount
             value = value + term
             magnitude = magnitude + np.abs(term)
-        return value, magnitude * NOISE
+        noise = magnitude * NOISE
+        for coefficient, operation in expression.nonlinear:
+            result, error = self._result(operation)
+            value, noise = value + coefficient * result, noise + abs(coefficient) * error
+        return value, noise
+
+    def _result(self, operation: Operation) -> tuple[np.ndarray, np.ndarray]:
+        """Its noise is its own, and as much as the noise of each argument can move it."""
+        totals = [self.total(argument) for argument in operation.arguments]
+        values = [denoised(*total) for total in totals]
+        result = computed(operation, values)
+        error = np.abs(result) * NOISE
+        for place, (value, noise) in enumerate(totals):
+            if not operation.arguments[place].is_constant:
+                nudged = np.where(values[place], value + noise, 0.0)
+                error += np.abs(computed(operation, [*values[:place], nudged, *values[place + 1 :]]) - result)
+        return result, error
 
     def _evaluate(self, formula: Formula) -> np.ndarray:
         match formula:
@@ -134,8 +157,7 @@ class Truth:
             case Missing():
                 return _is_missing(self.column(formula.feature, formula.was))
             case Relation():
-                value, noise = self.total(formula.sum)
-                return OPERATORS[formula.op](np.where(np.abs(value) <= noise, 0.0, value), 0.0)
+                return OPERATORS[formula.op](denoised(*self.total(formula.sum)), 0.0)
             case AtLeast():
                 weighed = (w * self(part) for w, part in zip(formula.weights, formula.parts, strict=True))
                 return sum(weighed, np.zeros(self.size, int)) >= formula.bound

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 Value: TypeAlias = str | bool | int | float
 Operator: TypeAlias = Literal["=", "<", "<=", ">", ">="]  # `!=` is Not(`=`), so it holds for a missing value
+Function: TypeAlias = Literal["*", "/", "**", "min", "max", "abs", "log", "exp", "sqrt"]
 # The operator that says the same when the two sides change places.
 MIRRORED: dict[str, Any] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -43,16 +44,44 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Operation:
+    """A function that is not linear. `operations.py` says what each computes, and where it is defined."""
+
+    function: Function
+    arguments: tuple[Sum, ...]  # one; two for "*", "/" and "**"; two or more for "min" and "max"
+
+
+@dataclass(frozen=True, slots=True)
 class Sum:
-    """A linear expression over numbers. Each (feature, was) stands once, with a coefficient that is not 0."""
+    """An expression over numbers: linear terms, a constant, and multiples of operations.
+
+    Each (feature, was) and each operation stands once, with a coefficient that is not 0.
+    """
 
     terms: tuple[Term, ...] = ()
     constant: float = 0.0
+    nonlinear: tuple[tuple[float, Operation], ...] = ()
+
+    @property
+    def is_constant(self) -> bool:
+        return not (self.terms or self.nonlinear)
+
+    def operations(self) -> Iterator[Operation]:
+        """All of them, however deep, each after those in its arguments."""
+        for _, operation in self.nonlinear:
+            for argument in operation.arguments:
+                yield from argument.operations()
+            yield operation
+
+    def reads(self) -> list[tuple[str, bool]]:
+        """The (feature, was) pairs in it, however deep."""
+        sums = [self, *(argument for operation in self.operations() for argument in operation.arguments)]
+        return list(dict.fromkeys((term.feature, term.was) for each in sums for term in each.terms))
 
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`sum op 0`, over two or more terms. False when any of them is missing."""
+    """`sum op 0`, over two or more terms or an operation. False when the sum is missing or undefined."""
 
     sum: Sum
     op: Operator
@@ -101,9 +130,9 @@ def parts_of(formula: Formula) -> tuple[Formula, ...]:
     return (formula.part,) if isinstance(formula, Not) else getattr(formula, "parts", ())
 
 
-def walk(formulas: Iterable[Formula]) -> Iterator[Formula]:
-    """Each distinct subformula once, parts before the whole."""
-    seen: set[Formula] = set()
+def walk(formulas: Iterable[Formula], seen: set[Formula] | None = None) -> Iterator[Formula]:
+    """Each distinct subformula once, parts before the whole. Those in `seen` are skipped, and it grows."""
+    seen = set() if seen is None else seen
     stack = [(formula, False) for formula in reversed(list(formulas))]
     while stack:
         formula, ready = stack.pop()
@@ -125,5 +154,5 @@ def reads(formulas: Iterable[Formula]) -> list[tuple[str, bool]]:
             case Changed():
                 found[formula.feature, False] = found[formula.feature, True] = None
             case Relation():
-                found.update(dict.fromkeys((term.feature, term.was) for term in formula.sum.terms))
+                found.update(dict.fromkeys(formula.sum.reads()))
     return list(found)

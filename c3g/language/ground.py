@@ -94,9 +94,12 @@ class Constraint:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ChargeRule:
+    """`cost(C) :- body.` C is a fixed `amount`, or else `proportional`, which counts as 0 below 0."""
+
     amount: float
     body: Formula
     source: Source
+    proportional: Sum | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from c3g.language.arithmetic import FeatureTerm, Linear, combined
 from c3g.language.bodies import Bodies
 from c3g.language.declarations import Declared, check_declarations
+from c3g.language.definedness import Definedness, on_amounts
 from c3g.language.equations import Piece, as_shifts
 from c3g.language.formulas import FALSE, Compare, Formula, Sum, Value, parts_of
+from c3g.language.functions import advice_on
 from c3g.language.ground import (
     ChargeRule,
     Constraint,
@@ -25,7 +28,7 @@ from c3g.language.plan import variables
 from c3g.language.program import PlannedRule, Program
 from c3g.language.rewrite import ARITHMETIC, is_anonymous
 from c3g.language.syntax import GroundingLimit, Node, descendants, is_call
-from c3g.language.terms import Binding, FeatureTerm, Linear, Terms, combined
+from c3g.language.terms import Binding, Terms
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, amount, is_number, plain, write_name, write_value
 
@@ -38,6 +41,8 @@ class Grounder:
     ) -> None:
         self.program = program
         self.terms = Terms(vocabulary, complete, program.symbols, GroundingLimit())
+        self.terms.linear_only = bool(program.of("decision", "otherwise"))
+        self.definedness = Definedness(self.terms.kind)
         self.bodies = Bodies(self.terms)
         self.comparisons = self.bodies.comparisons
         self._depths: dict[Formula, int] = {}
@@ -48,19 +53,17 @@ class Grounder:
         ground_helpers(program, program.helpers, self.bodies)
 
     def rules(self) -> GroundRules:
-        return GroundRules(
-            tuple(effect for clause in self.program.of("effect") for effect in self._effects(clause)),
-            (
-                *(shift for clause in self.program.of("shift") for shift in self._shifts(clause)),
-                *self._equations(),
-            ),
-            tuple(
-                Constraint(body, clause.rule.source)
-                for clause in self.program.of("constraint")
-                for _, body in self._instances(clause)
-            ),
-            tuple(charge for clause in self.program.of("charge") for charge in self._charges(clause)),
-        )
+        of = self.program.of
+        effects = [effect for clause in of("effect") for effect in self._effects(clause)]
+        shifts = [*(shift for clause in of("shift") for shift in self._shifts(clause)), *self._equations()]
+        constraints = [
+            Constraint(body, clause.rule.source)
+            for clause in of("constraint")
+            for _, body in self._instances(clause)
+        ]
+        charges = [charge for clause in of("charge") for charge in self._charges(clause)]
+        constraints += self.definedness.constraints()
+        return GroundRules(tuple(effects), tuple(shifts), tuple(constraints), tuple(charges))
 
     def decisions(self, clause: PlannedRule) -> list[Decision]:
         instances = self._instances(clause)
@@ -85,6 +88,7 @@ class Grounder:
         for _, body in instances:
             self.terms.budget.spend(2, clause.rule.at)
             self._depth(body, 0, clause.rule.at)
+            self.definedness.of_body(body, clause.rule.source)
         return instances
 
     def _depth(self, formula: Formula, above: int, at: int) -> int:
@@ -104,6 +108,8 @@ class Grounder:
             feature = self.terms.feature(left, binding)
             value = self.terms.lifted(self.terms.operand(right, binding))
             for bound, condition in self._bounds(feature, operator, value, clause.head):
+                if isinstance(bound, Sum):
+                    self.definedness.of_head(bound, body, clause.rule.source)
                 yield Effect(feature.name, operator, bound, all_of([body, *condition]), clause.rule.source)
 
     def _bounds(
@@ -138,8 +144,9 @@ class Grounder:
             feature = self.terms.feature(left, binding)
             self.terms.linear(feature, left.at)
             size = self.terms.linear(self.terms.operand(right, binding), right.at)
-            signed = combined([(1 if clause.head.value == "+=" else -1, size)], right.at)
-            yield Shift(feature.name, signed.as_sum(right.at), body, clause.rule.source)
+            signed = combined([(1 if clause.head.value == "+=" else -1, size)], right.at).as_sum(right.at)
+            self.definedness.of_head(signed, body, clause.rule.source)
+            yield Shift(feature.name, signed, body, clause.rule.source)
 
     def _equations(self) -> Iterator[Shift]:
         equations: dict[str, list[Piece]] = {}
@@ -155,19 +162,24 @@ class Grounder:
                         f'Write an effect, as in {name} = "value" :- conditions.',
                     )
                 value = self.terms.linear(self.terms.operand(right, binding), right.at)
+                self.definedness.of_head(value.as_sum(right.at), body, clause.rule.source)
                 equations.setdefault(feature.name, []).append(Piece(value, body, clause.rule))
         for name, pieces in equations.items():
             yield from as_shifts(name, pieces, self.terms)
 
     def _charges(self, clause: PlannedRule) -> Iterator[ChargeRule]:
-        (node,) = clause.head.parts
+        (node,), source = clause.head.parts, clause.rule.source
         for binding, body in self._instances(clause):
             price: Any = self.terms.lifted(self.terms.operand(node, binding))
             if isinstance(price, FeatureTerm | Linear):
-                raise Mistake(node.at, "A charge is a fixed number. To price a feature, write weight(f, W).")
-            if not is_number(price) or price < 0:
-                raise Mistake(node.at, f"A charge must be a number, 0 or more. This is {write_value(price)}.")
-            yield ChargeRule(amount(price, node.at), body, clause.rule.source)
+                total = self.terms.linear(price, node.at).as_sum(node.at)
+                self.definedness.of_head(total, body, source)
+                yield ChargeRule(0.0, all_of([body, on_amounts(total, self.terms.kind)]), source, total)
+            elif is_number(price) and price >= 0:
+                yield ChargeRule(amount(price, node.at), body, source)
+            else:
+                fault = f"A charge must be a number, 0 or more. This is {write_value(price)}."
+                raise Mistake(node.at, fault + advice_on(price))
 
     def _check_names(self) -> None:
         """Finds misspellings even in rules that have no instance."""

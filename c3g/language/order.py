@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 from c3g.errors import C3GError
-from c3g.language.formulas import Sum, reads
+from c3g.language.formulas import Relation, Sum, reads, walk
 from c3g.language.graphs import components
-from c3g.language.ground import Effect, GroundRules, Shift, Source
+from c3g.language.ground import Constraint, Effect, GroundRules, Shift, Source
 from c3g.language.text import excerpt
 from c3g.language.values import write_name
 
 
-def summed(rule: Effect | Shift) -> list[tuple[str, bool]]:
-    """The (feature, was) pairs in an effect's bound, or in a shift's amount."""
+def right_side(rule: Effect | Shift) -> Sum:
+    """An effect's bound, or a shift's amount. For a category, it is empty."""
     total = rule.bound if isinstance(rule, Effect) else rule.amount
-    return [(term.feature, term.was) for term in total.terms] if isinstance(total, Sum) else []
+    return total if isinstance(total, Sum) else Sum()
+
+
+def summed(rule: Effect | Shift) -> list[tuple[str, bool]]:
+    """The (feature, was) pairs in the right side."""
+    return right_side(rule).reads()
+
+
+def is_linear(rule: Effect | Shift | Constraint) -> bool:
+    sums = [test.sum for test in walk([rule.body]) if isinstance(test, Relation)]
+    sums += [] if isinstance(rule, Constraint) else [right_side(rule)]
+    return not any(total.nonlinear for total in sums)
 
 
 def inputs(rule: Effect | Shift) -> list[tuple[str, bool]]:

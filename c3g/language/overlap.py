@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from c3g.language.evaluate import passes
@@ -28,6 +29,7 @@ from c3g.language.logic import all_of
 from c3g.language.substitution import present, rewritten
 from c3g.language.terms import Terms
 from c3g.language.values import write_name, write_value
+from c3g.language.writing import addends, write_reading
 
 ANOTHER = object()  # a value that no test names
 
@@ -67,7 +69,7 @@ def _on_unknowns(terms: Terms, categories: dict[str, Sequence[Any] | None], test
     """The test, on unknowns that are named as a rule would write them. Notes each one's categories."""
 
     def unknown(feature: str, was: bool) -> str:
-        name = f"was({write_name(feature)})" if was else write_name(feature)
+        name = write_reading(feature, was)
         categories[name] = terms.kind(feature).categories
         return name
 
@@ -79,12 +81,11 @@ def _on_unknowns(terms: Terms, categories: dict[str, Sequence[Any] | None], test
         return Compare(f"changed({write_name(test.feature)})", "=", True)
     assert isinstance(test, Relation)
     # Scaled so that the same sum has the same name, however it was written.
-    (scale, feature, was), *others = sorted(test.sum.terms, key=lambda term: term[1:])
-    name = unknown(feature, was)
-    for factor, feature, was in others:
-        name += f" {'-' if factor / scale < 0 else '+'} {abs(factor / scale):.14g} * {unknown(feature, was)}"
+    (scale, name), *others = sorted(addends(test.sum), key=itemgetter(1))
+    for factor, other in others:
+        name += f" {'-' if factor / scale < 0 else '+'} {abs(factor / scale):.14g} * {other}"
     threshold = float(f"{-test.sum.constant / scale:.15g}")
-    (known,) = rewritten([present(test.sum.terms)], partial(_on_unknowns, terms, categories))
+    (known,) = rewritten([present(test.sum.reads())], partial(_on_unknowns, terms, categories))
     return all_of([Compare(name, test.op if scale > 0 else MIRRORED[test.op], threshold), known])
 
 

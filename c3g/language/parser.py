@@ -160,7 +160,7 @@ class _Builder:
         return branch("minus", None, items[1:], _at(items[0]))
 
     def absolute(self, items: list[Any]) -> Node:
-        return branch("absolute", None, items[1:2], _at(items[0]))
+        return branch("function", "abs", items[1:2], _at(items[0]))
 
     def number(self, items: list[Any]) -> Node:
         digits, at = str(items[0]), _at(items[0])

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple
 
 from c3g.language.bodies import Signature
+from c3g.language.functions import with_functions
 from c3g.language.graphs import components
 from c3g.language.parser import parse
 from c3g.language.plan import Plan, plan_rule
@@ -70,6 +72,8 @@ class Program:
                 r.head for r, role in zip(self.written, roles, strict=True) if role == "helper" and r.head
             ]
             self.symbols = {node.value for node in descendants(heads) if node.kind == "name"}
+            terms = {(node.value, len(node.parts)) for node in descendants(heads) if node.kind == "call"}
+            self.written = [rule.mapped(partial(with_functions, own=terms)) for rule in self.written]
             simplifier = Simplifier(self.symbols)
             for rule, role in zip(map(simplifier.rule, self.written), roles, strict=True):
                 self._add(PlannedRule(role, rule, plan_rule(rule)))

@@ -9,7 +9,7 @@ from itertools import count, product
 from c3g.language.syntax import GroundingLimit, Node, Rule, branch, descendants, is_call
 from c3g.language.text import Mistake
 
-ARITHMETIC = ("sum", "product", "power", "minus", "absolute")
+ARITHMETIC = ("sum", "product", "power", "minus", "function")
 
 
 def is_hidden(variable: str) -> bool:

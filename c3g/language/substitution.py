@@ -19,6 +19,7 @@ from c3g.language.formulas import (
     Helper,
     Missing,
     Not,
+    Operation,
     Operator,
     Relation,
     Sum,
@@ -48,20 +49,47 @@ def rewritten(formulas: Iterable[Formula], rewrite: Callable[[Test], Formula]) -
     return [new[formula] for formula in formulas]
 
 
+def added(*parts: tuple[float, Sum]) -> Sum:
+    """The sum of each expression times its factor."""
+    factors: dict[tuple[str, bool], float] = {}
+    sizes: dict[tuple[str, bool], float] = {}  # what cancels to a mere share of this is gone
+    multiples: dict[Operation, float] = {}
+    for factor, part in parts:
+        for coefficient, name, was in part.terms:
+            factors[name, was] = factors.get((name, was), 0.0) + factor * coefficient
+            sizes[name, was] = abs(factor * coefficient)
+        for coefficient, operation in part.nonlinear:
+            multiples[operation] = multiples.get(operation, 0.0) + factor * coefficient
+    return Sum(
+        tuple(Term(factor, *key) for key, factor in factors.items() if abs(factor) > 1e-14 * sizes[key]),
+        sum(factor * part.constant for factor, part in parts),
+        tuple((factor, operation) for operation, factor in multiples.items() if factor),
+    )
+
+
+def renamed(total: Sum, rename: Callable[[Term], Term]) -> Sum:
+    """The sum with each term replaced, however deep."""
+    nonlinear = tuple((factor, operation_renamed(each, rename)) for factor, each in total.nonlinear)
+    return added((1, Sum(tuple(map(rename, total.terms)), total.constant, nonlinear)))
+
+
+def operation_renamed(operation: Operation, rename: Callable[[Term], Term]) -> Operation:
+    return Operation(operation.function, tuple(renamed(each, rename) for each in operation.arguments))
+
+
+def as_old(term: Term) -> Term:
+    return term._replace(was=True)
+
+
 def compared(left: Sum, op: Operator, right: Sum) -> Formula:
     """`left op right`, as the simplest test that says so."""
-    factors: dict[tuple[str, bool], float] = {}
-    for sign, side in ((1, left), (-1, right)):
-        for term in side.terms:
-            key = term.feature, term.was
-            factors[key] = factors.get(key, 0.0) + sign * term.coefficient
-    terms = tuple(Term(factor, *key) for key, factor in factors.items() if abs(factor) > 1e-14)
-    constant = left.constant - right.constant
-    if not terms:
+    difference = added((1, left), (-1, right))
+    constant = difference.constant
+    if difference.is_constant:
         return TRUE if OPERATORS[op](round(constant, 12), 0) else FALSE
-    if len(terms) > 1:
-        return Relation(Sum(terms, constant), op)
-    ((factor, name, was),) = terms
+    if len(difference.terms) > 1 or difference.nonlinear:
+        return Relation(difference, op)
+    ((factor, name, was),) = difference.terms
     value = -constant / factor if abs(factor) == 1 else float(f"{-constant / factor:.14g}")
     return Compare(name, op if factor > 0 else MIRRORED[op], value, was)
 
@@ -71,16 +99,15 @@ def beforehand(formula: Formula) -> Formula:
 
     def earlier(test: Test) -> Formula:
         if isinstance(test, Relation):
-            terms = tuple(term._replace(was=True) for term in test.sum.terms)
-            simplest = compared(Sum(terms, test.sum.constant), test.op, Sum())
+            simplest = compared(renamed(test.sum, as_old), test.op, Sum())
             # A feature that cancels out must still be there, as any comparison fails on a missing value.
-            cancelled = [term for term in terms if (term.feature, True) not in reads([simplest])]
-            return all_of([simplest, present(cancelled)])
+            olds = [(name, True) for name, _ in test.sum.reads()]
+            return all_of([simplest, present(old for old in olds if old not in reads([simplest]))])
         return FALSE if isinstance(test, Changed) else replace(test, was=True)
 
     return rewritten([formula], earlier)[0]
 
 
-def present(terms: Iterable[Term]) -> Formula:
-    """That none of the terms reads a missing value."""
-    return all_of(map(Not, dict.fromkeys(Missing(term.feature, term.was) for term in terms)))
+def present(read: Iterable[tuple[str, bool]]) -> Formula:
+    """That none of these (feature, was) pairs is missing."""
+    return all_of(Not(Missing(*each)) for each in dict.fromkeys(read))

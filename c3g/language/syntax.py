@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from c3g.language.ground import Source
@@ -20,7 +20,8 @@ class Node(NamedTuple):
     name, variable  its name
     call            its name; "" for a tuple    arguments
     sum, product    the operators between       operands
-    power, minus, absolute, interval, pool      operands
+    function        its name, such as "log"     arguments
+    power, minus, interval, pool                operands
     aggregate       its function                elements: a tuple of terms, then the conditions
     truth           True or False
     atom            (name, arity)               arguments
@@ -71,6 +72,9 @@ class Rule(NamedTuple):
     @property
     def nodes(self) -> tuple[Node, ...]:
         return self.body if self.head is None else (self.head, *self.body)
+
+    def mapped(self, change: Callable[[Node], Node]) -> Rule:
+        return self._replace(head=self.head and change(self.head), body=tuple(map(change, self.body)))
 
 
 class GroundingLimit:

@@ -1,46 +1,28 @@
-"""The values of terms: constants, features, and linear expressions over features."""
+"""The values of terms: constants, features, and expressions over features."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from c3g.language.formulas import Sum, Term
+from c3g.language.arithmetic import FeatureTerm, Linear, applied, combined, multiplied
+from c3g.language.formulas import Operation
+from c3g.language.functions import advice_on
 from c3g.language.ground import Kind
 from c3g.language.syntax import GroundingLimit, Node, is_call
 from c3g.language.text import Mistake
 from c3g.language.values import (
-    MAX_BITS,
     Ground,
     Number,
     Symbol,
-    amount,
-    bounded,
     compound,
     is_number,
-    out_of_bounds,
     write_name,
     write_value,
 )
 
 Binding: TypeAlias = dict[str, Ground]
-
-
-class FeatureTerm(NamedTuple):
-    name: str
-    was: bool = False
-
-
-class Linear(NamedTuple):
-    coefficients: dict[FeatureTerm, Number]
-    constant: Number = 0
-
-    def as_sum(self, at: int) -> Sum:
-        factors = [(feature, factor) for feature, factor in self.coefficients.items() if factor]
-        terms = tuple(Term(amount(factor, at, divisor=True), *feature) for feature, factor in factors)
-        return Sum(terms, amount(self.constant, at, divisor=self.constant != 0))
 
 
 Operand: TypeAlias = Ground | FeatureTerm | Linear
@@ -62,6 +44,7 @@ class Terms:
         self.complete = complete
         self.symbols = symbols
         self.budget = budget
+        self.linear_only = False
 
     def is_feature(self, name: str) -> bool:
         return name in self.vocabulary or not self.complete
@@ -149,7 +132,7 @@ class Terms:
                 )
             return Linear({value: 1})
         if not is_number(value):
-            raise Mistake(at, f"A number must stand here, not {write_value(value)}.")
+            raise Mistake(at, f"A number must stand here, not {write_value(value)}.{advice_on(value)}")
         return Linear({}, value)
 
     def _arithmetic(self, node: Node, binding: Binding) -> Number | Linear:
@@ -160,15 +143,19 @@ class Terms:
             result = combined(zip(signs, parts, strict=True), node.at)
         elif node.kind == "minus":
             result = combined([(-1, parts[0])], node.at)
-        elif node.kind == "absolute":
-            if parts[0].coefficients:
-                raise Mistake(node.at, "|...| of a feature is not linear. Write one rule for each direction.")
-            result = Linear({}, max(parts[0].constant, -parts[0].constant))
+        elif node.kind == "function":
+            result = applied(node.value, parts, node.at)
         else:
             result = parts[0]
             for operator, right, part in zip(node.value, parts[1:], node.parts[1:], strict=True):
                 self.budget.spend(len(result.coefficients), node.at)
-                result = _multiplied(result, operator, right, part.at)
+                result = multiplied(result, operator, right, part.at)
+        if self.linear_only and any(isinstance(part, Operation) for part in result.coefficients):
+            raise Mistake(
+                node.parts[-1].at,
+                "In a model, arithmetic over features must be linear: multiply or divide only by a constant. "
+                "For a ratio, write a > 0.4 * b.",
+            )
         return result if result.coefficients else result.constant
 
 
@@ -181,37 +168,3 @@ def name_of(value: object) -> str | None:
 def listing(words: Iterable[str], most: int = 12) -> str:
     words = list(words)
     return ", ".join(words[:most] + ["..."] * (len(words) > most)) or "none"
-
-
-def combined(parts: Iterable[tuple[Number, Linear]], at: int) -> Linear:
-    """The sum of each expression times its factor."""
-    coefficients: dict[FeatureTerm, Number] = {}
-    constant: Number = 0
-    for factor, part in parts:
-        constant = bounded(constant + factor * part.constant, at)
-        for feature, coefficient in part.coefficients.items():
-            coefficients[feature] = bounded(coefficients.get(feature, 0) + factor * coefficient, at)
-    return Linear(coefficients, constant)
-
-
-def _multiplied(left: Linear, operator: str, right: Linear, at: int) -> Linear:
-    if operator == "*" and not left.coefficients:
-        left, right = right, left
-    if right.coefficients or (left.coefficients and operator not in ("*", "/")):
-        raise Mistake(
-            at,
-            "Arithmetic over features must be linear: multiply or divide only by a constant. "
-            "For a ratio, write a > 0.4 * b.",
-        )
-    base, other = left.constant, right.constant
-    if (operator in ("/", "\\") and other == 0) or (operator == "**" and base == 0 and other < 0):
-        raise Mistake(at, "This divides by zero.")
-    if operator == "\\":  # the sign follows the dividend, as in clingo
-        return Linear({}, bounded(base - Fraction(other) * int(Fraction(base) / other), at))
-    if operator == "**":
-        if other.denominator != 1:
-            raise Mistake(at, "An exponent must be a whole number.")
-        if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(int(other)) > MAX_BITS:
-            raise out_of_bounds(at)
-        return Linear({}, bounded(Fraction(base) ** int(other), at))
-    return combined([(other if operator == "*" else 1 / Fraction(other), left)], at)

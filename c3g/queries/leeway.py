@@ -1,7 +1,7 @@
 """Leeway: a walk outward from each of the row's values, until the model, a rule or the range ends it.
 
 A walk tries a value on each side of every breakpoint. Under arithmetic it then subdivides each gap whose two
-ends lie in different linear pieces, down to single steps.
+ends lie in different linear pieces, or that nonlinear rules leave in doubt, down to single steps.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from c3g.causal.intervention import OUTSIDE_THE_DATA, Intervention
 from c3g.errors import C3GError
 from c3g.models.forms import Scores
 from c3g.models.targets import Labels, Probability
+from c3g.queries.regions import works_throughout
 from c3g.results.leeway import FeatureLeeway, Limit
 from c3g.results.wording import rounded
 from c3g.solve.batch import Batch
@@ -99,7 +100,8 @@ def _finish(query: Query, row: np.ndarray, walks: list[Walk]) -> None:
         keeps[done.admissible] = query.target.accepts(outcomes[done.admissible])
         turns = _turns(query, done, outcomes, keeps)
         for walk, span in zip(walks, spans, strict=True):
-            failing = _advance(walk, query.features[walk.position], keeps[span], turns[span], len(walks))
+            may_turn = turns[span] | _unproved(query, row, walk, keeps[span])
+            failing = _advance(walk, query.features[walk.position], keeps[span], may_turn, len(walks))
             if failing is not None:
                 walk.limits = {
                     walk.values[i]: _limit(done, span.start + i, walk.position, outcomes) for i in failing
@@ -118,6 +120,20 @@ def _turns(query: Query, done: Intervention, outcomes: np.ndarray, keeps: np.nda
     if isinstance(target, Labels) or (isinstance(target, Probability) and target.at_most < 1 and curved):
         differ |= outcomes[1:] != outcomes[:-1]
     return np.append(False, differ)
+
+
+def _unproved(query: Query, row: np.ndarray, walk: Walk, keeps: np.ndarray) -> np.ndarray:
+    """Under nonlinear rules: whether interval arithmetic fails to vouch for the gap before each value."""
+    causal, unproved = query.causal, np.zeros(len(keeps), bool)
+    reached = {causal.names[position] for position in causal.downstream([walk.position])}
+    if causal.features[walk.position].categories is not None or reached.isdisjoint(query.breakpoints.curved):
+        return unproved
+    if (stop := int(keeps.argmin())) > 1:
+        ends = walk.values[: stop - 1], walk.values[1:stop]
+        low, high = np.full((2, stop - 1, len(row)), np.nan)
+        low[:, walk.position], high[:, walk.position] = np.minimum(*ends), np.maximum(*ends)
+        unproved[1:stop] = ~works_throughout(query, row, low, high)
+    return unproved
 
 
 def _advance(

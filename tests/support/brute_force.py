@@ -29,6 +29,7 @@ COMPARE = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+READINGS = ("now", "was", "change")
 BEYOND = 6  # steps to try past each end of a lifted range
 
 
@@ -58,17 +59,58 @@ def exact(problem, values):
     return {f.name: one(f, values[f.name]) for f in problem.features if f.name in values}
 
 
+def is_close(state, other):
+    """Whether two states agree, but for the last digits of what ratios and functions give."""
+
+    def close(a, b):
+        return abs(a - b) <= 1e-9 * max(1, abs(a)) if type(a) is type(b) is Fraction else a == b
+
+    return state.keys() == other.keys() and all(close(state[name], other[name]) for name in state)
+
+
+def _function(name, x, y=None):
+    """None where it is undefined. Exponents are constants."""
+    match name:
+        case "*" | "min" | "max":
+            return {"*": operator.mul, "min": min, "max": max}[name](x, y)
+        case "/":
+            return x / y if y else None
+        case "abs":
+            return abs(x)
+        case "**" if y.denominator == 1:
+            return x**y if x or y >= 0 else None
+    try:
+        return Fraction(f"{math.pow(x, y) if name == '**' else getattr(math, name)(x):.15g}")
+    except ValueError:
+        return None
+
+
 def total(amount, row, state):
-    """The value of a Sum; None if it reads a missing value."""
+    """The value of a Sum; None if it reads a missing value, or is undefined."""
     value = amount.constant
     for factor, reading, name in amount.terms:
-        parts = {"now": [state.get(name)], "was": [row[name]], "change": [state.get(name), row[name]]}[
-            reading
-        ]
+        if reading in READINGS:
+            now, was = state.get(name), row[name]
+            parts = {"now": [now], "was": [was], "change": [now, was]}[reading]
+        else:
+            arguments = [total(argument, row, state) for argument in name]
+            parts = [None if None in arguments else _function(reading, *arguments)]
         if any(part is None for part in parts):
             return None
         value += factor * (parts[0] - sum(parts[1:]))
     return value
+
+
+def leaves(amount):
+    """The terms of a Sum that read a feature, however deep."""
+    for term in getattr(amount, "terms", ()):
+        yield from [term] if term[1] in READINGS else (leaf for each in term[2] for leaf in leaves(each))
+
+
+def is_undefined(sums, row, state):
+    """Whether one of them has no value, though none reads a missing one."""
+    known = all(total(each._replace(terms=tuple(leaves(each))), row, state) is not None for each in sums)
+    return known and any(total(each, row, state) is None for each in sums)
 
 
 def compare(left, op, right):
@@ -102,6 +144,38 @@ def _holds(test, row, state):
     raise AssertionError(test)
 
 
+def verdict(body, row, state):
+    """In Kleene's logic: 0 for false, 2 for true, and 1 where it hangs on a value that is undefined."""
+
+    def of(test):
+        match test:
+            case ("not", inner):
+                return 2 - of(inner)
+            case ("helper", _, bodies):
+                return max(verdict(each, row, state) for each in bodies)
+            case ("number", left, _, right) if is_undefined([left, right], row, state):
+                return 1
+        return 2 * _holds(test, row, state)
+
+    return min(map(of, body), default=2)
+
+
+def _needing_the_undefined(problem, row, state):
+    """The keys of the rules that need a value which is undefined in this state."""
+    rules = {
+        "effect": [(each.value, each.body) for each in problem.effects],
+        "shift": [(each.amount, each.body) for each in problem.shifts],
+        "piece": [(each.value, each.body) for each in problem.pieces],
+        "constraint": [(None, body) for body in problem.constraints],
+        "charge": problem.charges,
+    }
+    for kind, listed in rules.items():
+        for index, (head, body) in enumerate(listed):
+            held, sums = verdict(body, row, state), [head] * hasattr(head, "terms")
+            if held == 1 or (held and is_undefined(sums, amounts(problem, row), amounts(problem, state))):
+                yield kind, index
+
+
 def amounts(problem, state):
     """The state as effects and shifts compute with it: a special code is as good as missing."""
     coded = [f.name for f in problem.features if f.special and state.get(f.name) in f.special]
@@ -128,7 +202,7 @@ def _gap(problem, feature, effect, row):
 
 
 def _is_piece(effect):
-    terms = getattr(effect.value, "terms", ())
+    terms = list(leaves(effect.value))
     return effect.op == "=" and terms and all(name != effect.feature for *_, name in terms)
 
 
@@ -290,7 +364,13 @@ def _finished(problem, result, row, lifted):
         for index, body in enumerate(problem.constraints)
         if ("constraint", index) not in lifted and holds(body, row, result.state)
     ]
-    charges = sum(charge.amount for charge in problem.charges if holds(charge.body, row, result.state))
+    if problem.nonlinear:
+        broken += [key for key in _needing_the_undefined(problem, row, result.state) if key not in lifted]
+    charges = sum(
+        max(0, _computed(problem, amount, row, result.state) or 0) if hasattr(amount, "terms") else amount
+        for amount, body in problem.charges
+        if holds(body, row, result.state)
+    )
     return replace(result, cost=result.cost + charges, broken=result.broken + tuple(broken))
 
 

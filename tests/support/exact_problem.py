@@ -40,7 +40,7 @@ class Feature:
 
 class Sum(NamedTuple):
     constant: Fraction = Fraction(0)
-    terms: tuple = ()  # (factor, "now" or "was" or "change", name)
+    terms: tuple = ()  # (factor, "now" or "was" or "change", name), or (factor, a function, its Sums)
 
 
 class Effect(NamedTuple):
@@ -65,7 +65,7 @@ class Piece(NamedTuple):
 
 
 class Charge(NamedTuple):
-    amount: Fraction
+    amount: Fraction | Sum
     body: list
 
 
@@ -80,9 +80,13 @@ def written(value):
 
 
 def _term_text(factor, reading, name):
-    return ("" if factor == 1 else f"{written(factor)} * ") + (
-        name if reading == "now" else f"{reading}({name})"
-    )
+    if reading in brute_force.READINGS:
+        text = name if reading == "now" else f"{reading}({name})"
+    elif reading.isalpha():
+        text = f"{reading}({', '.join(map(written, name))})"
+    else:
+        text = f"(({written(name[0])}) {reading} ({written(name[1])}))"
+    return text if factor == 1 else f"{written(factor)} * {text}"
 
 
 def _test_text(test, helpers):
@@ -116,6 +120,7 @@ class Problem:
     cost: str
     data: list | None = None
     linear: bool = False
+    nonlinear: bool = False
     rows: list = field(default_factory=list)
     decisions: list = field(default_factory=list)  # (label, body); the first that holds wins
     otherwise: str = "no"

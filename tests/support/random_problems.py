@@ -10,7 +10,7 @@
 
 `random_problem` also takes `shifts=True` (shifts by constants and old values, without other arithmetic),
 `missing=False` (no missing value anywhere), `special=True` (special codes), `equations=True` (with `~`),
-`data=True` or `False`, and `cost=`.
+`data=True` or `False`, `cost=`, and `forms=`: any of FORMS.
 Labels are "yes", "no" and at times "review". Most rows lack "yes": see `problem.predict([row])`.
 
 For another kind of model, fit it on `X, y = problem.training_set()`, where categories are text and y is 1 for
@@ -24,6 +24,7 @@ from functools import partial
 import brute_force
 from exact_problem import Charge, Effect, Feature, Piece, Problem, Shift, Sum, usual_value
 
+FORMS = "nonlinear", "proportional"
 ORDER = ["<", "<=", ">", ">="]
 
 
@@ -195,6 +196,74 @@ class _Generator:
             problem.effects = [e for e in problem.effects if (e.feature, e.op) != (name, "=")]
             problem.pieces += self.equation(features[place], features[:place])
 
+    def operation(self, numbers, depth=0):
+        """A function and its arguments, which count some of these features in steps."""
+
+        def argument():
+            if not depth and self.chance(0.12):
+                return Sum(terms=((1, *self.operation(numbers, 1)),))
+            chosen = self.rng.sample(numbers, min(self.pick(1, 1, 1, 2), len(numbers)))
+            terms = [(1 / f.step, self.pick(*["now"] * 7, "was", "change"), f.name) for f in chosen]
+            return Sum(self.fraction("0 0 0 1 1 3 -2"), tuple(terms))
+
+        function = self.pick("*", "*", "/", "/", "/", "**", "**", "min", "max", "abs", "log", "exp", "sqrt")
+        if function == "**":
+            return function, (argument(), Sum(self.fraction("2 2 3 -1 0.5")))
+        if function == "exp":
+            return function, (Sum(terms=((1, "min", (argument(), Sum(Fraction(2)))),)),)
+        return function, (argument(), argument()) if function in ("*", "/", "min", "max") else (argument(),)
+
+    def curve(self, feature, numbers):
+        """A nonlinear expression that comes near the usual values of `feature`."""
+        terms = ((feature.step * self.fraction("1 1 -1 2 0.5"), *self.operation(numbers)),)
+        if self.chance(0.25):
+            terms += (self.scaled(feature, self.pick(*numbers), "now"),)
+        state = {each.name: self.pick(*each.grid) for each in numbers}
+        typical = brute_force.total(Sum(terms=terms), state, state) or 0
+        return Sum(self.threshold(feature) - round(typical / feature.step) * feature.step, terms)
+
+    def add_nonlinear(self, problem):
+        """An effect, a shift, an equation, a constraint or a charge, with a nonlinear head or test."""
+        numbers = [feature for feature in problem.features if feature.grid]
+        feature = self.pick(*numbers[1:])
+        name, causes = feature.name, problem.features[: problem.features.index(feature)]
+        read = [cause for cause in causes if cause.grid]
+        value, body = self.curve(feature, read), self.body(causes) if self.chance(0.3) else []
+        test = (
+            "number",
+            self.curve(feature, read),
+            self.pick(*ORDER, *ORDER, "="),
+            Sum(self.threshold(feature)),
+        )
+        test = ("not", test) if self.chance(0.15) else test
+        has_pieces = any(piece.feature == name for piece in problem.pieces)
+        match self.pick("effect", "effect", "equation", "shift", "constraint", "condition", "charge"):
+            case "equation" if not has_pieces:
+                problem.effects = [e for e in problem.effects if (e.feature, e.op) != (name, "=")]
+                problem.pieces.append(Piece(name, value, body))
+            case "shift":
+                amount = value._replace(constant=Fraction(0))
+                problem.shifts.append(Shift(name, amount, [("changed", self.pick(*causes).name)]))
+            case "constraint":
+                own = "number", Sum(terms=((1, "now", name),)), self.pick(*ORDER), value
+                problem.constraints.append([*body, self.pick(own, test)])
+            case "condition":
+                bound = Sum(self.threshold(feature))
+                problem.effects.append(Effect(name, self.pick(*ORDER), bound, [*body, test]))
+            case "charge":
+                amount = Sum(terms=((self.fraction("0.1 0.5"), *self.operation(numbers)),))
+                problem.charges.append(Charge(amount, [("changed", self.pick(*numbers).name)]))
+            case _:
+                op = self.pick(*ORDER, *["="] * (0 if has_pieces else 6))
+                problem.effects.append(Effect(name, op, value, body))
+
+    def add_proportional_charge(self, problem):
+        for feature in [f for f in self.rng.sample(problem.features, 2) if f.grid][:1]:
+            factor = self.fraction("0.1 0.25 1 -0.2") / feature.step
+            term = factor, self.pick("change", "change", "now"), feature.name
+            body = self.body(problem.features) if self.chance(0.4) else []
+            problem.charges.append(Charge(Sum(self.fraction("0 0 0.1 -0.25"), (term,)), body))
+
     def add_rules(self, problem):
         features = problem.features
         for _ in range(self.pick(0, 1, 2, 2, 3, 3, 4) if not self.linear else self.pick(0, 1, 1, 2)):
@@ -243,7 +312,7 @@ class _Generator:
             if self.chance((0.15 if problem.predict([row]) == ["yes"] else 1) * (0.3 if odd else 1)):
                 problem.rows.append(row)
 
-    def problem(self, data, cost, equations):
+    def problem(self, data, cost, equations, forms):
         has_data = self.chance(0.4) if data is None else data
         names = self.rng.sample("abcd", self.pick(2, 3, 3, 3, 4))
         features = [self.feature(name, has_data, self.linear and name in names[-2:]) for name in names]
@@ -254,6 +323,11 @@ class _Generator:
         self.add_rules(problem)
         if equations:
             self.add_equations(problem)
+        problem.nonlinear = "nonlinear" in forms
+        for _ in range(self.pick(1, 1, 2) if problem.nonlinear else 0):
+            self.add_nonlinear(problem)
+        if "proportional" in forms:
+            self.add_proportional_charge(problem)
         self.add_model(problem)
         self.add_rows(problem)
         if self.chance(0.15):
@@ -264,12 +338,21 @@ class _Generator:
 
 
 def random_problem(
-    seed, *, linear=False, shifts=False, missing=True, special=False, equations=False, data=None, cost=None
+    seed,
+    *,
+    linear=False,
+    shifts=False,
+    missing=True,
+    special=False,
+    equations=False,
+    data=None,
+    cost=None,
+    forms=(),
 ):
     """A problem whose first row's answer sets off an effect is always taken; duller ones only at times."""
-    make = _Generator(seed, linear, shifts, missing, special)
+    make = _Generator(seed, linear or "nonlinear" in forms, shifts, missing, special)
     while True:
-        problem = make.problem(data, cost, equations)
+        problem = make.problem(data, cost, equations, forms)
         row = problem.rows[0]
         best = brute_force.cheapest(problem, row)
         if make.chance(0.03 if best is None else 0.1 if best.settled == row else 1):
@@ -286,7 +369,8 @@ def checked(problem, row, answer, allowed):
     """The answer under brute force, which must be among `allowed` and report its true state and cost."""
     result = problem.replay(row, answer)
     assert result in allowed, shown(problem, row, answer, result)
-    assert brute_force.exact(problem, answer.state) == result.state, shown(problem, row, answer, result)
+    state = brute_force.exact(problem, answer.state)
+    assert brute_force.is_close(state, result.state), shown(problem, row, answer, result)
     assert abs(answer.cost - result.cost) < 1e-6, shown(problem, row, answer, result)
     return result
 

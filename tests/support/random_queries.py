@@ -113,7 +113,7 @@ class Case:
         return f"{self.problem}\n{self.problem.record(self.row)}\n{asked} {named}\n{self.answers[:2]}"
 
 
-def random_cases(kind, seed, constraint=None, special=False, equations=False):
+def random_cases(kind, seed, constraint=None, special=False, equations=False, forms=()):
     """For each row: the cheapest answer and its alternative; and for one row, every other aim.
 
     `constraint` makes the body of one more constraint from the problem.
@@ -124,6 +124,7 @@ def random_cases(kind, seed, constraint=None, special=False, equations=False):
         linear=seed % 2 == 1,
         special=special,
         equations=equations,
+        forms=forms,
         shifts=seed % 4 == 2,
         data=None if kind == "rules" else True,
     )

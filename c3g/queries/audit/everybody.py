@@ -14,6 +14,8 @@ from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.transition import starts_consistent
 from c3g.errors import C3GError
+from c3g.language.ground import GroundRules
+from c3g.language.order import is_linear
 from c3g.models.forms import Scores
 from c3g.models.targets import OWN_LABEL, Target
 from c3g.queries.audit.scopes import Scope, scopes
@@ -98,7 +100,13 @@ def _among_twins(
     query: Query, scope: Scope, audited: list[int], budget: Budget
 ) -> Iterator[_Candidate | None]:
     """Yields None for what it cannot settle. So where it yields nothing, there is no witness."""
-    network = TwinNetwork(scope.model.causal, query.causal, sorted({*query.relevant, *audited}))
+    # Leaving nonlinear rules out only adds twins, unless the audited features set one of them off.
+    causal = scope.model.causal
+    if not all(is_linear(rule) for p in causal.downstream(audited) for rule in causal.rules_on(p)):
+        yield None
+        return
+    positions = sorted({*query.relevant, *audited})
+    network = TwinNetwork(_linear_part(causal), _linear_part(query.causal), positions)
     queries = twin_queries(query.model, query.target, network, budget)
     if queries is None:
         yield None
@@ -118,6 +126,13 @@ def _among_twins(
             patience *= 3
     if pending or not network.exact:
         yield None
+
+
+def _linear_part(causal: CausalModel) -> CausalModel:
+    rules = causal.rules
+    effects, shifts = tuple(filter(is_linear, rules.effects)), tuple(filter(is_linear, rules.shifts))
+    linear = GroundRules(effects, shifts, tuple(filter(is_linear, rules.constraints)))
+    return CausalModel(causal.features, linear, causal.cost)
 
 
 def _confirmed(

@@ -49,7 +49,7 @@ def pairs(
     query.model.need_form("pairs")
     causal = query.causal
     form, target = _as_rules(query.model.imported, query.target)
-    if query.breakpoints.linked:
+    if query.breakpoints.linked or query.breakpoints.curved:
         raise C3GError(NO_BOXES.format("shifts, or arithmetic across features"))
     _check_moves(causal, {"fixed": fixed, "changed": changed, "up": up, "down": down})
     positions = sorted({*query.relevant, *changed, *up, *down})
