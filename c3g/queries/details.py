@@ -10,6 +10,7 @@ import numpy as np
 
 from c3g.causal.effects import exceptions
 from c3g.language.ground import Source
+from c3g.models.describe import black_box_note
 from c3g.models.targets import Target
 from c3g.queries.blockers.closest import closest
 from c3g.queries.blockers.correction import correction_set
@@ -65,6 +66,8 @@ class LazyDetails:
     def __init__(self, answers: Answers) -> None:
         self._answers, self._model = answers, answers.query.model
         self.black_box = any(model.form is None for model, _ in answers.query.requirements)
+        notes = (black_box_note(model.imported) for model, _ in answers.query.requirements)
+        self.black_box_note = next(filter(None, notes), "")
         self.read, self.relevant = self._model.read, answers.query.relevant
         self._applied = _ReadAhead(answers, _applied)
         self._exceptions = _ReadAhead(answers, _exceptions)

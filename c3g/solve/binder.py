@@ -98,6 +98,10 @@ class Binder:
             model.data = self._inputs.data
 
     @property
+    def model(self) -> Model:
+        return self._inputs.given[0].trusted
+
+    @property
     def bound_model(self) -> BoundModel:
         """For a question without a row."""
         self._check_models()

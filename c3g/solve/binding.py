@@ -21,7 +21,7 @@ from c3g.causal.special import with_special_codes
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.equations import check_equations
 from c3g.language.formulas import Compare, walk
-from c3g.language.ground import Declaration, GroundRules, Kind
+from c3g.language.ground import Declaration, GroundRules, Kind, Source
 from c3g.language.rules import Rules
 from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
@@ -44,6 +44,11 @@ class GivenModel:
         self.usual = self.imports.usual  # for the data's dtypes
         self.written = model if isinstance(model, RuleModel) and self.usual.form is not None else None
 
+    @property
+    def trusted(self) -> Model:
+        """As it is read now, which is as a black box once it has contradicted its form."""
+        return _as_trusted(self.usual, self.trust)
+
 
 @dataclass(frozen=True, eq=False)
 class BindingInputs:
@@ -57,6 +62,11 @@ class BindingInputs:
     @cached_property
     def declarations(self) -> list[Declaration]:
         stated = [d for each in self.given if each.written for d in each.written.declarations]
+        stated += [
+            Declaration("special", name, codes, Source(f"the {each.usual.name}'s special codes"))
+            for each in self.given
+            for name, codes in each.usual.special_codes.items()
+        ]
         stated += [*self.keywords, *(d for rules in self.rules for d in rules.declarations)]
         members = [m for group in stated if group.kind == "one_hot" for m in groups.one_hot_members(group)]
         return stated + members

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from c3g.models.curves import Curve
 from c3g.models.forms import OUTPUT_NOISE, Scores
 from c3g.models.targets import Between, Labels, Lead, Probability, Target
 
@@ -95,7 +96,9 @@ def _for_values(form: Scores, target: Between) -> list[Clause]:
     for sign, end in ((1, target.lo), (-1, target.hi)):
         if sign * end == np.inf:
             return [Clause(np.empty((0, 1)), 0.0, 0.0)]
-        if np.isfinite(end):
+        if np.isfinite(end) and form.curve is not None:
+            found.append(_on_curve(form.curve, sign, end))
+        elif np.isfinite(end):
             ends = end + sign * abs(end) * OUTPUT_NOISE * np.array([-1, 1])
             if form.link == "exp":
                 ends = np.log(np.maximum(ends, 1e-300))
@@ -111,6 +114,9 @@ def _for_probability(form: Scores, label: int, target: Probability) -> list[Clau
     for sign, end, is_open in ((1, target.at_least, 0), (-1, target.at_most, 1)):
         if end == is_open:
             continue
+        if form.curve is not None:
+            found.append(_on_curve(form.curve, sign, end, complement=label == 0))
+            continue
         ends = end + sign * OUTPUT_NOISE * np.array([-1, 1])
         ends = ends - 0.5 * binary if form.link == "identity" else _logit(ends)
         necessary, sufficient = (sign * ends).tolist()
@@ -120,6 +126,17 @@ def _for_probability(form: Scores, label: int, target: Probability) -> list[Clau
             leads = own - np.delete(unit, label, axis=0)
             found.append(Clause(sign * leads, necessary, sufficient, "softmin" if sign > 0 else "softmax"))
     return found
+
+
+def _on_curve(curve: Curve, sign: int, end: float, complement: bool = False) -> Clause:
+    """That the output, or 1 less the output, is at least `end`; or at most `end`, if `sign` is -1."""
+    direction = -sign if complement else sign
+    necessary, sufficient = curve.thresholds(
+        direction, lambda output: sign * (1 - output if complement else output) >= sign * end
+    )
+    if necessary == np.inf:
+        return Clause(np.empty((0, 1)), 0.0, 0.0)
+    return Clause(np.array([[float(direction)]]), necessary, sufficient)
 
 
 def _logit(chances: np.ndarray) -> np.ndarray:

@@ -67,6 +67,8 @@ def compare(model: BoundModel, target: Target | None, states: np.ndarray, given:
     if model.regressor or isinstance(target, Probability | Between):
         assert isinstance(model.form, Scores)
         slack = (2 * model.form.noise + OUTPUT_NOISE) * np.maximum(1, np.abs(expected))
+        if model.form.curve is not None:  # where it is steep, it magnifies the noise
+            slack += model.form.curve.spread(model.scores(states)[:, 0], model.form.noise)
         wrong = ~(np.abs(given.astype(float) - expected) <= slack)
         if target is not None:
             wrong |= (target.accepts(given) != target.accepts(expected)) & ~doubtful
