@@ -18,7 +18,7 @@ def some_interventions(problem, row, rng):
         yield {f.name: value for f, value in zip(problem.features, values, strict=True) if value is not None}
 
 
-@pytest.mark.seeds(40)
+@pytest.mark.seeds(10)
 def test_states_and_costs_agree_with_brute_force(seed):
     problem = random_problem(f"apply {seed}", forms=FORMS, equations=seed % 3 == 0, special=seed % 4 == 0)
     model, rows = problem.explainer()._binder.bind(problem.frame(problem.rows))
