@@ -81,6 +81,7 @@ class Scores:
     noise: float = 0.0  # the model's own arithmetic is within this of each exact score
     # For a forest: what a tree's whole vote adds. The model counts whole and half votes without rounding.
     vote: float = 0.0
+    ties_to_second: bool = False  # a score of exactly 0 gives the second class, as a threshold may
     # Noise that grows with the values. Binding the model to its features adds it to `noise`.
     rounding: RoundingError | None = None
     # Gives the second class's probability, or the prediction. `link` then only tells the scale of the score.
