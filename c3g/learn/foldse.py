@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from c3g.causal.frames import in_pandas
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
 from c3g.models.rules.model import RuleModel
@@ -33,6 +34,7 @@ class FoldSE(ClassifierMixin, BaseEstimator):
         self.tail = tail
 
     def fit(self, X: Any, y: Any) -> Self:
+        X = in_pandas(X)
         frame = _as_frame(X)
         labels = np.asarray(y)
         if labels.shape == (len(frame), 1):
@@ -53,6 +55,7 @@ class FoldSE(ClassifierMixin, BaseEstimator):
         """A frame with names needs only the columns that the rules read, in any order."""
         if not hasattr(self, "rules_"):
             raise UnfittedError("This FoldSE is not fitted yet. Call fit(X, y) first.")
+        X = in_pandas(X)
         frame = _as_frame(X)
         by_name = _has_names(X) and (
             hasattr(self, "feature_names_in_") or set(self._columns) & set(X.columns)

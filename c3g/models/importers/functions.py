@@ -32,7 +32,7 @@ class FunctionImporter:
             columns=None if layout is None else layout.columns,
             classes=None,
             categories=known_categories(getattr(function, "__self__", None), data),
-            opaque_because=because or "the model is a function, whose insides cannot be read",
+            opaque_because=because or "it is a function, whose insides cannot be read",
         )
 
     @classmethod

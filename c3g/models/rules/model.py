@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.causal.frames import Frame, in_pandas
 from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Value
@@ -108,8 +109,9 @@ class RuleModel:
         """The columns that the rules read."""
         return self.form.features
 
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
+    def predict(self, X: Frame) -> np.ndarray:
         """The label of each row."""
+        X = in_pandas(X)
         if not isinstance(X, pd.DataFrame):
             raise C3GError(f"predict takes a DataFrame, whose columns have names. X is a {type(X).__name__}.")
         form, uses = self.form, self._uses
