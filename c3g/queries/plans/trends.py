@@ -24,7 +24,8 @@ FAINT, WEAK, STRONG = 0.01, 0.03, 0.2
 CHANCE, MOST_BY_CHANCE = 2.5, 0.1  # a model fits trends of up to about this / sqrt(rows) to pure noise
 FIT = 0.6  # the share of the curve's variance that a trend must explain
 PEAK_GAIN = 0.2  # a peak must explain this much more than a straight rise or fall does, and be no faint one
-ASSOCIATION = 0.05  # a rank correlation that supports a trend
+ASSOCIATION = 0.05  # a correlation that supports a trend,
+CLEAR_ASSOCIATION = 0.15  # and one that does where the other features all but determine this one
 COLLINEAR = 0.8  # the share of a feature's variance that the others explain: a variance inflation of 5
 MOST_DUMMIES = 10  # for a category, in that regression
 MOST_TIERS = 5
@@ -85,10 +86,10 @@ class Dependence:
         if fit(smooth) < FIT or strength < self.weak:
             return unclear
         # A trend that people's own scores do not show may be an artefact of correlated columns.
-        is_doubtful = not is_cause and self._association(position, values, smooth) < ASSOCIATION
-        if is_doubtful and strength < STRONG:
+        association = 1.0 if is_cause else self._association(position, values, smooth)
+        if association < ASSOCIATION and strength < STRONG:
             return unclear
-        if is_doubtful and self._explained_by_others(position) > COLLINEAR:
+        if association < CLEAR_ASSOCIATION and self._explained_by_others(position) > COLLINEAR:
             return Trend("collinear")
         if smooth is monotone:
             return Trend("rises" if smooth[-1] > smooth[0] else "falls")
