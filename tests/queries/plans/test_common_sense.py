@@ -149,3 +149,24 @@ def test_a_trend_against_the_data_counts_unless_other_columns_determine_the_feat
     model = LogisticRegression().fit(data, income > 0)
     model.coef_ = np.array([[3.0, -1.0]])
     assert line in drafted(model, data, True)
+
+
+def test_no_plan_ends_in_the_gap_above_an_amount_that_most_people_lack():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"bonus": np.where(rng.random(2000) < 0.7, 0, rng.integers(3000, 9000, 2000))})
+    X["income"] = rng.integers(1000, 5000, len(X))
+    model = LogisticRegression().fit(X, X.income + X.bonus / 2 + rng.normal(0, 100, len(X)) > 3000)
+    rows = X[~model.predict(X)].head(10)
+    bonus = c3g.Explainer(model, X, immutable="income").plans(rows, stability=0).states.bonus
+    assert (bonus >= 3000).all()
+
+
+def test_a_number_gives_way_against_its_leaning_only_up_to_a_common_value():
+    rng = np.random.default_rng(0)
+    taken = rng.choice([0, 5, 6, 7, 8], 3000, p=[0.1, 0.3, 0.3, 0.2, 0.1])
+    X = pd.DataFrame({"taken": taken, "passed": rng.binomial(taken, rng.random(len(taken)))})
+    model = LogisticRegression().fit(X, X.passed - X.taken / 12 + rng.normal(0, 0.3, len(X)) > 2)
+    rows = pd.DataFrame({"taken": [0, 5], "passed": [0, 1]})
+    states = c3g.Explainer(model, X).plans(rows, stability=1).states
+    assert (states.passed <= states.taken).all() and (states.passed >= 3).all()
+    assert (states.taken <= 5).all()

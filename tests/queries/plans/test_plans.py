@@ -207,3 +207,12 @@ def test_one_call_can_reprice_a_plan_or_cap_its_cost():
     assert repriced.changes.cost.sum() == pytest.approx(repriced.cost.sum())
     capped = explainer.plan(rows.iloc[0], max_cost=0.8 * usual.cost.iloc[0])
     assert capped.cost <= 0.8 * usual.cost.iloc[0] and capped.stability < usual.stability.iloc[0]
+
+
+def test_a_longer_way_to_acceptance_ends_further_inside():
+    model, explainer, rows = lender("linear")
+    scores = pd.Series(model.decision_function(rows), rows.index).sort_values()
+    plans = explainer.plans(rows.loc[scores.index[[0, 1, -2, -1]]])
+    margins = model.decision_function(plans.states)
+    assert margins[:2].min() > margins[2:].max()
+    assert margins[0] > -0.3 * scores.iloc[0]
