@@ -36,6 +36,13 @@ FIXED = {
         *("educational_special_needs", "unemployment_rate", "inflation_rate", "gdp"),
     ],
 }
+# No default of c3g was chosen with an eye on these. The last is the credit card data at 18,000 rows.
+FURTHER = {
+    "ocean_compas": ["AgeGroup", "Race", "Sex"],
+    "ocean_spambase": [],
+    "titanic": ["Sex", "Age"],
+    "credit_card_default, large": FIXED["credit_card_default"],
+}
 ESTIMATORS = {
     "LightGBM": lambda: LGBMClassifier(verbose=-1, **ONE_JOB),
     "XGBoost": lambda: XGBClassifier(**ONE_JOB),
@@ -43,8 +50,9 @@ ESTIMATORS = {
     "MLP": lambda: MLPClassifier(random_state=0),
     "logistic": lambda: LogisticRegression(),
 }
-RULE_LEARNERS = {"FOLD-SE": 20, "RIPPER": 10}  # and how many refits c3g is given for each
-UNSEEN = 6  # refits that score the answers, and that no tool is given
+RULE_LEARNERS = ("FOLD-SE", "RIPPER")  # c3g is given what `retrain` makes of these by default
+# Refits that score the answers, and that no tool is given.
+UNSEEN, UNSEEN_IF_SLOW, SLOW = 20, 10, ("MLP", "random forest", "RIPPER")
 TRAINING_ROWS, RIPPER_ROWS = 3000, 1000  # at most; wittgenstein is slow
 
 cache = Memory(os.environ.get("C3G_BENCHMARK_CACHE", Path.home() / ".cache" / "c3g-benchmarks"), verbose=0)
@@ -66,10 +74,12 @@ class PlanCase(NamedTuple):
 
 def split(name, kind):
     """Held-out rows with a category that the training rows lack are left out, since the peers refuse them."""
+    name, _, large = name.partition(", ")
     X, y = table(name)
     words = list(X.select_dtypes("category"))
     X = X.astype(dict.fromkeys(words, object))
-    size = min(RIPPER_ROWS if kind == "RIPPER" else TRAINING_ROWS, int(0.6 * len(X)))
+    most = len(X) if large else RIPPER_ROWS if kind == "RIPPER" else TRAINING_ROWS
+    size = min(most, int(0.6 * len(X)))
     train, test, labels, _ = train_test_split(X, y, train_size=size, random_state=0)
     for word in words:
         test = test[test[word].isin(train[word])]
@@ -94,8 +104,9 @@ def fitted(name, kind, train, labels):
                 encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
                 model = make_pipeline(make_column_transformer((encoder, words), remainder=numbers), model)
             model.fit(train, labels)
-        given = c3g.retrain(model, train, labels, RULE_LEARNERS[kind]) if kind in RULE_LEARNERS else None
-        return model, given, c3g.retrain(model, train, labels, UNSEEN, random_state=1)
+        given = c3g.retrain(model, train, labels) if kind in RULE_LEARNERS else None
+        unseen = UNSEEN_IF_SLOW if kind in SLOW else UNSEEN
+        return model, given, c3g.retrain(model, train, labels, unseen, random_state=1)
 
 
 def plan_case(name, kind):
@@ -103,4 +114,4 @@ def plan_case(name, kind):
     target = int(kind != "RIPPER" or labels.mean() < 0.5)  # it is made to learn the rarer class
     model, given, unseen = fitted(name, kind, train, labels if target else 1 - labels)
     wanted = np.asarray(model.predict(test.reset_index(drop=True))) == target
-    return PlanCase(model, target, given, unseen, train, FIXED[name], test[~wanted], test[wanted])
+    return PlanCase(model, target, given, unseen, train, (FIXED | FURTHER)[name], test[~wanted], test[wanted])

@@ -4,19 +4,20 @@ Every answer is scored by `Explainer.evaluate`, on bootstrap refits that no tool
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from dice_peer import DicePeer
-from plan_cases import ESTIMATORS, FIXED, RULE_LEARNERS, plan_case
+from plan_cases import ESTIMATORS, FIXED, FURTHER, RULE_LEARNERS, plan_case
 from plan_peers import PEERS, one_by_one
 from timing import Watched, timed, watching_predict
 
-ROWS, PEER_ROWS, TIMED_ROWS, MANY_ROWS = 50, 15, 10, 10_000
+ROWS, PEER_ROWS, TIMED_ROWS, MANY_ROWS = 50, 25, 10, 10_000
 QUICK_ROWS, ACCEPTED_ROWS = 3, 500
 BOOSTERS = ("LightGBM", "XGBoost")
+FURTHER_MODELS = (*BOOSTERS, "logistic")
 PEER_MODEL, MANY_DATA = "LightGBM", "adult"
-WORK_LIMIT = {"random forest": 0.5}  # for each row, in about seconds; the others have the default limit
 OTHER_STABILITIES = (0.6, 0.8, None, 0.99)  # None is the default
 BACKGROUND = 200  # rows over which a trend is averaged
 QUANTILES = np.linspace(0.01, 0.99, 15)  # at which a number's overall slope is taken
@@ -81,43 +82,58 @@ def sense(case, answers, drafted):
     }
 
 
-def survival(case, kind, count):
+def survival(case, count):
     explainer, rows = case.explainer(), case.refused.head(count)
-    options = {"retrained": case.given, "work_limit": WORK_LIMIT.get(kind)}
-    made = timed(explainer.plans, rows, case.target, **options)
+    made = timed(explainer.plans, rows, case.target, retrained=case.given)
     table = explainer.evaluate(rows, made.result, case.target, case.unseen)
     # A plan is a counterfactual, so only the other rows need to be asked whether they have one.
-    missed = explainer.counterfactuals(rows[~table.valid], case.target, work_limit=0.5).cost.notna().sum()
+    missed, missed_in_four = (
+        explainer.counterfactuals(rows[~table.valid], case.target, max_changes=most).cost.notna().sum()
+        for most in (None, 4)
+    )
     people = case.accepted.head(ACCEPTED_ROWS).reset_index(drop=True)
     return {
         **scores(table),
         "accepted people survive %": 100 * np.mean([accepts(case, refit, people) for refit in case.unseen]),
         "coverage %": 100 * table.valid.sum() / (table.valid.sum() + missed),
+        "coverage within 4 actions %": 100 * table.valid.sum() / (table.valid.sum() + missed_in_four),
         "proved %": 100 * (made.result.status == "optimal").mean(),
         **sense(case, made.result, explainer.common_sense(case.target, retrained=case.given)),
         "mean ms": made.total_ms / len(rows),
     }
 
 
-def cost_ratio(ours, theirs):
-    """Our cost over a peer's, at the setting where its answers survive as often as ours.
+def cost_at(survival, tables, reference):
+    """A tool's cost at this survival, as a multiple of the reference's; and the survival that it is taken at.
 
-    `theirs` has a table for each setting, the safest last, and is interpolated between two. A peer that never
-    gets there is taken at its nearest. Each setting is compared on the rows that both answer.
+    `tables` has one for each setting, the safest last, and is interpolated between two. A tool that never
+    gets there is taken at its nearest. Each is compared with the reference on the rows that both answer.
     """
-    gaps, costs = [], []
-    for table in theirs:
-        both = ours.valid & table.valid
-        if both.any() and 2 * both.sum() >= ours.valid.sum():
-            gaps.append((table.survival - ours.survival)[both].mean())
-            costs.append(table.cost[both].mean() / ours.cost[both].mean())
-    if not gaps:
-        return {}
-    first = next((place for place, gap in enumerate(gaps) if gap >= 0), None)
+    shares, costs = [], []
+    for table in tables:
+        both = reference.valid & table.valid
+        if both.any() and 2 * both.sum() >= reference.valid.sum():
+            shares.append(reference.survival.mean() + (table.survival - reference.survival)[both].mean())
+            costs.append(table.cost[both].mean() / reference.cost[both].mean())
+    if not shares:
+        return np.nan, np.nan
+    first = next((place for place, share in enumerate(shares) if share >= survival), None)
     if first is None:
-        return {"plan's cost / this": 1 / costs[np.argmax(gaps)], "survival short by": -100 * max(gaps)}
+        return costs[np.argmax(shares)], max(shares)
     around = slice(max(first - 1, 0), first + 1)
-    return {"plan's cost / this": 1 / np.interp(0, gaps[around], costs[around]), "survival short by": 0.0}
+    return np.interp(survival, shares[around], costs[around]), max(survival, shares[0])
+
+
+def cost_ratios(ours, theirs):
+    """Our cost over a peer's: at the survival of default plans, and with both tools set to reach 90%."""
+    default = ours[None]
+    cost, reached = cost_at(default.survival.mean(), theirs.values(), default)
+    own_at_90, their_at_90 = (cost_at(0.9, each.values(), default)[0] for each in (ours, theirs))
+    return {
+        "plan's cost / this": 1 / cost,
+        "its survival %": 100 * reached,
+        "plan's cost / this, at 90%": own_at_90 / their_at_90,
+    }
 
 
 def beside_the_peers(case, count):
@@ -137,7 +153,7 @@ def beside_the_peers(case, count):
         theirs = {setting: scored(states) for setting, states in answers(case, rows)}
         for setting, table in theirs.items():
             yield {"part": "peers", "tool": tool, "setting": setting, **scores(table)}
-        yield {"part": "equal survival", "tool": tool, **cost_ratio(ours[None], theirs.values())}
+        yield {"part": "equal survival", "tool": tool, **cost_ratios(ours, theirs)}
 
 
 def times(case, count):
@@ -162,7 +178,9 @@ def many(case, count):
 
 def measure(data, kind, quick=False):
     case = plan_case(data, kind)
-    yield {"part": "survival", "tool": "plan", **survival(case, kind, QUICK_ROWS if quick else ROWS)}
+    yield {"part": "survival", "tool": "plan", **survival(case, QUICK_ROWS if quick else ROWS)}
+    if data in FURTHER:
+        return
     if kind in BOOSTERS:
         yield from ({"part": "time", **line} for line in times(case, QUICK_ROWS if quick else TIMED_ROWS))
     if kind == PEER_MODEL:
@@ -172,21 +190,20 @@ def measure(data, kind, quick=False):
 
 
 def run(quick=False):
-    lines = [
-        {"data": data, "model": kind, **line}
-        for data in (["german_credit"] if quick else FIXED)
-        for kind in [*ESTIMATORS, *RULE_LEARNERS]
-        for line in measure(data, kind, quick)
-    ]
-    return pd.DataFrame(lines)
+    cases = [*product(["german_credit"] if quick else FIXED, [*ESTIMATORS, *RULE_LEARNERS])]
+    if not quick:
+        cases += product(FURTHER, FURTHER_MODELS)
+    return pd.DataFrame(
+        {"data": data, "model": kind, **line} for data, kind in cases for line in measure(data, kind, quick)
+    )
 
 
 def summary(table):
     """The share of plans that survive, with that of really accepted people in brackets."""
     lines = table[table.part == "survival"]
     ours, people = (lines[name].map("{:.0f}".format) for name in ("survive %", "accepted people survive %"))
-    cells = lines.assign(cell=ours + " (" + people + ")").pivot(index="model", columns="data", values="cell")
-    return cells.reindex(index=[*ESTIMATORS, *RULE_LEARNERS], columns=list(FIXED)).fillna("not run")
+    cells = lines.assign(cell=ours + " (" + people + ")").pivot(index="data", columns="model", values="cell")
+    return cells.reindex(index=[*FIXED, *FURTHER], columns=[*ESTIMATORS, *RULE_LEARNERS]).fillna("")
 
 
 if __name__ == "__main__":
