@@ -25,6 +25,7 @@ from c3g.queries.audit.rows import audit_rows
 from c3g.queries.details import findings
 from c3g.queries.evaluation import evaluate
 from c3g.queries.leeway import leeway
+from c3g.queries.notices import notices, wanted_outcome
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
 from c3g.queries.principal_reasons.ranking import shortfalls
@@ -32,6 +33,7 @@ from c3g.queries.program.text import program
 from c3g.queries.semifactuals import semifactuals
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why
+from c3g.render.letters import Letter, TemplateArgument
 from c3g.results.audit import ModelAudit, RowAudit
 from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
@@ -302,6 +304,43 @@ class Explainer:
             frame = self._binder.frame(row, "row")
             return PrincipalReasonsByRow(shortfalls(self._reading(frame, target), k), frame.index)
         return PrincipalReasons(shortfalls(self._reading(self._binder.record(row), target), k), 0)
+
+    @_question
+    def notice(
+        self,
+        row: Row,
+        target: Any = None,
+        *,
+        template: TemplateArgument | None = None,
+        fields: Mapping[str, Any] | None = None,
+        k: int = 4,
+        **options: Any,
+    ) -> str:
+        """A letter with the decision, the principal reasons and the plan. `target` is what the person wanted.
+
+        `template` is "text", "html", or a Jinja2 template of your own, which also gets your `fields`.
+        Other keywords are those of `plan`.
+        """
+        letter, record = Letter(template, fields), self._binder.record(row)
+        reasons = shortfalls(self._reading(record, wanted_outcome(target)), k)
+        return letter.write(self.plan(record, target, **options), reasons.of_row(0))
+
+    @_question
+    def notices(
+        self,
+        frame: Frame | Explanations,
+        target: Any = None,
+        *,
+        template: TemplateArgument | None = None,
+        fields: Mapping[str, Any] | None = None,
+        k: int = 4,
+        **options: Any,
+    ) -> pd.Series:
+        """`notice` for each refused row, under its index. `frame` may be the result of `plans` instead."""
+        letter, target = Letter(template, fields), wanted_outcome(target)
+        planned = frame if isinstance(frame, Explanations) else self.plans(frame, target, **options)
+        reasons = shortfalls(self._reading(self._binder.frame(planned.rows, "frame"), target), k)
+        return notices(letter, reasons, planned, options if planned is frame else {})
 
     @_question
     def leeway(self, row: Row, target: Any = None) -> Leeway:

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from c3g.causal.model import CausalModel
 from c3g.models.targets import Labels, Target
-from c3g.render.sentences import as_given, standing, subject_of, wanted
+from c3g.render.sentences import standing, subject_of, wanted
 from c3g.results.principal_reasons import Fact, PrincipalReason
-from c3g.results.wording import indented
+from c3g.results.wording import Wording, indented
 
 
-def tell_reasons(
-    causal: CausalModel, outcome: Any, target: Target, reasons: Sequence[PrincipalReason]
-) -> str:
+def tell_reasons(wording: Wording, outcome: Any, target: Target, reasons: Sequence[PrincipalReason]) -> str:
     start = standing(outcome, target)
     if target.accepts([outcome])[0]:
         return f"{start}: the target is met already."
@@ -23,17 +20,17 @@ def tell_reasons(
         claim = "the outcome is no other"
     if not reasons:
         return f"{start}: no feature stands out as a reason why {claim}."
-    lines = [f"{rank}. {_told(causal, reason)}." for rank, reason in enumerate(reasons, start=1)]
+    lines = [f"{rank}. {_told(wording, reason)}." for rank, reason in enumerate(reasons, start=1)]
     return "\n".join([f"{start}: the principal reasons why {claim}, greatest first", *indented(lines)])
 
 
-def _told(causal: CausalModel, reason: PrincipalReason) -> str:
-    facts = "; ".join(_stated(causal, fact) for fact in reason.facts)
+def _told(wording: Wording, reason: PrincipalReason) -> str:
+    facts = "; ".join(_stated(wording, fact) for fact in reason.facts)
     return facts if reason.reason == reason.facts[0].feature else f"{reason.reason}: {facts}"
 
 
-def _stated(causal: CausalModel, fact: Fact) -> str:
-    text = fact.condition or f"{fact.feature} is {as_given(causal, fact.feature, fact.value)}"
+def _stated(wording: Wording, fact: Fact) -> str:
+    text = fact.condition or f"{wording.name(fact.feature)} is {wording.briefly(fact.feature, fact.value)}"
     if fact.typical is None or fact.typical == fact.value:
         return text
-    return f"{text} (typical of those accepted: {as_given(causal, fact.feature, fact.typical)})"
+    return f"{text} (typical of those accepted: {wording.value(fact.feature, fact.typical)})"

@@ -46,8 +46,8 @@ def page(
     texts = report_rows.worked_out(findings, time_limit)
     data = json.dumps(report_rows.listing(findings, shown, texts), separators=(",", ":"))
     heading, *summary = summary_lines(findings)
-    script = _resource("report.js")
-    return Template(_resource("report.html")).substitute(
+    script = resource("report.js")
+    return Template(resource("report.html")).substitute(
         title=escape(heading if title is None else str(title)),
         tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(findings)),
         summary=escape("\n".join(summary)),
@@ -148,5 +148,5 @@ def _note(text: str) -> str:
     return f'<p class="note">{escape(text)}</p>'
 
 
-def _resource(name: str) -> str:
+def resource(name: str) -> str:
     return files("c3g.render").joinpath(name).read_text(encoding="utf-8")

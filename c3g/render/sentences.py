@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
 from c3g.causal.model import CausalModel
 from c3g.language.ground import Source
 from c3g.models.targets import Between, Labels, Probability, Target
@@ -14,14 +12,14 @@ from c3g.render.plans import as_goals, how_safe
 from c3g.render.steps import numbered, what_follows
 from c3g.results.answer import Answer
 from c3g.results.changes import Change, Charge
-from c3g.results.wording import indented, listed, rounded, sentence, spoken
+from c3g.results.wording import Wording, indented, listed, rounded, sentence, spoken
 
 
 def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
     if answer.status == "already":
         first, rest = f"{standing(answer.outcome, answer.target)}: the target is met already.", []
     elif not answer.found:
-        first, *rest = _without_answer(answer)
+        first, *rest = _without_answer(answer, Wording.of(causal))
     elif answer.semifactual:
         first, *rest = _even_if(answer, changes, causal)
     else:
@@ -89,7 +87,7 @@ def _how_cheap(answer: Answer) -> str:
     return f"not proved cheapest{floor}"
 
 
-def _without_answer(answer: Answer) -> list[str]:
+def _without_answer(answer: Answer, wording: Wording) -> list[str]:
     target, start = answer.target, standing(answer.outcome, answer.target)
     aim = f"makes {subject_of(target)} {wanted(target)}"
     if answer.semifactual and target.accepts([answer.outcome])[0]:
@@ -99,7 +97,7 @@ def _without_answer(answer: Answer) -> list[str]:
     if answer.also:
         aim += f" and satisfies the other model{'s' * (len(answer.also) > 1)}"
     if answer.subject is not None:
-        aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {answer.subject} and {aim}"
+        aim = f"{'raises' if answer.aim == 'highest' else 'lowers'} {wording.name(answer.subject)} and {aim}"
     if answer.status == "infeasible" and not answer.blockers.misread:
         nothing = "no plan" if answer.standard else "no allowed change"
         return [f"{start}: {nothing} {aim} (proved)", *str(answer.blockers).splitlines()]
@@ -115,9 +113,9 @@ def _without_answer(answer: Answer) -> list[str]:
 
 
 def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list[str]:
-    target = answer.target
+    target, wording = answer.target, Wording.of(causal)
     suppositions = [
-        f"your {action.feature.replace('_', ' ')} were {as_given(causal, action.feature, action.after)}"
+        f"your {wording.spaced_name(action.feature)} were {wording.value(action.feature, action.after)}"
         for step in answer.steps
         for action in step.actions
     ]
@@ -142,12 +140,8 @@ def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list
         claim = "costliest" if answer.rank == 1 else "costliest of the other changes"
         return [*lines, f"That change costs {cost} ({'proved' if proved else 'not proved'} {claim})."]
     (reached,) = (change.after for change in changes if change.feature == answer.subject)
-    value = as_given(causal, answer.subject, reached)
+    name, value = wording.name(answer.subject), wording.value(answer.subject, reached)
     proof = "proved" if proved else "not proved"
     if [change.feature for change in changes] == [answer.subject]:
         return [*lines, f"That is the {answer.aim} value ({proof}), at a cost of {cost}."]
-    return [*lines, f"That takes {answer.subject} to {value} ({proof} {answer.aim}), at a cost of {cost}."]
-
-
-def as_given(causal: CausalModel, name: str, value: Any) -> str:
-    return spoken(value) if causal[name].categories is None or pd.isna(value) else str(value)
+    return [*lines, f"That takes {name} to {value} ({proof} {answer.aim}), at a cost of {cost}."]

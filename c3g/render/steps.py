@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,10 @@ from c3g.causal.rows import encode_value
 from c3g.language.ground import Source
 from c3g.results.changes import Change
 from c3g.results.regions import Region
-from c3g.results.steps import Step
-from c3g.results.wording import said, spoken
+from c3g.results.steps import Move, Step, Way
+from c3g.results.wording import Wording
+
+FOLLOWING = {"raise": "rises", "lower": "falls", "change": "changes"}
 
 
 def numbered(steps: Iterable[Step], region: Region | None = None) -> list[str]:
@@ -40,43 +42,49 @@ def step_between(done: Intervention, last: int | None, now: int, acted: Iterable
         before, rested, after = map(feature.decode, (start[position], settled[position], to))
         return Change(feature.name, before, rested, after, kind, cost, rules)
 
-    effects, following = [], []
+    effects, told = [], []
     for position in causal.affected:
         to = (settled if position in acted else end)[position]
         if to != start[position] and not np.isnan(to):
             effects.append(change(position, to, "induced", 0.0))
-            if position not in acted:  # an action's own sentence says where it starts
-                following += what_follows(causal, effects[-1])
+            # An action's own sentence says where it starts.
+            if position not in acted and not _spells_a_group(causal, effects[-1].feature):
+                told.append(Move(effects[-1], _way(causal.features[position], start[position], to)))
     actions = [change(p, end[p], "direct", float(done.prices[now, p])) for p in acted]
-    doing = [
-        _doing(causal.features[p], settled[p], end[p], action.rule if settled[p] != start[p] else None)
-        for p, action in zip(acted, actions, strict=True)
-    ]
+    ways = [_way_of_action(causal.features[p], settled[p], end[p]) for p in acted]
+    moves = list(map(Move, actions, ways))
+    doing = [_doing(causal, move, settled[p] != start[p]) for p, move in zip(acted, moves, strict=True)]
+    following = [line for move in told for line in what_follows(causal, move.change)]
     cost = float(done.cost[now] - (0.0 if last is None else done.cost[last]))
-    return Step(tuple(actions), tuple(effects), cost, outcome, tuple(doing), tuple(following))
+    return Step(
+        tuple(actions), tuple(effects), cost, outcome, tuple(doing), tuple(following), (*moves, *told)
+    )
 
 
-def _doing(feature: Feature, start: float, end: float, moved_by: str | None) -> str:
-    if feature.blank(start):
-        return f"fill in {feature.name} as {said(feature, end)}"
-    if start == end:
-        return f"keep {feature.name} at {said(feature, end)}"
-    verb = _verb(feature, start, end, {"up": "raise", "down": "lower", "across": "change"})
-    origin = _roughly(feature, start, end) + (f", where {moved_by} takes it," if moved_by else "")
-    return f"{verb} {feature.name} from {origin} to {said(feature, end)}"
+def _doing(causal: CausalModel, move: Move, was_carried: bool) -> str:
+    (action, way), wording = move, Wording.of(causal)
+    name, goal = wording.name(action.feature), wording.value(action.feature, action.after)
+    if way in ("fill", "keep"):
+        return f"fill in {name} as {goal}" if way == "fill" else f"keep {name} at {goal}"
+    origin = wording.roughly(action.feature, action.settled, action.after)
+    if was_carried and action.rule:
+        origin += f", where {action.rule} takes it,"
+    return f"{way} {name} from {origin} to {goal}"
 
 
 def what_follows(causal: CausalModel, change: Change) -> list[str]:
     """The sentence on an induced change. A group's columns only spell its value, and get none."""
-    if any(change.feature in map(str, group.arguments) for group in causal.one_hot_groups):
+    if _spells_a_group(causal, change.feature):
         return []
-    feature = causal[change.feature]
-    start, end = encode_value(feature, change.before), encode_value(feature, change.after)
-    verb = _verb(feature, start, end, {"up": "rises", "down": "falls", "across": "changes"})
-    place = f" ({change.rule})" if change.rule else ""
-    return [
-        f"{feature.name} then {verb} from {_roughly(feature, start, end)} to {said(feature, end)}{place}."
-    ]
+    feature, wording = causal[change.feature], Wording.of(causal)
+    verb = FOLLOWING[_way(feature, encode_value(feature, change.before), encode_value(feature, change.after))]
+    start = wording.roughly(feature.name, change.before, change.after)
+    end, place = wording.value(feature.name, change.after), f" ({change.rule})" if change.rule else ""
+    return [f"{wording.name(feature.name)} then {verb} from {start} to {end}{place}."]
+
+
+def _spells_a_group(causal: CausalModel, name: str) -> bool:
+    return any(name in map(str, group.arguments) for group in causal.one_hot_groups)
 
 
 def _moved_by(done: Intervention, position: int, last: int | None, now: int) -> list[Source]:
@@ -97,12 +105,9 @@ def _moved_by(done: Intervention, position: int, last: int | None, now: int) -> 
     return [*(source for source, amount in moved.items() if amount), *released]
 
 
-def _roughly(feature: Feature, start: float, end: float) -> str:
-    """Only the new value must be exact, so an old one with endless decimals is cut short."""
-    short = float(f"{start:.6g}")
-    endless = float(f"{start:.10g}") != start and abs(start) < 1e6
-    return f"about {spoken(short)}" if endless and (short - end) * (start - end) > 0 else said(feature, start)
+def _way_of_action(feature: Feature, start: float, end: float) -> Way:
+    return "fill" if feature.blank(start) else "keep" if start == end else _way(feature, start, end)
 
 
-def _verb(feature: Feature, start: float, end: float, verbs: Mapping[str, str]) -> str:
-    return verbs["across" if feature.unordered else "up" if end > start else "down"]
+def _way(feature: Feature, start: float, end: float) -> Way:
+    return "change" if feature.unordered else "raise" if end > start else "lower"

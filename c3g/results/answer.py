@@ -18,6 +18,7 @@ from c3g.results.findings import Findings
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.steps import Step
+from c3g.results.wording import Wording
 
 Proved = TypeVar("Proved")
 
@@ -40,6 +41,7 @@ class Answer:
         self.aim, self.subject = findings.details.aim(row)
         self.rank = findings.details.rank(row)
         self.also = findings.details.also(row)
+        self.wording = Wording.of(findings.causal)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
         planning = findings.planning
@@ -51,7 +53,7 @@ class Answer:
     def original(self) -> pd.Series:
         rows = self._findings.rows
         name = rows.index[self._row] if isinstance(rows, pd.DataFrame) else None
-        return as_series(self._findings.causal, self._record, name)
+        return as_series(self._findings.causal, self.record, name)
 
     @cached_property
     def state(self) -> pd.Series | None:
@@ -101,16 +103,17 @@ class Answer:
         """
         if self.found:
             return Blockers()
-        return self._findings.details.blockers(self._row, self._record)
+        return self._findings.details.blockers(self._row, self.record)
 
     @cached_property
-    def _record(self) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
+        """`original`, as a dict by column name."""
         return self._findings.record(self._row)
 
     @cached_property
     def _new_record(self) -> dict[str, Any]:
         findings, row = self._findings, self._row
-        return changed_record(findings.causal, self._record, findings.before[row], findings.after[row])
+        return changed_record(findings.causal, self.record, findings.before[row], findings.after[row])
 
     @cached_property
     def _changes(self) -> list[Change]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from c3g.results.changes import Change
 from c3g.results.plain import plain
@@ -11,6 +11,14 @@ from c3g.results.regions import Region
 from c3g.results.wording import listed, sentence
 
 MOST_ON_A_LINE = 2  # actions
+Way: TypeAlias = Literal["raise", "lower", "change", "fill", "keep"]
+
+
+class Move(NamedTuple):
+    """A change that a person is told of."""
+
+    change: Change
+    way: Way
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Step:
     outcome: Any  # once it is taken
     doing: tuple[str, ...] = field(repr=False)  # a phrase for each action
     following: tuple[str, ...] = field(repr=False)  # sentences on the effects
+    moves: tuple[Move, ...] = field(repr=False)  # what those phrases and sentences are about
 
     def lines(self, region: Region | None = None) -> list[str]:
         """The sentence that says what to do, then those that say what follows."""

@@ -4,11 +4,56 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from c3g.causal.feature import Feature
+from c3g.causal.model import CausalModel
 from c3g.results.plain import plain
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How features and their values are written. It holds no data, so a result can keep it."""
+
+    categorical: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, causal: CausalModel) -> Wording:
+        if causal not in _WORDINGS:
+            _WORDINGS[causal] = cls(frozenset(f.name for f in causal.features if f.categories is not None))
+        return _WORDINGS[causal]
+
+    def name(self, feature: str) -> str:
+        return feature
+
+    def spaced_name(self, feature: str) -> str:
+        """For a reader who does not know the columns."""
+        return feature.replace("_", " ")
+
+    def value(self, feature: str, value: Any) -> str:
+        """A category is written as it is, even where it is a number."""
+        return str(value) if feature in self.categorical and plain(value) is not None else spoken(value)
+
+    def briefly(self, feature: str, value: Any) -> str:
+        """A number with endless decimals is cut short."""
+        return self.value(feature, self._shortened(feature, value))
+
+    def roughly(self, feature: str, start: Any, end: Any) -> str:
+        """The start of a move. It is cut short only where that keeps it on its side of the end."""
+        short = self._shortened(feature, start)
+        if short is not start and (short - end) * (start - end) > 0:
+            return f"about {self.value(feature, short)}"
+        return self.value(feature, start)
+
+    def _shortened(self, feature: str, value: Any) -> Any:
+        is_small = feature not in self.categorical and isinstance(value, float) and abs(value) < 1e6
+        return float(f"{value:.6g}") if is_small and float(f"{value:.10g}") != value else value
+
+
+_WORDINGS: WeakKeyDictionary[CausalModel, Wording] = WeakKeyDictionary()
 
 
 def spoken(value: Any) -> str:

@@ -29,7 +29,7 @@ class Explanation(Answer):
             {
                 "format": FORMAT,
                 **{name: getattr(self, name) for name in STORED + SAFETY * bool(self.standard)},
-                "original": self._record,
+                "original": self.record,
                 "state": self._new_record if self.found else None,
                 "steps": self.steps,
                 "charges": self.charges,

@@ -45,6 +45,11 @@ class Explanations(Sequence[Explanation]):
         )
 
     @property
+    def rows(self) -> pd.DataFrame:
+        """The rows that were asked about."""
+        return self._rows.rename(columns=self._findings.causal.labels)
+
+    @property
     def status(self) -> pd.Series:
         return self._column("status")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from c3g.render.principal_reasons import tell_reasons
 from c3g.results.plain import FORMAT, plain
 from c3g.results.principal_reasons import PrincipalReason, Shortfalls
-from c3g.results.wording import counted, indented
+from c3g.results.wording import Wording, counted, indented
 
 COLUMNS = ["reason", "value", "typical", "weight", "feature"]
 MOST_PRINTED = 10
@@ -28,7 +28,7 @@ class PrincipalReasons:
         self.target = shortfalls.targets[row]
         self.accepted = bool(shortfalls.accepted[row])
         self._reasons = shortfalls.of_row(row)
-        self._text = tell_reasons(shortfalls.causal, self.outcome, self.target, self._reasons)
+        self._text = tell_reasons(Wording.of(shortfalls.causal), self.outcome, self.target, self._reasons)
 
     def __iter__(self) -> Iterator[PrincipalReason]:
         return iter(self._reasons)

@@ -1,0 +1,34 @@
+"""Joins each refused row's plan to its principal reasons, in a letter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from c3g.errors import C3GError
+from c3g.render.letters import Letter
+from c3g.results.principal_reasons import Shortfalls
+from c3g.views.explanations import Explanations
+
+
+def wanted_outcome(target: Any) -> Any:
+    """The default target is any other outcome, which would tell an accepted person how to be refused."""
+    if target is None:
+        raise C3GError("A notice must know which outcome the person wanted, so it needs a `target`.")
+    return target
+
+
+def notices(letter: Letter, reasons: Shortfalls, plans: Explanations, unused: Mapping[str, Any]) -> pd.Series:
+    """`unused` are keywords of `plans` that came too late, since the plans were made already."""
+    for keyword in unused:
+        raise C3GError(f"These plans are made already, so pass `{keyword}=` to `plans`.")
+    refused, letters = np.flatnonzero(~reasons.accepted), []
+    for row in refused.tolist():
+        plan = plans[row]
+        if plan.standard is None or plan.target != reasons.targets[row]:
+            raise C3GError("`frame` holds answers that are not plans for this `target`. Pass the rows.")
+        letters.append(letter.write(plan, reasons.of_row(row)))
+    return pd.Series(letters, plans.status.index[refused], object, "notice")
