@@ -10,6 +10,7 @@ import numpy as np
 
 from c3g.causal.effects import is_exception
 from c3g.causal.model import CausalModel
+from c3g.cli.inputs import numbers_read
 from c3g.cli.mentions import mentioned
 from c3g.cli.output import opened
 from c3g.cli.table import Table
@@ -30,16 +31,16 @@ def check(options: Namespace) -> None:
         if options.data is None:
             print("No errors of form. Pass --data to check names, values and cycles too.", file=out)
             return
-        table = Table(options.data, options)
+        table = Table(options.data, options, mentioned(models, rules, exact=True))
         table.require(options.text, "--text")
-        with table.blamed(lambda: mentioned(table.names, models, rules)):
+        with table.blamed(mentioned(models, rules)):
             data = table.as_data()
             for model in models or [RuleModel.parse("", otherwise=0)]:
                 binder = Binder(model, data, rules, [], "l1")
-                table.refuse_doubts(binder.bound_model.causal.names[p] for p in binder.bound_model.relevant)
+                table.confirm(numbers_read(binder.bound_model))
             counts, first = _count(binder, table)
         print(f"No errors. Of {table.size:,} rows, this many break each rule as they stand:", file=out)
-        for source in sorted(counts, key=lambda source: (source.file, source.line)):
+        for source in sorted(counts, key=lambda source: (source.file, source.line, source.text)):
             example = f"  (first: row {first[source]})" if source in first else ""
             print(f"{counts[source]:>10,}  {source}  {source.text}{example}", file=out)
 

@@ -19,6 +19,7 @@ from c3g.models.files.reading import read_model
 from c3g.models.forms import Model
 from c3g.models.targets import Between, Probability
 from c3g.results.wording import counted
+from c3g.solve.bound_model import BoundModel
 
 
 @dataclass(frozen=True)
@@ -53,22 +54,18 @@ def read_inputs(options: Namespace, drafts: bool = False) -> Inputs:
             raise C3GError(f"{path} is empty. To ask without rules, leave it out.")
     ranges = {name: (_number(lo, "--range"), _number(hi, "--range")) for name, lo, hi in options.range}
     weights = {name: _number(weight, "--weight") for name, weight in options.weight}
-    rows = Table(options.rows, options) if options.rows else None
-    data = Table(options.data, options) if options.data else rows
-    tables = [table for table in dict.fromkeys([data, rows]) if table]
+    given = [*options.immutable, *ranges, *weights, *(getattr(options, "actionable", None) or ())]
+    spellings = [*mentioned([model], rules, exact=True), *given, *filter(None, [options.id])]
+    data = Table(options.data, options, spellings) if options.data else None
+    rows = Table(options.rows, options, spellings, data) if options.rows else None
+    tables, data = [table for table in (data, rows) if table], data or rows
     _check_rows(rows, options)
     if data:
         data.require(options.text, "--text")
-    if rows and data and rows is not data:
-        rows.follow(data)
-
-    def named() -> set[str]:
-        columns = [name for table in tables for name in table.names]
-        return {*mentioned(columns, [model], rules), *options.immutable, *ranges, *weights}
 
     with ExitStack() as stack:
         for table in tables:
-            stack.enter_context(table.blamed(named))
+            stack.enter_context(table.blamed([*mentioned([model], rules), *given]))
         # A median needs every value.
         medians = options.cost == "mad" or any(d.kind == "fillable" for r in rules for d in r.declarations)
         explainer = Explainer(
@@ -82,8 +79,14 @@ def read_inputs(options: Namespace, drafts: bool = False) -> Inputs:
         )
         bound = explainer._binder.bound_model
     for table in tables:
-        table.refuse_doubts(bound.causal.names[position] for position in bound.relevant)
+        table.confirm(numbers_read(bound))
     return Inputs(explainer, _target(options, bound.imported), rows, options.row)
+
+
+def numbers_read(bound: BoundModel) -> dict[str, bool]:
+    """Each column that the model or a rule reads, and whether it is read as a number."""
+    features = (bound.causal.features[position] for position in bound.relevant)
+    return {feature.name: feature.categories is None for feature in features}
 
 
 def _check_rows(rows: Table | None, options: Namespace) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 
 import pandas as pd
 
-from c3g.cli.output import opened
+from c3g.cli.output import note, opened
 from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.learn.fold import learn_rules
@@ -18,16 +17,23 @@ from c3g.results.wording import listed
 
 def learn(options: Namespace) -> None:
     with opened(options.output, [options.data]) as out:
-        table = Table(options.data, options)
+        table = Table(options.data, options, [options.label, *options.ignore, *options.keep])
         for option in ("ignore", "keep", "text"):
             table.require(getattr(options, option), f"--{option}")
         table.require([options.label], "--label")
         features = [name for name in table.names if name not in (options.label, *options.ignore)]
         if not (features and table.size):
             raise C3GError(f"{table.path} needs at least one row, and one column besides the label.")
+        padded = [name for name in features if table.columns[name].padded]
+        for name in padded:
+            table.columns[name].padded = False
         frame = table.whole()
         features = _without_identifiers(frame, features, options.keep)
-        table.refuse_doubts([*features, options.label])
+        if padded := [name for name in padded if name in features and frame[name].dtype.kind in "if"]:
+            note(
+                f"Read {listed(map(repr, padded))} as numbers, despite leading zeros. For codes, pass --text."
+            )
+        table.confirm({**dict.fromkeys(features, True), options.label: False})
         labels = frame[options.label]
         if labels.isna().any():
             row = labels.isna().idxmax()
@@ -39,9 +45,7 @@ def learn(options: Namespace) -> None:
         model = RuleModel.from_decisions(learn_rules(frame[features], labels, options.ratio, options.tail))
         print(model, f"{LEARNED} So plans keep a safety margin.", sep="\n", file=out)
     right = (model.predict(frame) == labels).mean()
-    print(
-        f"These rules are right on {right:.1%} of the {len(frame):,} rows they learned from.", file=sys.stderr
-    )
+    note(f"These rules are right on {right:.1%} of the {len(frame):,} rows they learned from.")
 
 
 def _without_identifiers(frame: pd.DataFrame, features: list[str], keep: list[str]) -> list[str]:
@@ -53,10 +57,10 @@ def _without_identifiers(frame: pd.DataFrame, features: list[str], keep: list[st
         return features
     names = listed(repr(name) if name else "the unnamed first column" for name in dropped)
     verb = "seems" if len(dropped) == 1 else "seem"
-    note = f"Left out {names}, which {verb} only to number or name the rows."
+    told = f"Left out {names}, which {verb} only to number or name the rows."
     if any(dropped):
-        note += " To learn from such a column, pass --keep COLUMN."
+        told += " To learn from such a column, pass --keep COLUMN."
     if dropped == features:
-        raise C3GError(f"{note} No other column is left to learn from.")
-    print(note, file=sys.stderr)
+        raise C3GError(f"{told} No other column is left to learn from.")
+    note(told)
     return [name for name in features if name not in dropped]

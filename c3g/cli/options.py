@@ -154,13 +154,16 @@ def _safety(command: ArgumentParser) -> None:
 
 
 def _dialect(command: ArgumentParser) -> None:
-    group = command.add_argument_group("how the CSV files are written")
+    group = command.add_argument_group("reading tables (CSV, .gz, .zip, .xlsx, .parquet)")
     add = group.add_argument
-    add("--sep", type=_character, default=",", help="between cells, such as ';' or tab (default: ,)")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="before the decimals (default: .)")
-    add("--thousands", type=_character, metavar="MARK", help="between groups of digits (default: none)")
-    add("--encoding", type=_encoding, default="utf-8-sig", help="such as utf-16 or cp1252 (default: UTF-8)")
-    add("--skip", type=_count(0), default=0, metavar="N", help="lines above the column names")
+    add("--sep", type=_character, help="between cells, such as ';' or tab (default: detected)")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="before the decimals (default: detected)")
+    add("--thousands", type=_character, metavar="MARK", help="between groups of digits (default: detected)")
+    add("--encoding", type=_encoding, help="such as cp1252 (default: UTF-8, or UTF-16 by its mark)")
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
+    add("--skip", type=_count(0), metavar="N", help="lines above the column names (default: detected)")
+    add("--skip-footer", action="store_true", help="leave out notes and totals below the last row")
+    _columns(group, "--names", "the names of the columns, for a file that has none")
     add(
         "--missing",
         nargs="+",

@@ -28,6 +28,11 @@ def opened(path: Path | None, inputs: Iterable[Path | None] = ()) -> Iterator[Te
         yield file
 
 
+def note(message: str) -> None:
+    """What the user should know, though it is no error and no part of the result."""
+    print(message, file=sys.stderr)
+
+
 @contextmanager
 def _stopped_like_ctrl_c() -> Iterator[None]:
     """So that `kill` leaves no draft behind."""

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from c3g.cli.flags import in_answer
 from c3g.cli.inputs import Inputs, read_inputs
 from c3g.cli.output import opened
-from c3g.cli.spreadsheet import write_csv
+from c3g.cli.spreadsheet import write_answers
 from c3g.errors import C3GError
 from c3g.models.files.reading import read_model
 from c3g.progress import QUIET_SECONDS
@@ -92,10 +92,11 @@ def _limits(options: Namespace, *more: str) -> dict[str, Any]:
 def _batch(
     inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Explanations]
 ) -> None:
+    assert inputs.rows is not None
     if options.format == "csv":
         with _progress(inputs, out) as bar:
             for number, (cells, frame) in enumerate(inputs.batches()):
-                write_csv(out, cells, ask(frame), options, header=number == 0)
+                write_answers(out, inputs.rows, cells, ask(frame), header=number == 0)
                 bar.update(len(cells))
     elif options.format == "html":
         if inputs.size > MOST_REPORTED:

@@ -2,75 +2,87 @@
 
 from __future__ import annotations
 
-import csv
 import re
-from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
+from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.results.plain import plain
 from c3g.views.explanations import Explanations
 
 # A spreadsheet runs a cell that starts with one of these signs, unless it is just a number.
-FORMULA = re.compile(r"(?![-+][0-9.,]+(?:[eE][-+]?[0-9]+)?\s*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])")
+FORMULA = re.compile(
+    r"(?![-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?\s*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])"
+)
+QUOTED = re.compile('["\r\n]')
 
 
-def write_csv(
-    out: TextIO, cells: pd.DataFrame, answers: Explanations, options: Namespace, header: bool
+def write_answers(
+    out: TextIO, table: Table, cells: pd.DataFrame, answers: Explanations, header: bool
 ) -> None:
     """Each row with its changes made, and then the answer. Other cells stay as they were written."""
-
-    def spelt(value: Any) -> str:
-        value = plain(value)
-        if isinstance(value, float):
-            return repr(value).removesuffix(".0").replace(".", options.decimal or ".")
-        return "" if value is None else str(value)
-
-    table = {name: cells[name].to_numpy(dtype=object).copy() for name in cells.columns}
+    columns = {name: cells[name].to_numpy(dtype=object).copy() for name in cells.columns}
+    spelt = partial(_spelt, table)
     told = {kind: np.full(len(cells), "", object) for kind in ("direct", "induced")}
     for (name, kind), changes in answers.changes.groupby(["feature", "kind"]):
         rows, after = cells.index.get_indexer(changes.index), _mapped(spelt, changes.after)
-        if name in table:
-            table[name][rows] = after
+        if name in columns:  # a lever is none
+            columns[name][rows] = after + "%" if "%" in table.columns[name].units else after
         earlier = told[kind][rows]
         lead = np.where(earlier == "", earlier, earlier + " | ")
         told[kind][rows] = lead + f"{name}: " + _mapped(spelt, changes.before) + " -> " + after
 
     findings = answers._findings
     added = {
-        "c3g_row": cells.index.to_numpy(),
-        "c3g_status": findings.status,
-        "c3g_cost": _mapped(spelt, findings.cost.round(9)),
-        "c3g_lower_bound": _mapped(spelt, findings.lower_bound.round(9)),
-        "c3g_outcome": _mapped(spelt, findings.outcome),
-        "c3g_new_outcome": _mapped(spelt, findings.new_outcome),
-        "c3g_actions": told["direct"],
-        "c3g_effects": told["induced"],
+        "status": findings.status,
+        "cost": findings.cost.round(9),
+        "lower_bound": findings.lower_bound.round(9),
+        "outcome": findings.outcome,
+        "new_outcome": findings.new_outcome,
+        "actions": told["direct"],
+        "effects": told["induced"],
     }
-    if findings.planning:
-        added["c3g_stability"] = _mapped(spelt, findings.planning.stability.round(9))
-        added["c3g_survival"] = _mapped(spelt, findings.planning.survival.round(9))
-    if taken := sorted(added.keys() & table.keys()):
+    if planning := findings.planning:
+        added |= {"stability": planning.stability.round(9), "survival": planning.survival.round(9)}
+    write_csv(out, table, pd.DataFrame(columns, cells.index, dtype=object), added, header)
+
+
+def write_csv(out: TextIO, table: Table, cells: pd.DataFrame, added: Mapping[str, Any], header: bool) -> None:
+    """The cells, and then the `added` columns under names that start with c3g_."""
+    names = [f"c3g_{name}" for name in ("row", *added)]
+    if taken := sorted({*names} & {*table.written}):
         raise C3GError(
-            f"{options.rows} has the column {taken[0]!r}, which the answers need. Rename or drop it."
+            f"{table.path} has the column {taken[0]!r}, which the answers need. Rename or drop it."
         )
-    table |= added
-    writer = csv.writer(out, delimiter=options.sep, lineterminator="\n")
+    cell = partial(_cell, table)
     if header:
-        writer.writerow(map(_inert, table))
-    columns = [_mapped(_inert, column) if column.dtype == object else column for column in table.values()]
-    writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
+        print(table.sep.join(map(cell, [*table.written, *names])), file=out)
+    # Escaping each distinct value once is several times quicker than the csv module.
+    own = [_mapped(cell, column).tolist() for _, column in cells.items()]
+    new = [_mapped(cell, column).tolist() for column in added.values()]
+    rows = zip(*own, map(str, cells.index.tolist()), *new, strict=True)
+    out.writelines(f"{line}\n" for line in map(table.sep.join, rows))
 
 
-def _inert(text: str) -> str:
-    """The text, escaped if a spreadsheet would run it as a formula."""
-    return f"'{text}" if FORMULA.match(text) else text
+def _cell(table: Table, value: Any) -> str:
+    """Escaped if a spreadsheet would run it as a formula, and quoted where CSV requires."""
+    text = value if isinstance(value, str) else _spelt(table, value)
+    text = f"'{text}" if FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if table.sep in text or QUOTED.search(text) else text
+
+
+def _spelt(table: Table, value: Any) -> str:
+    value = plain(value)
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", table.notation.decimal)
+    return "" if value is None else str(value)
 
 
 def _mapped(function: Callable[[Any], str], values: Any) -> np.ndarray:
-    codes, distinct = pd.factorize(np.asarray(values), use_na_sentinel=False)
-    return np.array([function(value) for value in distinct.tolist()], object)[codes]
+    codes, distinct = pd.factorize(np.asarray(values))
+    return np.array([*map(function, distinct.tolist()), ""], object)[codes]  # a missing value has the code -1

@@ -1,10 +1,9 @@
-"""A CSV file as typed frames. Nothing about a column depends on where a chunk ends."""
+"""A file as typed frames. Nothing about a column depends on where a chunk ends."""
 
 from __future__ import annotations
 
-import re
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,31 +11,29 @@ import numpy as np
 import pandas as pd
 
 from c3g.cli.column import MOST_VALUES, Column
+from c3g.cli.notation import Notation
+from c3g.cli.output import note
 from c3g.cli.sheet import Sheet
 from c3g.errors import C3GError
 
-TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-
 
 class Table(Sheet):
-    def __init__(self, path: Path, options: Namespace) -> None:
-        if options.thousands == (options.decimal or "."):
-            raise C3GError("--thousands and --decimal must differ. For 1.234,5 pass --decimal , as well.")
-        super().__init__(path, options)
-        self.columns = {name: Column(name, options) for name in self.names}
-        self._reference: Table | None = None
+    def __init__(
+        self, path: Path, options: Namespace, spellings: Collection[str] = (), data: Table | None = None
+    ) -> None:
+        """Where a few rows leave it open how to read them, the file of `data` decides."""
+        if options.thousands and options.thousands == options.decimal:
+            raise C3GError("--thousands and --decimal must differ.")
+        super().__init__(path, options, [*spellings, *options.text, *(data.names if data else ())])
+        usual = data.notation if data and data.sep == self.sep else None
+        self.notation: Notation = Notation.of(self.sample, self.sep, options, usual)
+        self.columns: dict[str, Column] = {name: Column(name, self.notation, options) for name in self.names}
         for chunk in self.chunks():
             for name, column in self.columns.items():
                 column.add(chunk[name])
-        if self.size:
-            self._refuse_totals(chunk.iloc[-1])
-
-    def follow(self, data: Table) -> None:
-        """A few rows may hold only digits in a column that the data shows to be text."""
-        self._reference = data
-        for name in self.columns.keys() & data.columns.keys():
-            if data.columns[name].holds_text:
-                self.columns[name].read_as_text()
+        for name, known in data.columns.items() if data else ():
+            if name in self.columns:
+                self.columns[name].follow(known)
 
     def typed(self, chunk: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({name: column.typed(chunk[name]) for name, column in self.columns.items()})
@@ -62,33 +59,36 @@ class Table(Sheet):
         )
 
     def refuse_doubts(self, names: Iterable[str]) -> None:
-        for name in names:
-            known = self._reference.columns.get(name) if self._reference else None
-            if name in self.columns and (doubt := self.columns[name].doubt((known and known.counts) or ())):
-                raise C3GError(f"{self.path}: {doubt}")
+        for name in filter(self.columns.__contains__, names):
+            if doubt := self.columns[name].doubt():
+                raise C3GError(f"{self.path}: The column {name!r} {doubt}")
+
+    def confirm(self, is_number: Mapping[str, bool]) -> None:
+        """Settles the columns that are read, as numbers or as categories."""
+        self.refuse_doubts(is_number)
+        for name, column in self.columns.items():
+            column.padded &= not is_number.get(name)
+            if is_number.get(name) and "%" in column.units:
+                note(f"{self.path}: The column {name!r} is read in percent, so 5% is 5.")
 
     @contextmanager
-    def blamed(self, mentioned: Callable[[], Collection[str]]) -> Iterator[None]:
+    def blamed(self, mentioned: Iterable[str]) -> Iterator[None]:
         """An error gives way to its likely cause: a column that is `mentioned`, and that may be misread."""
         try:
             yield
         except C3GError as error:
-            columns = mentioned()
-            suspects = [name for name in self.names if name in columns]
+            wanted = set(map(_letters, mentioned))
+            suspects = [name for name in self.names if _letters(name) in wanted]
             self.refuse_doubts(suspects)
             for name in suspects if self.size > self.chunk_rows else ():
-                if self.columns[name].stand_in() is None:
+                if self.columns[name].holds_text and self.columns[name].has_many_values:
                     raise C3GError(
                         f"{self.path}: The column {name!r} has over {MOST_VALUES:,} categories, "
                         "which is too many for a model or a rule to read."
                     ) from error
             raise
 
-    def _refuse_totals(self, last: pd.Series) -> None:
-        name = next(name for name, cell in last.items() if cell.strip())
-        column, cell = self.columns[name], last[name].strip()
-        if TOTAL.fullmatch(cell) and not column.as_spelt and (column.counts or {}).get(cell, 1) == 1:
-            raise C3GError(
-                f"{self.path}: The last row starts with {cell!r}, and would distort the costs if it sums "
-                f"the others. Remove it, or pass --text {name!r} if it is a row like any other."
-            )
+
+def _letters(name: str) -> str:
+    """FOLD and LightGBM change the letter case and the spaces of a name."""
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -205,10 +205,17 @@ def test_cells_stay_text_in_a_spreadsheet_and_numbers_stay_numbers():
     ]
 
 
+def test_quotes_and_line_breaks_in_cells_survive(people):
+    people["name"] = ['"Zoë" M', "Lee, Ann", "Bo\nNg", "a;b", "", "'"]
+    people.to_csv("people.csv", index=False)
+    rows = csv.DictReader(io.StringIO(output("explain", *FILES, "--format", "csv")))
+    assert [row["name"] for row in rows] == people["name"].tolist()
+
+
 def test_csv_is_written_in_the_dialect_that_it_was_read_in():
     clean = pd.read_csv(io.StringIO(output("explain", *FILES, "--format", "csv")))
     write("people.csv", PEOPLE.replace(",", ";").replace(".", ","))
-    written = output("explain", *FILES, "--format", "csv", "--sep", ";", "--decimal", ",")
+    written = output("explain", *FILES, "--format", "csv")
     found = pd.read_csv(io.StringIO(written), sep=";", decimal=",")
     pd.testing.assert_frame_equal(found.select_dtypes("number"), clean.select_dtypes("number"))
 
@@ -226,14 +233,14 @@ def test_a_file_without_rows_gives_no_answers():
         ("--target aproved", "Did you mean 'approved'"),
         ("--at-least 0.5", "--target"),
         ("--row 7", "has 6 rows"),
-        ("--id ID", "Did you mean 'id'"),
+        ("--id ids", "Did you mean 'id'"),
         ("--immutable dept", "Did you mean 'debt'"),
         ("--weight debt much", "'much'"),
         ("--time-limit 0", "--time-limit"),
         ("--work-limit 0", "--work-limit"),
         ("--jobs 0", "--jobs"),
         ("--data absent.csv", "absent.csv: No such file"),
-        ("--data .", "not a folder"),
+        ("--data .", "Is a directory"),
         ("-o absent/out.csv", "no such folder"),
         ("-o people.csv", "also an input"),
         ("-o ./rules.lp", "also an input"),
@@ -258,10 +265,10 @@ def fail():
 )
 def test_a_run_that_stops_halfway_leaves_the_output_as_it_was(monkeypatch, stop, code):
     write("out.csv", "earlier")
-    files, write_csv = sorted(os.listdir()), questions.write_csv
+    files, write_answers = sorted(os.listdir()), questions.write_answers
     monkeypatch.setattr(sheet, "CHUNK_CELLS", 20)
     monkeypatch.setattr(
-        questions, "write_csv", lambda *a, header: write_csv(*a, header) if header else stop()
+        questions, "write_answers", lambda *a, header: write_answers(*a, header) if header else stop()
     )
     assert run("explain", *FILES, "-o", "out.csv")[0] == code
     assert Path("out.csv").read_text() == "earlier"

@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import FILES, MODEL, PEOPLE, RULES, output, refusal, write, write_loan
+from command_line import FILES, MODEL, PEOPLE, RULES, output, refusal, run, write, write_loan
 
 import c3g
 from c3g.causal import resolution
@@ -22,6 +24,7 @@ COMMANDS = {
 }
 HEADER, BODY = PEOPLE.split("\n", 1)
 SEMICOLONS = PEOPLE.replace(",", ";")
+EUROPEAN = SEMICOLONS.replace(".", ",")
 ALIKE = {
     "byte-order mark": "\ufeff" + PEOPLE,
     "CRLF": PEOPLE.replace("\n", "\r\n"),
@@ -38,30 +41,45 @@ ALIKE = {
     "capital truth values": PEOPLE.replace("true", "TRUE").replace("false", "False"),
     "exponents": PEOPLE.replace("72000.5", "7.20005E+04"),
     **{f"missing as {mark}": PEOPLE.replace(",,", f",{mark},") for mark in ("?", "NA", "n/a", "NULL")},
+    "semicolons": SEMICOLONS,
+    "tabs": PEOPLE.replace(",", "\t"),
+    "bars": PEOPLE.replace(",", "|"),
+    "Excel's line for the separator": "sep=;\n" + SEMICOLONS,
+    "European Excel": "Kredite, Mai 2024;;;;;;;;\r\n\r\n" + EUROPEAN.replace("10000", "10.000"),
+    "spaces between thousands": EUROPEAN.replace("10000", "10\u202f000"),
+    "thousands": PEOPLE.replace("40000", '"40,000"'),
+    "dollars": PEOPLE.replace("10000", '"$10,000.00"').replace("2500", "$2500"),
+    "euros": EUROPEAN.replace("10000", "10.000,00 €").replace("2500", "2500 €"),
+    "percent": re.sub(r"(,-?\d\.\d+)", r"\1%", PEOPLE),
+    "the minus sign": PEOPLE.replace("-", "\u2212"),
+    "padded amounts": PEOPLE.replace(",0,", ",000,").replace(",500,", ",0500,"),
+    "UTF-16": PEOPLE.replace(",", "\t").encode("utf-16"),
+    "title": "Loans\n\n" + PEOPLE,
+    "two title cells": "Exported,today\nBy,me\n" + PEOPLE,
 }
 NEEDS_OPTION = {
-    "semicolons": (SEMICOLONS, ["--sep", ";"]),
-    "tabs": (PEOPLE.replace(",", "\t"), ["--sep", "tab"]),
-    "decimal commas": (re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', PEOPLE), ["--decimal", ","]),
-    "thousands": (PEOPLE.replace("40000", '"40,000"'), ["--thousands", ","]),
-    "UTF-16": (PEOPLE.encode("utf-16"), ["--encoding", "utf-16"]),
+    "decimal commas between commas": (re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', PEOPLE), ["--decimal", ","]),
     "UTF-16 without a mark": (PEOPLE.encode("utf-16-le"), ["--encoding", "utf-16-le"]),
-    "Windows-1252": (PEOPLE.encode("cp1252"), ["--encoding", "cp1252"]),
-    "title": ("Loans\n\n" + PEOPLE, ["--skip", "2"]),
-    "padded title": ("Loans,,,,,,,,\n" + PEOPLE, ["--skip", "1"]),
-    "two title cells": ("Exported,today\nBy,me\n" + PEOPLE, ["--skip", "2"]),
+    "Windows-1252": (EUROPEAN.encode("cp1252"), ["--encoding", "cp1252"]),
+    "a wide title": ("a,b,c,d,e,f\n" + PEOPLE, ["--skip", "1"]),
     "another missing mark": (PEOPLE.replace(",,", ",#N/A,"), ["--missing", "#N/A"]),
+    "no names": (BODY, ["--names", *HEADER.split(",")]),
+    "notes": (PEOPLE + "\nSource: the bank, 2024\nAll rights reserved\n", ["--skip-footer"]),
+    "padded notes": (PEOPLE + ",,,,,,,,\nSource: the bank,,,,,,,,\n", ["--skip-footer"]),
+    "totals": (PEOPLE + "Total,,,14200,363000.5,,,,\n", ["--skip-footer"]),
 }
 REFUSED = {
     "mixed letter case": (PEOPLE.replace("Fox,nurse", "Fox,Nurse"), "both 'nurse' and 'Nurse'"),
     "a full stop": (PEOPLE.replace("Fox,nurse", "Fox,nurse."), "both 'nurse' and 'nurse.'"),
     "wide letters": (PEOPLE.replace("Fox,nurse", "Fox,\uff4eurse"), "Spell them alike"),
     "a dirty cell": (PEOPLE.replace("61000", "61k"), "row 3 has '61k'"),
-    "currency": (PEOPLE.replace("61000", "$61000"), "row 3 has '$61000'"),
+    "two currencies": (PEOPLE.replace("61000", "$61000").replace("15000", "15000 €"), "with € and $"),
+    "shares and percent": (PEOPLE.replace("61000", "61%"), "with % and no unit"),
+    "a note between rows": (PEOPLE.replace("101,", "Second page\n101,"), "people.csv:5: This row has 1 cell"),
     "infinity": (PEOPLE.replace("61000", "inf"), "row 3 has 'inf'"),
     "a short row": (PEOPLE + "104,Flo\n", "people.csv:8: This row has 2 cells"),
     "a long row": (PEOPLE.replace("Bo Ng", "Ng, Bo"), "people.csv:4: This row has 10 cells"),
-    "an open quote": (PEOPLE.replace("3.5,true,", '3.5,true,"'), "cannot be read as CSV"),
+    "an open quote": (PEOPLE.replace("3.5,true,", '3.5,true,"'), "A quote is left open in line 6"),
     "a total": (PEOPLE + "Total,,,14200,363000.5,,,,\n", "starts with 'Total'"),
     "two files joined": (PEOPLE + PEOPLE, "people.csv:8: This row repeats the column names"),
     "a name twice": (PEOPLE.replace("name", "debt"), "2 columns are named 'debt'"),
@@ -76,10 +94,15 @@ def loan(tmp_path, monkeypatch):
     write_loan()
 
 
+@cache
+def clean_output(command):
+    return output(*COMMANDS[command])
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("kind", ALIKE)
 def test_the_same_table_gives_the_same_result(command, kind):
-    clean = output(*COMMANDS[command])
+    clean = clean_output(command)
     write("people.csv", ALIKE[kind])
     assert output(*COMMANDS[command]) == clean
 
@@ -87,7 +110,7 @@ def test_the_same_table_gives_the_same_result(command, kind):
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("kind", NEEDS_OPTION)
 def test_the_message_names_the_option_that_gives_the_clean_result(command, kind):
-    clean, (content, option) = output(*COMMANDS[command]), NEEDS_OPTION[kind]
+    clean, (content, option) = clean_output(command), NEEDS_OPTION[kind]
     write("people.csv", content)
     assert option[0] in refusal(*COMMANDS[command])
     assert output(*COMMANDS[command], *option) == clean
@@ -128,18 +151,104 @@ def test_an_empty_rule_file_is_named():
     assert "rules.lp is empty" in refusal(*COMMANDS["explain"])
 
 
-def test_names_in_another_case_are_offered():
+def test_names_in_another_letter_case_are_matched_and_kept_in_csv():
+    asked = "explain", *FILES, "--id", "name", "--immutable", "rate"
+    text, table = output(*asked), output(*asked, "--format", "csv")
     write("people.csv", HEADER.upper() + "\n" + BODY)
-    assert "'BALANCE'" in refusal(*COMMANDS["explain"]).replace("`", "'")
+    assert output(*asked) == text
+    assert output(*asked, "--format", "csv") == table.replace(HEADER, HEADER.upper())
 
 
-def test_a_point_that_may_part_thousands_is_not_guessed():
-    write("people.csv", SEMICOLONS.replace("10000", "10.000"))
-    assert "--decimal , --thousands ." in refusal("explain", *FILES, "--sep", ";")
-    clean = output("explain", *FILES, "--sep", ";", "--decimal", ".")
-    assert "10,000" not in clean
-    write("people.csv", SEMICOLONS.replace(".", ",").replace("10000", "10.000"))
-    assert "10,000" in output("explain", *FILES, "--sep", ";", "--decimal", ",", "--thousands", ".")
+def test_fold_prolog_does_not_lower_the_case_of_a_name():
+    write("people.csv", PEOPLE.replace("balance", "Balance"))
+    write("model.pl", "verdict(X,'rejected') :- balance(X,N1), N1=<59999.0.")
+    assert "Raise Balance" in output("explain", "model.pl", "people.csv", "--otherwise", "approved")
+
+
+def read(content, *options, name="table.csv"):
+    write(name, content)
+    options = parser().parse_args(["learn", name, "--label", "a", *options])
+    return Table(options.data, options)
+
+
+@pytest.mark.parametrize("content", ["a;b\n10.000;1\n500;2", 'a,b\n"10,000",1\n500,2', "a\tb\n10,000\t1"])
+def test_a_mark_that_may_part_thousands_is_not_guessed(content):
+    assert "--decimal" in read(content).columns["a"].doubt()
+    assert {read(content, "--decimal", mark).whole().a.iloc[0] for mark in ".,"} == {10, 10_000}
+
+
+def test_the_data_settles_the_decimal_mark_of_a_few_rows():
+    write("data.csv", EUROPEAN)
+    write("people.csv", "\n".join(EUROPEAN.replace("10000", "10.000").replace("1,5", "1").split("\n")[:2]))
+    assert "from 10,000 to 0" in output("explain", *FILES, "--data", "data.csv")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0", "1", "2", "3+"] * 5,
+        ["2", "3", "4", "5more"] * 5,
+        [*map(str, range(3450, 3465)), "A/5 21171", "PC 17599", "STON/O2. 3101282", "C.A. 2343"],
+        ["03.01.2024", "14.02.2024", "28.02.2024"],
+    ],
+)
+def test_categories_with_digits_are_text(cells):
+    table = read("\n".join(["a", *cells]))
+    assert table.columns["a"].doubt() is None
+    assert table.whole().a.tolist() == cells
+
+
+def test_a_frequent_word_among_many_amounts_is_not_taken_for_a_category():
+    cells = [*map(str, range(100)), *["unknown"] * 50]
+    assert "row 101 has 'unknown'" in read("\n".join(["a", *cells])).columns["a"].doubt()
+
+
+@pytest.mark.parametrize("names", ["0,1,2", "a,2023,2024", ",a,b"])
+def test_names_may_be_numbers_that_count_on(names):
+    assert read(f"{names}\n5,7,9\n1,1,2").names == names.split(",")
+
+
+def test_words_without_names_are_noticed():
+    with pytest.raises(c3g.C3GError, match="--names"):
+        read("high,small,bad\nhigh,big,good\nlow,small,bad")
+
+
+def test_what_is_left_out_or_read_in_percent_is_said():
+    write("people.csv", "Loans\n" + ALIKE["percent"] + "The end")
+    said = run(*COMMANDS["explain"], "--skip-footer")[2]
+    assert "people.csv:2: The table starts here" in said
+    assert "people.csv:9: The table ends above" in said
+    assert "'rate' is read in percent" in said
+
+
+def test_the_option_for_a_footer_drops_no_row():
+    assert output(*COMMANDS["explain"], "--skip-footer") == output(*COMMANDS["explain"])
+
+
+@pytest.mark.parametrize("suffix", [".csv.gz", ".zip", ".parquet", ".XLSX"])
+def test_other_formats_give_the_same_result(suffix):
+    pytest.importorskip("pyarrow")
+    frame, name = pd.read_csv("people.csv", dtype={"id": str}), f"people [1]{suffix}"
+    if suffix == ".parquet":
+        frame.astype({"rate": "float32", "job": "category"}).to_parquet(name)
+    elif suffix == ".XLSX":
+        with open(name, "wb") as file:
+            frame.to_excel(file, index=False, startrow=2, startcol=1)
+    else:
+        frame.to_csv(name, index=False)
+    for command in COMMANDS.values():
+        assert output(*(name if word == "people.csv" else word for word in command)) == output(*command)
+    write(name, Path(name).read_bytes()[:-40])
+    assert f"{name} cannot be read" in refusal("explain", "model.lp", name)
+
+
+def test_a_workbook_of_several_sheets_needs_a_choice():
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"about": ["loans"]}).to_excel(book, sheet_name="Cover")
+        pd.read_csv("people.csv").to_excel(book, sheet_name="Loans", index=False)
+    assert "'Cover', 'Loans'" in refusal("explain", "model.lp", "book.xlsx")
+    clean = output("explain", "model.lp", "people.csv")
+    assert output("explain", "model.lp", "book.xlsx", "--sheet", "Loans") == clean
 
 
 def test_rows_are_read_the_way_the_data_has_them():

@@ -1,0 +1,105 @@
+"""The rows of a CSV, Excel or Parquet file as text. CleverCSV finds the separator."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import gzip
+import io
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import pandas as pd
+
+from c3g.errors import C3GError
+
+
+class FileRows:
+    """Gives each row's cells, with the line that it starts on. The file is read once, so it may be a pipe."""
+
+    def __init__(self, path: Path, options: Namespace) -> None:
+        self.path, self.sep, self._options = path, options.sep or ",", options
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        suffix = self.path.suffix.lower()
+        with self.path.open("rb") as file:
+            try:
+                yield from {".xlsx": self._excel, ".parquet": self._parquet}.get(suffix, self._text)(file)
+            except UnicodeError:
+                raise C3GError(
+                    f"{self.path} is not {self._options.encoding or 'UTF-8'} text. Pass its --encoding, such "
+                    "as cp1252 for Excel's CSV in Western Europe, or save it as .xlsx or as CSV in UTF-8."
+                ) from None
+            except Exception as error:  # each library has errors of its own
+                raise C3GError(
+                    f"{self.path} cannot be read as {suffix[1:].upper() or 'CSV'}. {error}"
+                ) from None
+
+    def _text(self, file: Any) -> Iterator[tuple[int, list[str]]]:
+        unpack: Any = {".gz": gzip.open, ".zip": _only_member}.get(self.path.suffix.lower())
+        file, skip = unpack(file) if unpack else file, self._options.skip or 0
+        is_marked = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with io.TextIOWrapper(file, "utf-16" if is_marked else self._options.encoding or "utf-8-sig") as text:
+            head = [line.lstrip("\ufeff") for line in islice(text, skip, skip + 50)]
+            if head and head[0].count("\0") > 1:  # UTF-16 without its mark
+                raise UnicodeError
+            self.sep = self._options.sep or _separator("".join(head)[:20_000])
+            reader = csv.reader(chain(head, text, ["\n"]), delimiter=self.sep, skipinitialspace=True)
+            line = skip + 1
+            for row in reader:
+                yield line, row
+                start, line = line, skip + reader.line_num + 1
+            if row:  # it has swallowed the empty line that was added
+                raise csv.Error(f"A quote is left open in line {start}.")
+
+    def _excel(self, file: Any) -> Iterable[tuple[int, list[str]]]:
+        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+        filled = [name for name, sheet in sheets.items() if sheet.size] or list(sheets)
+        name = filled[0] if len(filled) == 1 else self._options.sheet
+        if name not in filled:
+            raise ValueError(f"It has the sheets {', '.join(map(repr, filled))}. Choose one with --sheet.")
+        cells = sheets[name].fillna("#N/A").map(self._spelt)  # only a formula's error is missing to pandas
+        return islice(enumerate(cells.to_numpy().tolist(), 1), self._options.skip, None)
+
+    def _parquet(self, file: Any) -> Iterator[tuple[int, list[str]]]:
+        try:
+            import pyarrow.parquet
+        except ImportError:
+            raise ImportError("That needs pyarrow: pip install 'c3g[parquet]'") from None
+        table = pyarrow.parquet.ParquetFile(file)
+        batches = (zip(*map(self._column, batch), strict=True) for batch in table.iter_batches(10_000))
+        return enumerate(map(list, chain([table.schema_arrow.names], chain.from_iterable(batches))), 1)
+
+    def _column(self, array: Any) -> list[str]:
+        """Arrow writes a float32 as its shortest decimal."""
+        if not str(array.type).startswith(("float", "double", "decimal")):
+            return list(map(self._spelt, array.to_pylist()))
+        return list(map(self._spelt, array.cast("string").cast("float64").to_pylist()))
+
+    def _spelt(self, cell: Any) -> str:
+        if isinstance(cell, float):
+            return repr(cell).replace(".", self._options.decimal or ".")
+        return "" if cell is None else str(cell)
+
+
+def _only_member(file: Any) -> Any:
+    archive = ZipFile(file)
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and name[-1] != "/"]
+    if len(names) != 1:
+        raise ValueError(f"It holds {len(names)} files. Unpack the one to read.")
+    return archive.open(names[0])
+
+
+def _separator(sample: str) -> str:
+    if sample.startswith("sep="):  # as Excel has it
+        return sample[4:5] or ","
+    if set(sample).isdisjoint(";\t|"):
+        return ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ","
