@@ -50,6 +50,7 @@ def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
     searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
     tries_milp = name == "trees" and all(_suits_milp(model) for model, _ in query.requirements)
+    tries_milp = tries_milp and backend_class("milp").supports(query)
     for row, search, is_coded in zip(rows, searches, query.has_coded_subject(rows), strict=True):
         if is_coded:
             yield lambda budget, incumbent: INFEASIBLE

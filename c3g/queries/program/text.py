@@ -57,10 +57,10 @@ def program(query: Query, row: np.ndarray) -> str:
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
     query = with_shifts_tabulated(query, row)
-    if query.breakpoints.has_arithmetic:
+    if query.breakpoints.has_arithmetic or query.causal.has_proportional_charges:
         raise C3GError(
-            "`program` writes for plain clingo, which cannot take a linear model, or a condition or "
-            "an effect that does arithmetic across features. `counterfactual` answers this."
+            "`program` writes for plain clingo, which cannot take a linear model, a charge in proportion, "
+            "or a condition or an effect that does arithmetic across features. `counterfactual` answers this."
         )
     # States that are ruled out stay in the solver, so a tree model starts afresh.
     make = ExportedProgram if isinstance(model.form, Scores) else _exported

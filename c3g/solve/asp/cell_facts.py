@@ -33,7 +33,7 @@ MOST_COMBINATIONS = 16  # of the shifts on one feature, since each is a cut that
 def has_cells(query: Query) -> bool:
     """Whether every value that the models and rules compare with is known once the row is."""
     few_shifts = all(combinations(shifts, MOST_COMBINATIONS) for shifts in query.causal.shifts.values())
-    return few_shifts and not query.breakpoints.has_arithmetic
+    return few_shifts and not (query.breakpoints.has_arithmetic or query.causal.has_proportional_charges)
 
 
 class CellFacts(Facts):

@@ -26,6 +26,8 @@ class TreeBackend:
     @staticmethod
     def supports(query: Query) -> bool:
         """Rule models may stand beside the ensembles, as constraints."""
+        if query.causal.is_nonlinear or query.causal.has_proportional_charges:
+            return False
         scored = [model.form for model, _ in query.requirements if isinstance(model.form, Scores)]
         is_exact = all(model.is_exact_for(target) for model, target in query.requirements)
         return is_exact and bool(scored) and all(form.is_ensemble for form in scored)
