@@ -20,7 +20,7 @@ from c3g.solve.bound_model import BoundModel
 
 MOST_CATEGORIES = 50  # in a column that takes part in an invariant
 MOST_COLUMNS = 200  # among which invariants are sought
-FEWEST_CODES = 10
+FEWEST_CODES, MOSTLY = 10, 0.9
 MANY_ZEROS = 0.1  # of the rows
 USUAL = 0.97  # the quantile of a number beyond which no plan leads
 ROWS_PER_VALUE = 20  # with so many, a number that the data lacks is one that does not occur
@@ -92,10 +92,13 @@ class DataRules:
 
     def holds_codes(self, position: int) -> bool:
         """Whether the column's numbers seem to name categories: many, whole and scattered."""
-        values = np.unique(self.known(position))
-        if len(values) < FEWEST_CODES or self.features[position].step != 1 or not self._has_gaps(position):
+        feature, amounts = self.features[position], self.known(position)
+        if self._count(position) < FEWEST_CODES or feature.step != 1 or not self._has_gaps(position):
             return False
-        return bool(np.diff(values).min() == 1) and not self.features[position].declared("step")
+        # Terms, prices and sizes are scattered too, but mostly by round distances.
+        distances = amounts - np.quantile(amounts, 0.5, method="nearest")
+        is_round = any(np.mean(distances % divisor == 0) >= MOSTLY for divisor in (2, 3, 5))
+        return not is_round and not feature.declared("step")
 
     def step(self, position: int) -> float | None:
         """The coarsest round step that still reaches every value that the user's rules single out."""

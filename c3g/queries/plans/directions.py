@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -20,6 +21,8 @@ from c3g.solve.bound_model import BoundModel
 FEWEST_ACCEPTED = 20  # to tell how far accepted people go
 RARE_SHARE, RARE_ROWS = 0.01, 10  # a category with fewer is no destination
 MOST_CATEGORIES = 60  # the commonest ones are ranked
+# A category that only says that the value is not known is no destination either.
+NO_ANSWER = re.compile(r"|\?|n/?a|nan|null|missing|unknown|(no|not)[ _-](known|stated|given|answer).*", re.I)
 TIER_HELPERS = (
     "was_in_tier(F, Tier) :- tier(F, Value, Tier), was(F) = Value.",
     "is_in_tier(F, Tier) :- tier(F, Value, Tier), F = Value.",
@@ -159,6 +162,7 @@ class Directions:
                 return
         ranked = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
         common = set(codes[counts >= max(RARE_ROWS, RARE_SHARE * len(column))].tolist())
+        common = {code for code in common if not NO_ANSWER.fullmatch(str(feature.decode(code)).strip())}
         if feature.declared("categories"):  # the user has chosen the destinations
             common = set(codes.tolist())
         tiers = self.dependence.tiers(position, ranked, column)

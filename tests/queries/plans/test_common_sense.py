@@ -170,3 +170,27 @@ def test_a_number_gives_way_against_its_leaning_only_up_to_a_common_value():
     states = c3g.Explainer(model, X).plans(rows, stability=1).states
     assert (states.passed <= states.taken).all() and (states.passed >= 3).all()
     assert (states.taken <= 5).all()
+
+
+@pytest.mark.parametrize(
+    ("values", "are_codes"),
+    [
+        ([33, 171, 8014, 9003, 9070, 9085, 9119, 9130, 9147, 9238, 9254, 9500], True),
+        ([3, 6, 9, 12, 18, 24, 36, 48, 60, 72, 84, 120], False),
+        ([49, 99, 149, 199, 249, 299, 399, 499, 699, 999, 1499, 1999], False),
+    ],
+)
+def test_scattered_numbers_are_codes_unless_their_distances_are_round(values, are_codes):
+    data = pd.DataFrame({"number": np.tile(values, 50)})
+    model = HistGradientBoostingClassifier(max_iter=10).fit(data, data.number > values[5])
+    assert ("seem to be codes" in str(c3g.Explainer(model, data).common_sense(True))) == are_codes
+
+
+def test_nobody_is_told_to_make_a_value_unknown():
+    job = pd.Series(np.tile(["Unknown", "clerk", "nurse"], 100), dtype="category")
+    data = pd.DataFrame({"job": job, "home": np.tile([0, 1], 150)})
+    model = HistGradientBoostingClassifier(max_iter=20, min_samples_leaf=5)
+    model.fit(data, (job == "Unknown") | ((job == "nurse") & (data.home == 1)))
+    explainer, row = c3g.Explainer(model, data), {"job": "clerk", "home": 0}
+    assert explainer.counterfactual(row).state["job"] == "Unknown"
+    assert explainer.plan(row).state["job"] == "nurse"
