@@ -100,7 +100,14 @@ def survival(case, count):
         "proved %": 100 * (made.result.status == "optimal").mean(),
         **sense(case, made.result, explainer.common_sense(case.target, retrained=case.given)),
         "mean ms": made.total_ms / len(rows),
+        "could survive %": ceiling(case, rows) if case.given else np.nan,
     }
+
+
+def ceiling(case, rows):
+    """The survival of plans that are shown the very refits that score them, and need no common sense."""
+    options = {"retrained": case.unseen, "stability": 1, "common_sense": False}
+    return 100 * case.explainer().plans(rows, case.target, **options).survival.mean()
 
 
 def cost_at(survival, tables, reference):
