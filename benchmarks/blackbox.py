@@ -45,6 +45,32 @@ def run(quick=False):
     return pd.DataFrame(lines)
 
 
+def summary(table):
+    """For each data set, the range over its models."""
+
+    def span(values):
+        return f"{values.min():.2f} to {values.max():.2f}"
+
+    def milliseconds(lines):
+        return f"{lines['median ms'].min():.0f} to {lines['median ms'].max():.0f}"
+
+    found = {}
+    for data, lines in table.assign(share=table["c3g's cost"] / table["mean cost"]).groupby(
+        "data", sort=False
+    ):
+        # A method that answers few rows picks the easy ones, and says little of the rest.
+        dice = lines[lines.tool.str.startswith("DiCE") & (2 * lines.answered >= lines.rows)]
+        found[data] = {
+            "cost / DiCE's best": span(dice.groupby("model").share.max()),
+            "cost / NICE's": span(lines[lines.tool == "NICE"].share),
+            **{
+                f"{tool}, ms": milliseconds(lines[lines.tool == tool])
+                for tool in ("c3g", "DiCE random", "NICE")
+            },
+        }
+    return pd.DataFrame(found).T.rename_axis("data")
+
+
 def targets(table):
     """Whether c3g meets each of its aims, for each data set and model."""
     met = {}

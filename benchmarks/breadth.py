@@ -44,6 +44,7 @@ MODELS = {
     "logistic": 10,
     "black box": 2,
 }
+SHOWN = ("plan", "principal_reasons", "notice", "verify", "counterfactual", "semifactual", "why", "to_dict")
 RULES = """
 immutable(c0). increasing(n1).
 n3 >= 60 :- c1 = "a".
@@ -107,6 +108,10 @@ def single_calls(ex):
         return row
 
     return {
+        "plan": (given, lambda row: ex.plan(row, **limit)),
+        "principal_reasons": (given, ex.principal_reasons),
+        "notice": (given, lambda row: ex.notice(row, **limit)),
+        "verify": (lambda row: answer(row).to_dict(), ex.verify),
         "counterfactual": (given, answer),
         "print": (answer, str),
         "to_dict": (answer, c3g.Explanation.to_dict),
@@ -128,6 +133,11 @@ def batch_calls(ex):
         return ex.counterfactuals(frame, time_limit=TIME_LIMIT)
 
     return {
+        "batch, plans": (pd.DataFrame, lambda frame: ex.plans(frame, time_limit=TIME_LIMIT)),
+        "batch, principal_reasons": (pd.DataFrame, lambda frame: ex.principal_reasons(frame).table),
+        "batch, notices": (pd.DataFrame, lambda frame: ex.notices(frame, time_limit=TIME_LIMIT)),
+        "batch, verify": (lambda frame: answers(frame).to_dict(), ex.verify),
+        "batch, evaluate": (lambda frame: (frame, answers(frame)), lambda asked: ex.evaluate(*asked)),
         "batch": (pd.DataFrame, answers),
         "batch, to_dict": (answers, c3g.Explanations.to_dict),
         "batch, semifactuals": (pd.DataFrame, lambda frame: ex.semifactuals(frame, time_limit=TIME_LIMIT)),
@@ -198,6 +208,12 @@ def run(quick=False, models=MODELS):
     table = pd.DataFrame(times).stack(level=0).swaplevel().dropna(how="all")[list(models)]
     table = table.rename_axis(["size", "question"]).reset_index()
     return table.sort_values("size", key=lambda sizes: sizes.map(list(SIZES).index), kind="stable")
+
+
+def summary(table):
+    """The usual size, for the questions that most people ask."""
+    usual = table[table["size"] == "usual"].set_index("question").drop(columns="size")
+    return usual.loc[list(SHOWN)].drop(columns=["RIPPER", "tree"], errors="ignore")
 
 
 if __name__ == "__main__":

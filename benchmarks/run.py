@@ -1,6 +1,7 @@
-"""Runs benchmarks, and writes their tables into docs/benchmarks.md and the picture beside it."""
+"""Runs benchmarks, and writes their figures, tables and pictures into docs/."""
 
 import argparse
+import math
 import os
 import re
 from importlib import import_module
@@ -13,12 +14,13 @@ NAMES = (
     *("ensembles", "hard_ensembles", "ruled_ensembles", "equations", "reasons"),
     *("arithmetic", "blackbox", "breadth"),
 )
+PICTURES = {"peers": "draw", "plans": "draw_plans"}
 
 
 def cell(value):
     if not isinstance(value, float):
         return str(value)
-    return "" if value != value else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "" if not math.isfinite(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def as_markdown(table):
@@ -29,20 +31,20 @@ def as_markdown(table):
 
 
 def write(name, table):
-    """A benchmark that has a `summary` shows that, and keeps its full figures as CSV."""
-    if name == "plans":
-        import_module("picture").draw_plans(table).savefig(DOCS / "images" / "plans.png", dpi=110)
-    if summary := getattr(import_module(name), "summary", None):
-        (DOCS / "figures").mkdir(exist_ok=True)
-        table.to_csv(DOCS / "figures" / f"{name}.csv", float_format="%.4g")
-        table = summary(table)
+    """The full figures are kept as CSV. The page shows the benchmark's `summary`, if it has one."""
+    (DOCS / "figures").mkdir(exist_ok=True)
+    has_index = table.index.names != [None]
+    table.to_csv(DOCS / "figures" / f"{name}.csv", float_format="%.4g", index=has_index)
+    if name in PICTURES:
+        getattr(import_module("picture"), PICTURES[name])(table).savefig(
+            DOCS / "images" / f"{name}.png", dpi=110
+        )
+    shown = getattr(import_module(name), "summary", lambda whole: whole)(table)
     page = DOCS / "benchmarks.md"
     between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     page.write_text(
-        between.sub(lambda _: f"{as_markdown(table)}\n", page.read_text("utf-8"), count=1), "utf-8"
+        between.sub(lambda _: f"{as_markdown(shown)}\n", page.read_text("utf-8"), count=1), "utf-8"
     )
-    if name == "peers":
-        import_module("picture").draw(table).savefig(DOCS / "images" / "peers.png", dpi=110)
 
 
 def main():
