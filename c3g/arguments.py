@@ -31,7 +31,7 @@ RulesArgument = Rules | str | os.PathLike[str]
 Weights = Mapping[str, float]
 Names = str | Iterable[str]
 Also = Sequence[tuple[Any, Any]]  # further models, each with the target that it must give
-NOT_ACTIONABLE = Source("actionable=")
+NOT_ACTIONABLE, WEIGHTS = Source("actionable="), Source("weights=")
 SECONDS = 10.0  # for each row, where neither time nor work is limited
 
 
@@ -73,7 +73,7 @@ def read_keywords(
             raise C3GError(f"`ranges` must give {name!r} two finite numbers, the lower one first.")
         declarations.append(Declaration("range", name, tuple(map(float, ends)), Source("ranges=")))
     for name, weight in _read_weights(weights).items():
-        declarations.append(Declaration("weight", name, (weight,), Source("weights=")))
+        declarations.append(Declaration("weight", name, (weight,), WEIGHTS))
     return declarations
 
 
@@ -212,10 +212,16 @@ def _weighted(
     given = _read_weights(weights)
     positions_of(given, causal, "weights")
     return (
-        tuple(f.variant(weight=given[f.name]) if f.name in given else f for f in features)
+        tuple(_reweighted(f, given[f.name]) if f.name in given else f for f in features)
         if given
         else features
     )
+
+
+def _reweighted(feature: Feature, weight: float) -> Feature:
+    """The declaration sets the feature's weight rules aside."""
+    declared = Declaration("weight", feature.name, (weight,), WEIGHTS)
+    return feature.variant(weight=weight, declarations=(*feature.declarations, declared))
 
 
 def _read_max_cost(max_cost: Any, aim: Aim) -> float:

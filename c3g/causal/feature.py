@@ -12,9 +12,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from c3g.causal.percentiles import Knots
 from c3g.language.ground import Declaration, Source
 
-Cost: TypeAlias = Literal["l1", "l0", "l2", "mad"]
+Cost: TypeAlias = Literal["l1", "l0", "l2", "mad", "percentile"]
 Interval: TypeAlias = tuple[float, float]
 EVERYWHERE: Interval = (-np.inf, np.inf)
 MOST_VARIANTS = 1000
@@ -32,7 +33,8 @@ class Feature:
     grain: float = 1.0  # the step that the data shows, whatever step is declared
     continuous: bool = False  # no step is declared, and the data has more decimals than the one inferred
     width: float = 1.0
-    weight: float = 1.0
+    knots: Knots | None = None  # of `percentile`, where that is the cost and there are data
+    weight: float = 1.0  # where no weight rule holds
     typical: float = 0.0  # a missing number is filled in as near to this as it can be
     newcomers: int = 0  # how many of the last categories only the rows in hand have
     label: Any = None  # the column's own, where that is not text
@@ -89,6 +91,10 @@ class Feature:
     @cached_property
     def fillable(self) -> bool:
         return bool(self.declared("fillable"))
+
+    @cached_property
+    def is_lever(self) -> bool:
+        return bool(self.declared("lever"))
 
     @cached_property
     def special(self) -> tuple[float, ...]:
@@ -157,8 +163,19 @@ class Feature:
         """
         if self.unordered or cost == "l0":
             return np.ones(np.broadcast(start, end).shape)
-        share = np.where(self.blank(start if old is None else old), 1.0, np.abs(end - start) / self.width)
+        if cost == "percentile":
+            share = np.abs(self.percentile(end) - self.percentile(start))
+        else:
+            share = np.abs(end - start) / self.width
+        share = np.where(self.blank(start if old is None else old), 1.0, share)
         return share * share if cost == "l2" else share
+
+    def percentile(self, value: Any) -> Any:
+        """The share of the data below the value. Beyond the data, it goes on as the `l1` distance does."""
+        if self.knots is None:
+            return value / self.width
+        values, shares = self.knots
+        return np.interp(value, values, shares) + (value - np.clip(value, values[0], values[-1])) / self.width
 
     def decode(self, value: float) -> Any:
         """The user's own form of a value."""

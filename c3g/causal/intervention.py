@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from c3g.causal import effects, grid
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel, StateTruth
+from c3g.causal.weights import weights_of
 from c3g.language.ground import Source
 
 OUTSIDE_THE_DATA = "the values that the data has"
@@ -77,6 +79,10 @@ class Intervention:
     def charges(self, row: int) -> list[tuple[float, Source]]:
         holding = (charge for charge in self.causal.rules.charges if self.truth(charge.body)[row])
         return [(float(self.truth.charged(charge)[row]), charge.source) for charge in holding]
+
+    def weights(self, position: int) -> np.ndarray:
+        """(rows, 2): the feature's upward and downward weight."""
+        return weights_of(self.features[position], self._untouched)
 
     @cached_property
     def _untouched(self) -> StateTruth:
@@ -154,4 +160,8 @@ class Intervention:
         feature = self.features[position]
         old, start, end = (stage[:, position] for stage in (self.before, self.settled, self.after))
         distance = feature.distance(start, end, self.causal.cost, old)
-        np.copyto(self.prices[:, position], feature.weight * distance, where=self.direct[:, position])
+        weight: Any = feature.weight
+        if feature.name in self.causal.weight_rules:
+            up, down = self.weights(position).T
+            weight = np.where(end < start, down, up)
+        np.copyto(self.prices[:, position], weight * distance, where=self.direct[:, position])

@@ -12,9 +12,10 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.feature import Cost, Feature
 from c3g.causal.lookup import Lookup, is_long_disjunction, tabulate
+from c3g.causal.words import Words
 from c3g.language.evaluate import Truth, decimal_sum, passes, readings
 from c3g.language.formulas import Compare, Formula, Relation, Sum, parts_of, reads, walk
-from c3g.language.ground import ChargeRule, Effect, GroundRules, Shift
+from c3g.language.ground import ChargeRule, Effect, GroundRules, Shift, WeightRule
 from c3g.language.order import causes_first, inputs, summed
 
 
@@ -35,7 +36,14 @@ class CausalModel:
             self.effects[self.index[effect.feature]].append(effect)
         for shift in rules.shifts:
             self.shifts[self.index[shift.feature]].append(shift)
+        self.weight_rules: dict[str, list[WeightRule]] = {}
+        for rule in rules.weights:
+            self.weight_rules.setdefault(rule.feature, []).append(rule)
+        self.levers = [position for position, feature in enumerate(features) if feature.is_lever]
         self.one_hot_groups = [group for feature in features for group in feature.declared("one_hot")]
+        # The features that no row has as a column.
+        self.added = {self.names[p] for p in self.levers} | {group.feature for group in self.one_hot_groups}
+        self.words = Words.of(features)
         self.labels = {feature.name: feature.label for feature in features if feature.label is not None}
         # For each affected feature, those whose old or new values its effects and shifts read.
         self.causes = {
@@ -43,7 +51,7 @@ class CausalModel:
             for position in self.affected
         }
         # The features that some rule reads or moves.
-        read = {self.index[name] for name, _ in reads(self.bodies)}
+        read = {self.index[name] for name, _ in reads([*self.bodies, *(w.body for w in rules.weights)])}
         self.ruled = read.union(self.affected, *self.causes.values())
 
     def __getitem__(self, name: str) -> Feature:
@@ -70,6 +78,16 @@ class CausalModel:
     @cached_property
     def has_proportional_charges(self) -> bool:
         return any(charge.proportional for charge in self.rules.charges)
+
+    @property
+    def has_weight_rules(self) -> bool:
+        return bool(self.weight_rules)
+
+    def with_levers_at_start(self, rows: np.ndarray) -> np.ndarray:
+        """Fills in, in place, what no row has. The code of false is 0 too."""
+        if self.levers:
+            rows[:, self.levers] = 0.0
+        return rows
 
     def lookup(self, formula: Formula) -> Lookup | None:
         """The formula as a table, if it is a long list of categories or of combinations of them."""

@@ -15,9 +15,9 @@ from c3g.causal import grid
 from c3g.causal.dtypes import as_decimals
 from c3g.causal.feature import Feature
 from c3g.language.formulas import AllOf, AnyOf, AtLeast, Compare, Formula, Helper, Not, parts_of, walk
-from c3g.language.ground import ChargeRule, Constraint, Decision, Effect, Shift
+from c3g.language.ground import ChargeRule, Constraint, Decision, Effect, Shift, WeightRule
 
-Conditional = TypeVar("Conditional", Effect, Shift, Constraint, ChargeRule, Decision)
+Conditional = TypeVar("Conditional", Effect, Shift, Constraint, ChargeRule, WeightRule, Decision)
 
 
 def with_tests_replaced(

@@ -12,6 +12,7 @@ import pandas as pd
 from c3g.causal import grid
 from c3g.causal.columns import as_numbers, distinct, holds_numbers, reads_as_numbers
 from c3g.causal.feature import Cost, Feature
+from c3g.causal.percentiles import knots_of
 from c3g.causal.resolution import infer_resolution
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Declaration, Source
@@ -115,7 +116,9 @@ def _number(feature: Feature, evidence: Evidence, cost: Cost) -> Feature:
         feature = replace(feature, step=_step_written([*ends, *evidence.constants]))
         if ends:
             low, high = min(ends), max(ends)
-            feature = replace(feature, typical=(low + high) / 2, width=high - low or 1.0)
+            feature = replace(
+                feature, typical=0.0 if feature.is_lever else (low + high) / 2, width=high - low or 1.0
+            )
         elif feature.actionable:
             feature = feature.without_actions(NO_DOMAIN)
     return _with_declared_step(replace(feature, grain=feature.step))
@@ -127,8 +130,15 @@ def _measured(feature: Feature, numbers: np.ndarray, dtype: Any, cost: Cost) -> 
     if cost == "mad" and width:
         width = float(np.median(np.abs(numbers - median)) or np.mean(np.abs(numbers - numbers.mean())))
     step, continuous = infer_resolution(numbers, dtype)
+    knots = knots_of(numbers) if cost == "percentile" else None
     return replace(
-        feature, span=(low, high), typical=median, width=width or 1.0, step=step, continuous=continuous
+        feature,
+        span=(low, high),
+        knots=knots,
+        typical=median,
+        width=width or 1.0,
+        step=step,
+        continuous=continuous,
     )
 
 

@@ -70,12 +70,13 @@ def bound_of(effect: Effect, feature: Feature) -> Sum:
 
 
 def starts_consistent(causal: CausalModel) -> Formula:
-    """That the state before breaks no constraint and no effect, and holds no special code."""
+    """That the state before breaks no constraint or effect, holds no special code, and has used no lever."""
     parts = [negated(constraint.body) for constraint in causal.rules.constraints]
     for effect in causal.rules.effects:
         feature = causal[effect.feature]
         parts.append(implies(effect.body, meets(feature, effect.op, bound_of(effect, feature))))
     parts += [negated(is_code(feature.name, feature.special)) for feature in causal.features]
+    parts += [meets(causal.features[position], "=", Sum()) for position in causal.levers]
     for group in causal.one_hot_groups:
         for member in map(str, group.arguments):
             chosen = Compare(group.feature, "=", member)

@@ -23,10 +23,10 @@ from c3g.language.formulas import (
 from c3g.language.functions import advice_on
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.substitution import present
-from c3g.language.syntax import Node
+from c3g.language.syntax import Node, descendants
 from c3g.language.terms import Binding, Operand, Terms, closest, listing
 from c3g.language.text import Mistake
-from c3g.language.values import Symbol, bounded, plain, sort_key, write_name, write_value
+from c3g.language.values import Symbol, bounded, is_number, plain, sort_key, write_name, write_value
 
 
 class Comparisons:
@@ -40,11 +40,19 @@ class Comparisons:
         if left.kind == right.kind == "constant" and str in (type(a), type(b)):
             text = left if isinstance(a, str) else right
             raise Mistake(text.at, f"Both sides are constants. For a column, write {write_name(text.value)}.")
+        for call, value, other in ((left, a, b), (right, b, a)):
+            if isinstance(value, Symbol) and is_number(other) and self._is_call_on_a_feature(call):
+                raise Mistake(call.at, f"{write_value(value)} is no number.{advice_on(value)}")
         if isinstance(a, Symbol) and self._means_its_name(right, a):
             b = Symbol(right.value)
         elif isinstance(b, Symbol) and self._means_its_name(left, b):
             a = Symbol(left.value)
         return self.between(a, operator, b, left, right)
+
+    def _is_call_on_a_feature(self, node: Node) -> bool:
+        """As a mere term, `round(age)` would stand above every number, whatever the age."""
+        names = [part.value for part in descendants(node.parts) if part.kind == "name"]
+        return node.kind == "call" and any(map(self.terms.is_feature, names))
 
     def _means_its_name(self, node: Node, other: Symbol) -> bool:
         """In `column(F), F != age`, names are compared, not values."""

@@ -10,7 +10,7 @@ from c3g.language.comparisons import Comparisons
 from c3g.language.formulas import TRUE, Value
 from c3g.language.ground import Declaration
 from c3g.language.helpers import ground_helpers
-from c3g.language.program import Program, atoms
+from c3g.language.program import BUILT_IN, Program, atoms
 from c3g.language.syntax import GroundingLimit, Node
 from c3g.language.terms import Terms, name_of
 from c3g.language.text import Mistake
@@ -30,12 +30,19 @@ def read_declarations(program: Program) -> Declared:
         head, source = clause.head, clause.rule.source
         for binding, condition in bodies.instances(clause.plan, {}):
             if condition is not TRUE:
-                raise Mistake(
-                    head.at, "A declaration cannot depend on a feature's value. Write a constraint instead."
-                )
+                fix = "Write a constraint instead."
+                if head.value[0] == "weight":
+                    fix = "A weight can depend on an old value, as in was(children) > 0."
+                raise Mistake(head.at, f"A declaration cannot depend on a feature's value. {fix}")
             values = [bodies.terms.ground(part, binding) for part in head.parts]
             if head.value == ("constant_sum", 2):
                 groups.setdefault(values[0], ({}, clause))[0][_name(values[1], head.parts[1])] = None
+            elif head.value[0] == "reason":
+                text, members = _text(values[0], head.parts[0], head), _items(values[1], head.parts[1])
+                for index, member in enumerate(members):
+                    node = _item(head.parts[1], index)
+                    declaration = Declaration("reason", _name(member, node), (text,), source)
+                    declared.append((declaration, head.having([node])))
             else:
                 declared.append((Declaration(head.value[0], *_contents(head, values), source), head))
     for group, (columns, clause) in groups.items():
@@ -44,8 +51,8 @@ def read_declarations(program: Program) -> Declared:
                 clause.head.at,
                 f"The group {write_value(group)} has one column. For a list, write constant_sum((a, b)).",
             )
-        members = tuple(columns)
-        declared.append((Declaration("constant_sum", members[0], members, clause.rule.source), clause.head))
+        parts = tuple(columns)
+        declared.append((Declaration("constant_sum", parts[0], parts, clause.rule.source), clause.head))
     return list(dict(declared).items())
 
 
@@ -66,6 +73,11 @@ def _contents(head: Node, values: list[Any]) -> tuple[str, tuple[Value, ...]]:
                 )
                 raise Mistake(_item(last, index).at, f"{write_value(item)} is not a category. {fix}")
         return feature, tuple(map(plain, items))
+    if kind in ("name", "unit"):
+        if len(values) == 3 and isinstance(values[1], Symbol):
+            fix = 'Write a number, or a category in quotes, as in name(job, "adm", "clerk").'
+            raise Mistake(head.parts[1].at, f"{write_value(values[1])} is not a value. {fix}")
+        return feature, (*map(plain, values[1:-1]), _text(values[-1], last, head))
     if kind == "special":
         codes = _items(values[1], last)
         for index, code in enumerate(codes):
@@ -77,7 +89,7 @@ def _contents(head: Node, values: list[Any]) -> tuple[str, tuple[Value, ...]]:
         if not is_number(value):
             raise Mistake(node.at, f"{kind} needs a finite number here, not {write_value(value)}.")
     numbers = tuple(map(plain, values[1:]))
-    if kind == "range" and numbers[0] > numbers[1]:
+    if kind in ("range", "lever") and numbers and numbers[0] > numbers[1]:
         raise Mistake(head.parts[1].at, "The low end of this range is above its high end. Swap them.")
     if kind == "step" and numbers[0] <= 0:
         raise Mistake(last.at, "A step must be above 0.")
@@ -93,6 +105,12 @@ def _name(value: Ground, node: Node) -> str:
     if not name:
         raise Mistake(node.at, f"A feature's name must stand here, not {write_value(value)}.")
     return name
+
+
+def _text(value: Ground, node: Node, head: Node) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        raise Mistake(node.at, f"Some text must stand here, in quotes. Write {BUILT_IN[head.value][1]}.")
+    return value
 
 
 def _items(value: Ground, node: Node) -> tuple[Any, ...]:
@@ -125,6 +143,8 @@ def check_declarations(declared: Declared, comparisons: Comparisons) -> None:
                     f"{write_name(column)} holds categories, and {kind} is for numbers. "
                     f"To limit its values, write categories({write_name(column)}, (...)).",
                 )
+        if kind == "name" and len(declaration.arguments) == 2:
+            comparisons.value(name, declaration.arguments[0], head.parts[1].at)
         if terms.kind(name).categories is None:
             continue
         if kind in ("increasing", "decreasing"):

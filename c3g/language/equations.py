@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from c3g.errors import C3GError
 from c3g.language.arithmetic import FeatureTerm, Linear, combined
 from c3g.language.definedness import on_amounts, undefined
 from c3g.language.formulas import FALSE, Formula, Operation, Sum
@@ -20,7 +19,7 @@ from c3g.language.overlap import find_overlap
 from c3g.language.substitution import as_old, beforehand, operation_renamed
 from c3g.language.syntax import Rule
 from c3g.language.terms import Terms
-from c3g.language.text import Mistake, excerpt
+from c3g.language.text import Mistake, clash
 from c3g.language.values import write_name
 
 
@@ -63,7 +62,7 @@ def check_equations(files: Sequence[GroundRules]) -> None:
         for feature, source in own.items():
             if feature in equations:
                 fault = f"{write_name(feature)} has an equation in two files. Keep all its pieces in one."
-                raise _clash(fault, source, equations[feature])
+                raise clash(fault, source, equations[feature])
         equations |= own
     for effect in (effect for rules in files for effect in rules.effects):
         if effect.op == "=" and effect.feature in equations:
@@ -71,12 +70,7 @@ def check_equations(files: Sequence[GroundRules]) -> None:
                 f"{write_name(effect.feature)} has both ~ and =. "
                 "Make this a piece of the equation with ~, or a bound with <= or >=."
             )
-            raise _clash(fault, effect.source, equations[effect.feature])
-
-
-def _clash(fault: str, *sources: Source) -> C3GError:
-    lines = "\n".join(f"  {source}\n{excerpt(source.text, 0)}" for source in sources)
-    return C3GError(f"{sources[0]}: {fault}", lines)
+            raise clash(fault, effect.source, equations[effect.feature])
 
 
 def _merged(pieces: Sequence[Piece]) -> list[Piece]:

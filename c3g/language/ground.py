@@ -36,6 +36,10 @@ DeclarationKind: TypeAlias = Literal[
     "ordered",  # arguments: the values, lowest first
     "one_hot",  # feature: the group's new name; arguments: its columns
     "constant_sum",  # feature: the first column; arguments: all the columns
+    "lever",  # arguments: low, high; none for one that is true or false
+    "name",  # arguments: the text; or a value, and its text
+    "unit",  # arguments: the text
+    "reason",  # one for each feature of the group. arguments: the text
 ]
 
 
@@ -103,6 +107,17 @@ class ChargeRule:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class WeightRule:
+    """`weight(feature, W) :- body.` The body reads only old values."""
+
+    feature: str
+    weight: float
+    direction: int  # of the actions that it prices: 1 for up, -1 for down, 0 for all
+    body: Formula
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Decision:
     """`label(L) :- body.`"""
 
@@ -117,6 +132,7 @@ class GroundRules:
     shifts: tuple[Shift, ...] = ()
     constraints: tuple[Constraint, ...] = ()
     charges: tuple[ChargeRule, ...] = ()
+    weights: tuple[WeightRule, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,16 +21,18 @@ from c3g.language.ground import (
     GroundRules,
     Kind,
     Shift,
+    WeightRule,
 )
 from c3g.language.helpers import ground_helpers
 from c3g.language.logic import MAX_DEPTH, all_of, any_of
 from c3g.language.plan import variables
-from c3g.language.program import PlannedRule, Program
+from c3g.language.program import USAGE, PlannedRule, Program
 from c3g.language.rewrite import ARITHMETIC, is_anonymous
 from c3g.language.syntax import GroundingLimit, Node, descendants, is_call
-from c3g.language.terms import Binding, Terms
+from c3g.language.terms import Binding, Terms, closest
 from c3g.language.text import Mistake
 from c3g.language.values import Symbol, amount, is_number, plain, write_name, write_value
+from c3g.language.weights import weight_rules
 
 
 class Grounder:
@@ -63,7 +65,8 @@ class Grounder:
         ]
         charges = [charge for clause in of("charge") for charge in self._charges(clause)]
         constraints += self.definedness.constraints()
-        return GroundRules(tuple(effects), tuple(shifts), tuple(constraints), tuple(charges))
+        weights = [rule for clause in of("weight") for rule in self._weights(clause)]
+        return GroundRules(tuple(effects), tuple(shifts), tuple(constraints), tuple(charges), tuple(weights))
 
     def decisions(self, clause: PlannedRule) -> list[Decision]:
         instances = self._instances(clause)
@@ -181,6 +184,11 @@ class Grounder:
                 fault = f"A charge must be a number, 0 or more. This is {write_value(price)}."
                 raise Mistake(node.at, fault + advice_on(price))
 
+    def _weights(self, clause: PlannedRule) -> Iterator[WeightRule]:
+        for rule in weight_rules(clause, self.bodies):
+            self._depth(rule.body, 0, clause.rule.at)
+            yield rule
+
     def _check_names(self) -> None:
         """Finds misspellings even in rules that have no instance."""
         vocabulary = self.terms.vocabulary
@@ -200,11 +208,11 @@ class Grounder:
                 )
             first = clause.head.parts[0] if arity and not clause.rule.body else None
             if first and first.kind == "name" and first.value in vocabulary:
-                raise Mistake(
-                    clause.rule.at,
-                    f"Unknown predicate {name}/{arity}: it is no declaration, and no rule uses it. "
-                    "Remove it, or use a declaration such as immutable, increasing or range.",
-                )
+                fix = "Remove it, or use a declaration such as immutable, increasing or range."
+                if close := closest(name, USAGE):
+                    fix = f"Write {USAGE[close]}, or remove it."
+                fault = f"Unknown predicate {name}/{arity}: it is no declaration, and no rule uses it."
+                raise Mistake(clause.rule.at, f"{fault} {fix}")
 
 
 def _is_void(declaration: Declaration, absent: set[str]) -> bool:

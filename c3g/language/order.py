@@ -6,7 +6,7 @@ from c3g.errors import C3GError
 from c3g.language.formulas import Relation, Sum, reads, walk
 from c3g.language.graphs import components
 from c3g.language.ground import Constraint, Effect, GroundRules, Shift, Source
-from c3g.language.text import excerpt
+from c3g.language.text import clash
 from c3g.language.values import write_name
 
 
@@ -64,5 +64,4 @@ def _cycle(group: list[str], causes: dict[str, dict[str, Source]]) -> C3GError:
     fix = f"Read the old value with was({write_name(feature)})"
     if len(cycle) > 1:
         fix = "Drop one direction, write it as a constraint (:- ...), or read an old value with was(...)"
-    lines = "\n".join(f"  {source}\n{excerpt(source.text, 0)}" for source in sources[:10])
-    return C3GError(f"{sources[0]}: Effects form a cycle: {arrows}. {fix}.", lines)
+    return clash(f"Effects form a cycle: {arrows}. {fix}.", *sources[:10])

@@ -13,7 +13,7 @@ from c3g.language.graphs import components
 from c3g.language.parser import parse
 from c3g.language.plan import Plan, plan_rule
 from c3g.language.rewrite import Simplifier, expand
-from c3g.language.syntax import GroundingLimit, Node, Rule, descendants
+from c3g.language.syntax import GroundingLimit, Node, Rule, descendants, is_call
 from c3g.language.terms import closest
 from c3g.language.text import Mistake, Text
 from c3g.language.values import write_name
@@ -35,13 +35,20 @@ BUILT_IN: dict[Signature, tuple[str, str]] = {
     ("one_hot", 2): ("declaration", "one_hot(job, (job_a, job_b, job_c))"),
     ("constant_sum", 2): ("declaration", "constant_sum(Group, Column)"),
     ("constant_sum", 1): ("declaration", "constant_sum((a, b, c))"),
+    ("lever", 1): ("declaration", "lever(f) for true or false, or lever(f, Low, High) for a number"),
+    ("lever", 3): ("declaration", "lever(f, Low, High) for a number, or lever(f) for true or false"),
+    ("name", 2): ("declaration", 'name(f, "text"), or name(f, Value, "text") for a value'),
+    ("name", 3): ("declaration", 'name(f, Value, "text"), or name(f, "text") for the feature'),
+    ("unit", 2): ("declaration", 'unit(f, "$"), or unit((f; g), "$") for several'),
+    ("reason", 2): ("declaration", 'reason("text", (f, g))'),
     ("cost", 1): ("charge", "cost(C) :- conditions"),
     ("label", 1): ("decision", 'label("yes") :- conditions'),
     ("otherwise", 1): ("otherwise", 'otherwise("no")'),
 }
 # Words that a file may have chosen for a helper. One whose own bodies read such a predicate keeps it.
-UNRESERVED: set[Signature] = {("special", 2)}
-_USAGE = {key[0]: usage for key, (_, usage) in BUILT_IN.items() if key not in UNRESERVED}
+UNRESERVED = {key for key in BUILT_IN if key[0] in ("special", "lever", "name", "unit", "reason")}
+USAGE = {key[0]: usage for key, (_, usage) in BUILT_IN.items()}
+_RESERVED = sorted({key[0] for key in BUILT_IN.keys() - UNRESERVED})
 
 
 class PlannedRule(NamedTuple):
@@ -77,6 +84,7 @@ class Program:
             simplifier = Simplifier(self.symbols)
             for rule, role in zip(map(simplifier.rule, self.written), roles, strict=True):
                 self._add(PlannedRule(role, rule, plan_rule(rule)))
+            self.clauses = [c._replace(role="weight") if self._is_weight_rule(c) else c for c in self.clauses]
             # `#defined f/0.` lets the data lack the column f.
             self.optional = {name for name, arity in parsed.defined if not arity}
             self._check_predicates(parsed.defined)
@@ -99,6 +107,17 @@ class Program:
             self.used.setdefault(atom.value, atom)
             needs[atom.value] = None
 
+    def _is_weight_rule(self, clause: PlannedRule) -> bool:
+        """Whether it is a weight whose body, or a helper of it, speaks of old values or of changes."""
+        if not (clause.role == "declaration" and clause.head.value == ("weight", 2) and clause.rule.body):
+            return False
+        needed = components(self.needs, [atom.value for atom in atoms(clause.rule.body)])
+        clauses = [clause, *(each for group in needed for key in group for each in self.helpers.get(key, ()))]
+        return any(
+            is_call(node, "was", "change") or (node.kind, node.value) == ("test", "changed")
+            for node in descendants(literal for each in clauses for literal in each.rule.body)
+        )
+
     def _check_predicates(self, defined: set[Signature]) -> None:
         for (name, arity), atom in self.used.items():
             if (name, arity) in self.helpers or (name, arity) in defined:
@@ -120,9 +139,13 @@ class Program:
             if (name, arity) not in self.used and arity:
                 if name == "special" and arity > 2:
                     raise Mistake(clauses[0].rule.at, f"List the codes, as in {BUILT_IN[name, 2][1]}.")
-                for close in get_close_matches(name[:200], _USAGE, n=1, cutoff=0.8):
+                if name in ("lever", "reason"):
                     raise Mistake(
-                        clauses[0].rule.at, f"Unknown predicate {name}/{arity}. Write {_USAGE[close]}."
+                        clauses[0].rule.at, f"Unknown predicate {name}/{arity}. Write {USAGE[name]}."
+                    )
+                for close in get_close_matches(name[:200], _RESERVED, n=1, cutoff=0.8):
+                    raise Mistake(
+                        clauses[0].rule.at, f"Unknown predicate {name}/{arity}. Write {USAGE[close]}."
                     )
 
     def _check_strata(self) -> None:

@@ -99,5 +99,11 @@ def excerpt(line: str, column: int) -> str:
     return f"    {shown}\n    {' ' * (column - start)}^"
 
 
+def clash(fault: str, *sources: Source) -> C3GError:
+    """For a fault of whole statements, which may stand in several files. The first is blamed."""
+    lines = "\n".join(f"  {source}\n{excerpt(source.text, 0)}" for source in sources)
+    return C3GError(f"{sources[0]}: {fault}", lines)
+
+
 def _too_long(name: str) -> C3GError:
     return C3GError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Is it a file of rules?")

@@ -16,7 +16,7 @@ from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.records import as_frame
-from c3g.causal.rows import encode_value
+from c3g.causal.rows import decode_column, encode_value
 from c3g.errors import C3GError, did_you_mean
 from c3g.language.ground import Source
 from c3g.models.targets import Target, ask
@@ -36,8 +36,15 @@ def evaluate(batch: Batch, binder: Binder, given: Any, retrained: Any) -> pd.Dat
     """A line for each of the batch's rows, which `binder` has bound."""
     rows = batch.rows
     assert isinstance(rows, pd.DataFrame)
-    states, answered = _aligned(batch, rows, given)
+    table, places = _matched(rows, given)
+    answered = places >= 0
+    table = table.iloc[places[answered]].set_axis(np.flatnonzero(answered))
+    states = _completed(batch.model, rows.reset_index(drop=True), table, answered)
     model, before, after = _encoded(binder, batch.model.causal, rows, states)
+    for position in model.causal.levers:  # a column of `states` says how far each is used; else it is not
+        lever = model.causal.features[position]
+        if lever.name in table:
+            after[answered, position] = np.nan_to_num([encode_value(lever, v) for v in table[lever.name]])
     refits = read_refits(model, retrained)
 
     accepted, stable, survived = np.full((3, len(rows)), np.nan)
@@ -66,10 +73,13 @@ def evaluate(batch: Batch, binder: Binder, given: Any, retrained: Any) -> pd.Dat
     return pd.DataFrame(columns, rows.index)
 
 
-def _aligned(batch: Batch, rows: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, np.ndarray]:
-    """A state for each row, which is the row itself where it has none; and which rows have one."""
+def _matched(rows: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, np.ndarray]:
+    """The given states as a table, and each row's place in it; -1 for a row that has none."""
     if isinstance(given, Explanations):
         states, has_state = as_frame(given.states, "states"), given.cost.notna().to_numpy()
+        causal, after = given._findings.causal, given._findings.after
+        for position in causal.levers:
+            states[causal.names[position]] = decode_column(causal.features[position], after[:, position])
     else:
         states = as_frame(given, "states", rows.columns)
         if not isinstance(given, pd.DataFrame) and len(states) == len(rows):
@@ -82,14 +92,17 @@ def _aligned(batch: Batch, rows: pd.DataFrame, given: Any) -> tuple[pd.DataFrame
                 "The index of `states` must say which of `rows` each one answers, and name none twice."
             )
         places = states.index.get_indexer(rows.index)
-    answered = np.append(has_state, False)[places]
-    rows = rows.reset_index(drop=True)
-    if not answered.any():
-        return rows, answered
+    return states, np.where(np.append(has_state, False)[places], places, -1)
 
-    causal = batch.model.causal
-    needed = {causal.names[position] for position in batch.model.relevant}
-    states = states.iloc[places[answered]].set_axis(np.flatnonzero(answered))
+
+def _completed(
+    model: BoundModel, rows: pd.DataFrame, states: pd.DataFrame, answered: np.ndarray
+) -> pd.DataFrame:
+    """A state for each row: that of `states` for those that are `answered`, and else the row itself."""
+    if not answered.any():
+        return rows
+    causal = model.causal
+    needed = {causal.names[position] for position in model.relevant}
     columns = {}
     for name, own in rows.items():
         if name not in states and name in needed:
@@ -98,7 +111,7 @@ def _aligned(batch: Batch, rows: pd.DataFrame, given: Any) -> tuple[pd.DataFrame
         if name in needed and causal[name].categories is None and column.dtype.kind not in "biuf":
             column = pd.Series(as_numbers(column), column.index)
         columns[name] = column if answered.all() else pd.concat([column, own[~answered]]).sort_index()
-    return pd.DataFrame(columns), answered
+    return pd.DataFrame(columns)
 
 
 def _encoded(
@@ -152,8 +165,9 @@ def _priced(
     # A state that leaves out an effect breaks a rule, but nobody has acted to hold that value still.
     held = done.direct & ~done.changed & ~done.admissible[:, None]
     erased = np.isnan(after) & ~np.isnan(before)
-    weights = np.array([feature.weight for feature in features])
-    cost = done.cost - (done.prices * held).sum(axis=1) + erased @ weights
+    cost = done.cost - (done.prices * held).sum(axis=1)
+    for position in np.flatnonzero(erased.any(axis=0)).tolist():
+        cost += erased[:, position] * done.weights(position).max(axis=1)
     broken = [list(map(breach, done.broken(row))) for row in range(len(after))]
     for row, position in zip(*np.nonzero(erased), strict=True):
         broken[row].append(f"{causal.names[position]} is made missing")

@@ -49,8 +49,7 @@ def leeway(batch: Batch) -> Leeway:
             f"`target` is {query.target}, but the row's outcome is {rounded(outcome)}, so it has nothing to "
             "keep. `counterfactual` tells how to get there."
         )
-    groups = {group.feature for group in query.causal.one_hot_groups}
-    shown = [p for p, name in enumerate(query.causal.names) if name in record or name in groups]
+    shown = [p for p, name in enumerate(query.causal.names) if name in record or name in query.causal.added]
     walks = {position: _walks(query, row, position) for position in shown}
     _finish(query, row, [walk for own in walks.values() for walk in own])
     features = []

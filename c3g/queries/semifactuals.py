@@ -69,7 +69,7 @@ def _even_if(query: Query, row: np.ndarray, routes: Iterable[list[Solution]], bu
             break
 
     if not found.found:
-        read = {*query.model.read, *(query.causal.index[g.feature] for g in query.causal.one_hot_groups)}
+        read = {*query.model.read, *(query.causal.index[name] for name in query.causal.added)}
         anywhere = tuple(f if p in read else f.without_actions(UNREAD) for p, f in enumerate(query.features))
         found = solve(replace(query, features=anywhere), row, budget)
         # The way to a counterfactual that was missed might have led through a feature that is left out here.

@@ -15,6 +15,7 @@ from c3g.causal.columns import check_spelling, distinct
 from c3g.causal.dtypes import ColumnTypes
 from c3g.causal.feature import Cost
 from c3g.causal.frames import Frame, named_for
+from c3g.causal.levers import refuse_as_columns
 from c3g.causal.records import Record, RecordReader, Row
 from c3g.causal.rows import Rows, encode_frame, encode_record
 from c3g.errors import C3GError, did_you_mean
@@ -130,6 +131,7 @@ class Binder:
             rows = self.record(rows)
             types = rows.types
         models = tuple(given.imports.for_types(types) for given in self._inputs.given)
+        refuse_as_columns(self._inputs.levers, rows.keys(), "the row")
         bound = self._for_kinds(models, rows)
         for model in bound:
             _check_columns(model, rows.keys())
@@ -198,9 +200,10 @@ def _relevant(bound: Bound) -> list[int]:
 
 
 def _encode(bound: Bound, rows: Rows) -> np.ndarray:
+    causal = bound[0].causal
     if isinstance(rows, pd.DataFrame):
-        return encode_frame(bound[0].causal, rows, _relevant(bound))
-    return encode_record(bound[0].causal, rows, _relevant(bound))
+        return causal.with_levers_at_start(encode_frame(causal, rows, _relevant(bound)))
+    return causal.with_levers_at_start(encode_record(causal, rows, _relevant(bound)))
 
 
 def _new_categories(bound: Bound, rows: Rows, states: np.ndarray) -> Values:
@@ -238,7 +241,7 @@ def _magnitudes(bound: BoundModel, states: np.ndarray) -> dict[str, float]:
 def _needed_columns(bound: BoundModel) -> frozenset[str]:
     causal = bound.causal
     ruled = {causal.names[position] for position in causal.ruled}
-    return frozenset(ruled.union(bound.columns) - {group.feature for group in causal.one_hot_groups})
+    return frozenset(ruled.union(bound.columns) - causal.added)
 
 
 def _check_columns(bound: BoundModel, given: Collection[str]) -> None:

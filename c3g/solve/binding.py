@@ -14,6 +14,7 @@ import pandas as pd
 from c3g.causal import groups
 from c3g.causal.columns import as_numbers
 from c3g.causal.feature import EVERYWHERE, Cost, Feature, Interval
+from c3g.causal.levers import check_levers, domain_of, refuse_as_columns
 from c3g.causal.model import CausalModel
 from c3g.causal.rounding import as_in_pandas, with_tests_replaced
 from c3g.causal.schema import NO_DOMAIN, Evidence, describe
@@ -69,7 +70,12 @@ class BindingInputs:
         ]
         stated += [*self.keywords, *(d for rules in self.rules for d in rules.declarations)]
         members = [m for group in stated if group.kind == "one_hot" for m in groups.one_hot_members(group)]
-        return stated + members
+        check_levers(stated)
+        return stated + members + [domain_of(each) for each in stated if each.kind == "lever"]
+
+    @cached_property
+    def levers(self) -> list[Declaration]:
+        return [each for each in self.declarations if each.kind == "lever"]
 
     def named(self) -> list[str]:
         """The columns that the rules and the models speak of."""
@@ -104,6 +110,7 @@ def bind(
     They are `imported` for the rows' dtypes. The `reused` features need not be described again.
     """
     models = [_resolved(inputs, *pair, rows) for pair in zip(inputs.given, imported, strict=True)]
+    refuse_as_columns(inputs.levers, () if inputs.data is None else inputs.data.columns, "`data`")
     features, faults = _features(inputs, models, rows, {feature.name: feature for feature in reused})
     vocabulary = {name: kind_of(feature, inputs.data is not None) for name, feature in features.items()}
     _check_named(inputs, features, faults)
@@ -229,9 +236,9 @@ def _features(
         declared[declaration.feature].append(declaration)
     constants, data = _constants(inputs, models), inputs.data
     known, widens_to = _known_categories(models), _widenings(models)
-    one_hot = [d.feature for d in inputs.declarations if d.kind == "one_hot"]
+    added = [d.feature for d in inputs.declarations if d.kind in ("one_hot", "lever")]
     features, faults = {}, {}
-    for name in dict.fromkeys([*(rows.values if data is None else data.columns), *one_hot]):
+    for name in dict.fromkeys([*(rows.values if data is None else data.columns), *added]):
         evidence = Evidence(
             name,
             None if data is None else data.get(name),
@@ -290,7 +297,8 @@ def _check_named(inputs: BindingInputs, known: Mapping[str, Feature], faults: Ma
 def _check_read(model: Model, inputs: BindingInputs, known: Mapping[str, Feature]) -> None:
     place = "the row" if inputs.data is None else "`data`"
     for name in model.columns or (model.form.features if model.form else ()):
-        if name not in known:
+        if name not in known or known[name].is_lever:
+            refuse_as_columns(inputs.levers, [name], "the model")
             raise C3GError(
                 f"The model reads the column {name!r}, which {place} lacks.{did_you_mean(name, known)}"
             )

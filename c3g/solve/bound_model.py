@@ -56,8 +56,7 @@ class BoundModel:
         self.trust = trust or Trust()
         self.memo = Memo()
 
-        groups = {group.feature for group in causal.one_hot_groups}
-        read = self.form.features if self.form else imported.columns or set(causal.names) - groups
+        read = self.form.features if self.form else imported.columns or set(causal.names) - causal.added
         self.read = sorted(causal.index[name] for name in read)  # the features that the model reads
         self.columns = imported.columns or tuple(causal.names[position] for position in self.read)
         self.column_index = pd.Index(self.columns, dtype=object)
@@ -85,7 +84,7 @@ class BoundModel:
         if self.data is None:
             return np.empty((0, len(self.causal.features)))
         rows = self.data.sample(min(len(self.data), SAMPLE_ROWS), random_state=0)
-        return encode_frame(self.causal, rows, ())
+        return self.causal.with_levers_at_start(encode_frame(self.causal, rows, ()))
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker process gets the sample, and not all the data."""

@@ -58,6 +58,7 @@ def _partial_evaluation(query: Query) -> tuple[list[int], list[Formula]]:
     causal = query.causal
     moving = causal.downstream(p for p in query.relevant if query.features[p].actionable)
     values = moving.union(*map(causal.summed_into, moving))
+    values.update(causal.index[name] for name, _ in reads(rule.body for rule in causal.rules.weights))
     for charge in causal.rules.charges:
         if charge.proportional:
             values.update(causal.index[name] for name, _ in charge.proportional.reads())

@@ -29,8 +29,9 @@ class Rates(NamedTuple):
 class Level(NamedTuple):
     """`measure` is a kind of cost, or "preference": a fixed order among answers that are otherwise equal.
 
-    An action's length is its `l1` distance. That is 1 for every action on a category without an order or on
-    a missing value, so the preference measures those from the feature's `usual_value` instead.
+    An action's length is its `l1` distance, or under "percentile" the way along `Feature.percentile`.
+    That is 1 for every action on a category without an order or on a missing value, so the preference
+    measures those from the feature's `usual_value` instead.
     """
 
     measure: Cost | Literal["preference"]
@@ -38,35 +39,40 @@ class Level(NamedTuple):
     charges: bool = False  # whether the charges that hold are added
     sign: int = 1  # -1 where more is better
 
-    def rates(self, feature: Feature) -> Rates:
+    def rates(self, feature: Feature, weight: Any = None) -> Rates:
+        """`weight` is that of one row and direction, from `Query.weights`; by default the plain one."""
         if self.measure == "preference":
             return _preference(feature.name)
-        rate = self.sign * (feature.weight if self.weighted else 1.0)
+        rate = self.sign * ((feature.weight if weight is None else weight) if self.weighted else 1.0)
         if self.measure == "l0":
             return Rates(fixed=rate)
         return Rates(square=rate) if self.measure == "l2" else Rates(linear=rate)
 
-    def price(self, feature: Feature, start: Any, end: Any, old: Any = None) -> Any:
-        """What an action adds that takes the feature from `start` to another value, `end`."""
-        old = start if old is None else old  # the row's own value, as in `Feature.distance`
+    def price(self, feature: Feature, start: Any, end: Any, old: Any = None, weights: Any = None) -> Any:
+        """What an action adds that takes the feature from `start` to another value, `end`.
+
+        `old` is the row's own value, as in `Feature.distance`, and `weights` its upward and downward weight.
+        """
+        old = start if old is None else old
         if self.measure == "preference":
             start = np.where(feature.unordered | feature.blank(old), usual_value(feature), start)
             length = np.abs(end - start) / feature.width
         else:
-            length = feature.distance(start, end, "l1", old)
-        fixed, linear, square, downward = self.rates(feature)
+            length = feature.distance(start, end, "percentile" if self.measure == "percentile" else "l1", old)
+        weight = None if weights is None else np.where(end < start, weights[1], weights[0])
+        fixed, linear, square, downward = self.rates(feature, weight)
         return fixed + (linear + square * length) * length + downward * (end < start)
 
 
 def levels(causal: CausalModel, features: Sequence[Feature], costliest: bool = False) -> tuple[Level, ...]:
     """The cost, and then what breaks its ties. A level that cannot break any is left out."""
-    weighted = any(feature.weight != 1 for feature in features)
+    weighted = causal.has_weight_rules or any(feature.weight != 1 for feature in features)
     found = [Level(causal.cost, weighted=True, charges=True, sign=-1 if costliest else 1)]
     if causal.cost != "l0":
         found.append(Level("l0"))
     elif weighted:
         found.append(Level("l1", weighted=True))
-    if weighted or causal.rules.charges or causal.cost in ("l0", "l2"):
+    if weighted or causal.rules.charges or causal.cost in ("l0", "l2", "percentile"):
         found.append(Level("l1"))
     return (*found, Level("preference"))
 

@@ -14,6 +14,7 @@ from c3g.causal.breakpoints import Breakpoints
 from c3g.causal.feature import Feature
 from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
+from c3g.causal.weights import weights_of
 from c3g.language.ground import Source
 from c3g.models.targets import Target
 from c3g.solve import objective
@@ -83,6 +84,16 @@ class Query:
         """The objective. Where there is a subject, its value comes before these."""
         return objective.levels(self.causal, self.features, costliest=self.aim == "costliest")
 
+    def weights(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, features, 2): the weight of an action that goes up from the settled value, and down."""
+        found = np.empty((len(rows), len(self.features), 2))
+        found[:] = np.array([feature.weight for feature in self.features])[:, None]
+        if self.causal.has_weight_rules:
+            untouched = self.causal.truth(rows)
+            for position in map(self.causal.index.__getitem__, self.causal.weight_rules):
+                found[:, position] = weights_of(self.features[position], untouched)
+        return found
+
     def with_target(self, target: Target) -> Query:
         return replace(self, requirements=(Requirement(self.model, target), *self.requirements[1:]))
 
@@ -133,8 +144,9 @@ class Query:
         for position in np.flatnonzero(done.direct.any(axis=0)).tolist():
             rows = done.direct[:, position]
             old, start, end = (stage[rows, position] for stage in (done.before, done.settled, done.after))
+            weights = done.weights(position)[rows].T if self.causal.has_weight_rules else None
             for place, level in enumerate(self.levels[1:], start=1):
-                key[rows, place] += level.price(self.features[position], start, end, old)
+                key[rows, place] += level.price(self.features[position], start, end, old, weights)
         if self.subject is None:
             return key
         steps = done.after[:, self.subject] / self.features[self.subject].step

@@ -20,7 +20,10 @@ def some_interventions(problem, row, rng):
 
 @pytest.mark.seeds(10)
 def test_states_and_costs_agree_with_brute_force(seed):
-    problem = random_problem(f"apply {seed}", forms=FORMS, equations=seed % 3 == 0, special=seed % 4 == 0)
+    cost = "percentile" if seed % 2 else None
+    problem = random_problem(
+        f"apply {seed}", forms=FORMS, cost=cost, equations=seed % 3 == 0, special=seed % 4 == 0
+    )
     model, rows = problem.explainer()._binder.bind(problem.frame(problem.rows))
     causal = model.causal
 

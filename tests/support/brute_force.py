@@ -290,7 +290,7 @@ def _settle(problem, feature, row, state, demands):
 
 
 def seen(problem, feature):
-    values = [line[feature.name] for line in problem.data or ()]
+    values = [line[feature.name] for line in problem.data or () if not feature.lever]
     return [value for value in values if value is not None and value not in feature.special]
 
 
@@ -317,6 +317,33 @@ def width(problem, feature):
     return next((deviation for deviation in deviations if deviation), 1)
 
 
+def _percentile(problem, feature, value, scale):
+    """Mid-ranks of the data's values, joined by straight lines; beyond them, and without any, as `l1`."""
+    values = [] if feature.categories else seen(problem, feature)
+    if not values:
+        return Fraction(value) / scale
+
+    def rank(x):
+        return Fraction(sum((v < x) + (v <= x) for v in values), 2 * len(values))
+
+    inside = min(max(value, min(values)), max(values))
+    low, high = max(v for v in values if v <= inside), min(v for v in values if v >= inside)
+    between = (rank(high) - rank(low)) * (inside - low) / (high - low) if low < high else 0
+    return rank(low) + between + (value - inside) / scale
+
+
+def _weight(problem, feature, row, start, end):
+    """For an action from `start`, which is None where it has no direction."""
+    weights = [
+        rule.weight
+        for rule in problem.weights
+        if rule.feature == feature.name
+        and holds(rule.body, row, row)
+        and (rule.direction is None or compare(end, rule.direction, start))
+    ]
+    return max(weights, default=feature.weight)
+
+
 def _breaches(feature, before, settled, after, acted):
     """The kinds of declaration that one feature's course breaks."""
     before, settled, after = (place(feature, value) for value in (before, settled, after))
@@ -338,21 +365,28 @@ def _extended(problem, result, feature, row, settled, demands, action, scale, li
     name, acted = feature.name, action is not None and action != settled
     after = action if acted else settled
     broken = _breaches(feature, row[name], settled, after, acted)
-    price = d = 0
+    weight = price = d = 0
     if acted:
-        broken += [key for op, bound, key in demands if not compare(place(feature, after), op, bound)]
+        start, end = place(feature, settled), place(feature, after)
+        broken += [key for op, bound, key in demands if not compare(end, op, bound)]
         if settled is None or row[name] in feature.special or (feature.categories and not feature.ordered):
-            d = Fraction(1)
+            start, d = None, Fraction(1)
         else:
-            move = Fraction(abs(place(feature, after) - place(feature, settled)))
-            d = move / scale
-        price = {"l0": 1, "l1": d, "l2": d * d, "mad": d}[problem.cost]
+            d = Fraction(abs(end - start)) / scale
+        weight, price = (
+            _weight(problem, feature, row, start, end),
+            {"l0": 1, "l2": d * d}.get(problem.cost, d),
+        )
+        if problem.cost == "percentile" and start is not None:
+            price = abs(
+                _percentile(problem, feature, end, scale) - _percentile(problem, feature, start, scale)
+            )
     return Result(
         {**result.actions, name: action} if acted else result.actions,
         {**result.settled, name: settled},
         {**result.state, name: after},
-        result.cost + feature.weight * price,
-        result.l1 + feature.weight * d,
+        result.cost + weight * price,
+        result.l1 + weight * d,
         result.distance + d,
         result.broken + tuple(key for key in broken if key not in lifted),
     )

@@ -35,6 +35,7 @@ class Feature:
     fillable: bool = False
     weight: Fraction = Fraction(1)
     has_gaps: bool = False
+    lever: bool = False  # then it is no column, and every row has it at 0
     special: tuple = ()  # codes that are not amounts
 
 
@@ -67,6 +68,13 @@ class Piece(NamedTuple):
 class Charge(NamedTuple):
     amount: Fraction | Sum
     body: list
+
+
+class Weight(NamedTuple):
+    feature: str
+    weight: Fraction
+    direction: str | None  # "<" or ">"
+    body: list  # on old values
 
 
 def written(value):
@@ -108,6 +116,11 @@ def _rule_text(head, body, helpers):
     return f"{head} :- {tests}.".strip() if body else f"{head}."
 
 
+def _weight_body(rule):
+    change = Sum(terms=((1, "change", rule.feature),))
+    return [*[("number", change, rule.direction, Sum())] * bool(rule.direction), *rule.body]
+
+
 def _categories_text(feature):
     listed = ", ".join(map(written, feature.categories))
     return f"{'ordered' if feature.ordered else 'categories'}({feature.name}, ({listed}))."
@@ -129,6 +142,7 @@ class Problem:
     pieces: list = field(default_factory=list)  # of structural equations
     constraints: list = field(default_factory=list)
     charges: list = field(default_factory=list)
+    weights: list = field(default_factory=list)
     options: dict = field(default_factory=dict)  # actionable and max_changes
 
     def feature(self, name):
@@ -151,7 +165,9 @@ class Problem:
     def statements(self):
         said, helpers = {}, {}
         for f in self.features:
-            if f.range:
+            if f.lever:
+                said["range", f.name] = f"lever({f.name}, {written(f.range[0])}, {written(f.range[1])})."
+            elif f.range:
                 said["range", f.name] = f"range({f.name}, {written(f.range[0])}, {written(f.range[1])})."
             if f.declared and f.categories:
                 said["categories", f.name] = _categories_text(f)
@@ -168,6 +184,7 @@ class Problem:
             "piece": [(f"{p.feature} ~ {written(p.value)}", p.body) for p in self.pieces],
             "constraint": [("", body) for body in self.constraints],
             "charge": [(f"cost({written(c.amount)})", c.body) for c in self.charges],
+            "weight": [(f"weight({w.feature}, {written(w.weight)})", _weight_body(w)) for w in self.weights],
         }
         for kind, listed in rules.items():
             said.update({(kind, index): _rule_text(*rule, helpers) for index, rule in enumerate(listed)})
@@ -188,6 +205,7 @@ class Problem:
 
     def frame(self, states):
         dtypes = {feature.name: object if feature.categories else float for feature in self.features}
+        dtypes = {name: dtypes[name] for name in self.columns}
         return pd.DataFrame([self.record(state) for state in states], columns=self.columns).astype(dtypes)
 
     @property
@@ -200,8 +218,8 @@ class Problem:
 
     def replay(self, row, answer, lifted=()):
         changes = answer.changes
-        acted = changes.feature[changes.kind == "direct"]
-        actions = brute_force.exact(self, {name: answer.state[name] for name in acted})
+        acted = changes[changes.kind == "direct"]
+        actions = brute_force.exact(self, dict(zip(acted.feature, acted.after, strict=True)))
         return brute_force.apply(self, row, actions, lifted)
 
     def training_set(self, size=200, noise=0.05):
@@ -221,6 +239,8 @@ class Problem:
 
 
 def usual_value(rng, feature):
+    if feature.lever:
+        return Fraction(0)
     if feature.special and rng.random() < 0.35:
         return rng.choice(feature.special)
     return None if feature.has_gaps and rng.random() < 0.3 else rng.choice(feature.categories or feature.grid)

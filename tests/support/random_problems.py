@@ -22,9 +22,9 @@ from fractions import Fraction
 from functools import partial
 
 import brute_force
-from exact_problem import Charge, Effect, Feature, Piece, Problem, Shift, Sum, usual_value
+from exact_problem import Charge, Effect, Feature, Piece, Problem, Shift, Sum, Weight, usual_value
 
-FORMS = "nonlinear", "proportional"
+FORMS = "nonlinear", "proportional", "weights", "lever"
 ORDER = ["<", "<=", ">", ">="]
 
 
@@ -83,7 +83,7 @@ class _Generator:
     def row(self, features):
         row = {feature.name: usual_value(self.rng, feature) for feature in features}
         for feature in features:
-            if feature.grid and self.chance(0.1):
+            if feature.grid and not feature.lever and self.chance(0.1):
                 step, grid = feature.step, feature.grid
                 row[feature.name] = self.pick(
                     self.pick(*grid) + step * 2 / 5, grid[0] - step, grid[-1] + step
@@ -264,6 +264,35 @@ class _Generator:
             body = self.body(problem.features) if self.chance(0.4) else []
             problem.charges.append(Charge(Sum(self.fraction("0 0 0.1 -0.25"), (term,)), body))
 
+    def old_test(self, feature):
+        if feature.categories:
+            return "category", "was", feature, self.pick("=", "!="), self.pick(*feature.categories)
+        return (
+            "number",
+            Sum(terms=((1, "was", feature.name),)),
+            self.pick(*ORDER),
+            Sum(self.threshold(feature)),
+        )
+
+    def add_weights(self, problem):
+        for _ in range(self.pick(1, 2, 3, 4)):
+            feature = self.pick(*problem.features)
+            direction = self.pick("<", ">", None) if feature.grid or feature.ordered else None
+            body = [] if direction and self.chance(0.6) else [self.old_test(self.pick(*problem.features))]
+            problem.weights.append(Weight(feature.name, self.fraction("0 0.2 0.5 2 3 10"), direction, body))
+
+    def lever(self):
+        step = self.fraction("1 1 2 0.5")
+        grid = tuple(step * count for count in range(self.pick(0, 0, -1), 3))
+        return Feature("w", grid=grid, step=step, range=(grid[0], grid[-1]), lever=True)
+
+    def add_lever_effect(self, problem):
+        lever, feature = problem.features[0], self.pick(*problem.features[1:])
+        if feature.grid and self.linear:
+            problem.shifts.append(Shift(feature.name, Sum(terms=(self.scaled(feature, lever, "now"),)), []))
+        elif not any(piece.feature == feature.name for piece in problem.pieces):
+            problem.effects.append(self.effect(feature, [lever]))
+
     def add_rules(self, problem):
         features = problem.features
         for _ in range(self.pick(0, 1, 2, 2, 3, 3, 4) if not self.linear else self.pick(0, 1, 1, 2)):
@@ -289,18 +318,18 @@ class _Generator:
         """A decision list that leans on what effects change, and gives "yes" to some rows only."""
         rules = problem.effects + problem.shifts + problem.pieces
         affected = [problem.feature(rule.feature) for rule in rules]
+        columns = [feature for feature in problem.features if not feature.lever]
         sample = [self.row(problem.features) for _ in range(20)]
         for _ in range(30):
             problem.otherwise, label = self.pick(("no", "yes"), ("no", "yes"), ("yes", "no"))
             problem.decisions = [
-                (label, self.body(problem.features, False, sizes=(1, 2, 2)))
-                for _ in range(self.pick(1, 2, 3))
+                (label, self.body(columns, False, sizes=(1, 2, 2))) for _ in range(self.pick(1, 2, 3))
             ]
             for _, body in problem.decisions:
                 if affected and self.chance(0.6):
                     body[0] = self.test([self.pick(*affected)], False, 0)
             if self.chance(0.15):
-                problem.decisions.insert(0, ("review", self.body(problem.features, False, sizes=(2,))))
+                problem.decisions.insert(0, ("review", self.body(columns, False, sizes=(2,))))
             if 2 <= problem.predict(sample).count("yes") <= 10:
                 return
 
@@ -316,6 +345,8 @@ class _Generator:
         has_data = self.chance(0.4) if data is None else data
         names = self.rng.sample("abcd", self.pick(2, 3, 3, 3, 4))
         features = [self.feature(name, has_data, self.linear and name in names[-2:]) for name in names]
+        if "lever" in forms:
+            features, names = [self.lever(), *features[-3:]], names[-3:]
         cost = cost or self.pick("l1", "l1", "l0", "l2", "mad" if has_data else "l1")
         problem = Problem(
             features, sorted(names), cost, self.data(features) if has_data else None, self.linear
@@ -328,6 +359,10 @@ class _Generator:
             self.add_nonlinear(problem)
         if "proportional" in forms:
             self.add_proportional_charge(problem)
+        if "weights" in forms:
+            self.add_weights(problem)
+        if "lever" in forms:
+            self.add_lever_effect(problem)
         self.add_model(problem)
         self.add_rows(problem)
         if self.chance(0.15):
@@ -370,7 +405,9 @@ def checked(problem, row, answer, allowed):
     result = problem.replay(row, answer)
     assert result in allowed, shown(problem, row, answer, result)
     state = brute_force.exact(problem, answer.state)
-    assert brute_force.is_close(state, result.state), shown(problem, row, answer, result)
+    assert brute_force.is_close(state, {name: result.state[name] for name in problem.columns}), shown(
+        problem, row, answer, result
+    )
     assert abs(answer.cost - result.cost) < 1e-6, shown(problem, row, answer, result)
     return result
 

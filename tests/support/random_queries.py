@@ -113,7 +113,7 @@ class Case:
         return f"{self.problem}\n{self.problem.record(self.row)}\n{asked} {named}\n{self.answers[:2]}"
 
 
-def random_cases(kind, seed, constraint=None, special=False, equations=False, forms=()):
+def random_cases(kind, seed, constraint=None, special=False, equations=False, forms=(), cost=None):
     """For each row: the cheapest answer and its alternative; and for one row, every other aim.
 
     `constraint` makes the body of one more constraint from the problem.
@@ -125,6 +125,7 @@ def random_cases(kind, seed, constraint=None, special=False, equations=False, fo
         special=special,
         equations=equations,
         forms=forms,
+        cost=cost,
         shifts=seed % 4 == 2,
         data=None if kind == "rules" else True,
     )

@@ -151,6 +151,7 @@ def _confirmed(
     if not _differ(query.target, old, new)[0]:
         return None
     (witness,) = scope.witnesses(person, actions, old.tolist(), new.tolist())
+    shown = [position for position in shown if position not in causal.levers]
     original, state = (
         pd.Series({causal.names[p]: causal.features[p].decode(values[p]) for p in shown}, dtype=object)
         for values in (person[0], done.after[0])

@@ -150,6 +150,8 @@ def _freed(query: Query, feature: Feature, row: np.ndarray, lifted: list[Restric
     span = feature.known_span
     if span is None or kinds & {"data", "far"} or not np.isfinite(feature.span[0]):
         span = widest_span(query.breakpoints, feature, row, FAR_WIDTHS if "far" in kinds else WIDTHS)
+    if feature.is_lever:  # nobody can wait less than not at all
+        span = span[0] if feature.range[0] < 0 else 0.0, span[1] if feature.range[1] > 0 else 0.0
     step = feature.step
     if "grain" in kinds:
         step = fine_step(query, feature)

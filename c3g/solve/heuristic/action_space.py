@@ -21,7 +21,8 @@ class ActionSpace:
         features = query.features
         self.step = np.array([f.step if f.categories is None else 1.0 for f in features])
         self.width = np.array([feature.width for feature in features])
-        self.weight = np.array([feature.weight for feature in features])
+        self.upward, self.downward = query.weights(row[None])[0].T
+        self.weight = np.minimum(self.upward, self.downward)
         self.low, self.high = np.full((2, len(row)), np.nan)
         self.options: dict[int, np.ndarray] = {}  # the values worth trying first
         for position in query.relevant:
@@ -130,5 +131,9 @@ class ActionSpace:
     def prices(self, actions: np.ndarray, start: np.ndarray) -> np.ndarray:
         """What each action would cost from `start`, as a guide to proposals. Under `l0` it is `l1`."""
         share = np.where(self.graded, np.abs(actions - start) / self.width, 1.0)
-        price = self.weight * (share * share if self.causal.cost == "l2" else share)
+        if self.causal.cost == "percentile":
+            for p in np.flatnonzero(self.graded).tolist():
+                share[..., p] = self.query.features[p].distance(start[..., p], actions[..., p], "percentile")
+        weight = np.where(actions < start, self.downward, self.upward)
+        price = weight * (share * share if self.causal.cost == "l2" else share)
         return np.where(np.isnan(actions) | (actions == start), 0.0, price)
