@@ -85,8 +85,11 @@ def _for_labels(form: Scores, wanted: np.ndarray) -> list[Clause]:
     score_of = np.array([[0.0], [1.0]]) if outputs == 1 else np.eye(outputs)
     tie = 0.0 if form.link == "identity" else OUTPUT_NOISE
     winners = np.flatnonzero(wanted)
+    loses = np.less if form.ties_to_second else np.greater
     return [
-        Clause(score_of[winners] - score_of[loser], -tie, tie, loses_ties=tuple((winners > loser).tolist()))
+        Clause(
+            score_of[winners] - score_of[loser], -tie, tie, loses_ties=tuple(loses(winners, loser).tolist())
+        )
         for loser in np.flatnonzero(~wanted)
     ]
 
