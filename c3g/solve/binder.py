@@ -99,6 +99,10 @@ class Binder:
             model.data = self._inputs.data
 
     @property
+    def inputs(self) -> BindingInputs:
+        return self._inputs
+
+    @property
     def model(self) -> Model:
         return self._inputs.given[0].trusted
 
