@@ -18,6 +18,7 @@ from c3g.causal.records import Row
 from c3g.causal.rows import Rows
 from c3g.errors import check_count
 from c3g.language.rules import Rules
+from c3g.models.describe import account
 from c3g.models.targets import read_target
 from c3g.queries.alternatives import alternatives
 from c3g.queries.audit.everybody import audit_everybody
@@ -93,6 +94,10 @@ class Explainer:
             arguments.read_keywords(immutable, ranges, weights),
             arguments.read_cost(cost),
         )
+
+    def __repr__(self) -> str:
+        """Says how the model was read."""
+        return account(self._binder.model)
 
     @_question
     def plan(

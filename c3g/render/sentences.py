@@ -32,6 +32,8 @@ def tell(answer: Answer, changes: list[Change], causal: CausalModel) -> str:
         else:
             rest = numbered(answer.steps, answer.known_region)
     remarks = [] if answer.status == "already" else notes(answer.charges, answer.exceptions)
+    if answer.black_box and answer.status == "feasible":
+        remarks.append(answer.black_box_note)
     also = list(map(str, answer.also))
     rest = [*rest, *also] if answer.found else [*also, *rest]
     return "\n".join([first, *indented([*rest, *remarks])])
@@ -108,7 +110,7 @@ def _without_answer(answer: Answer, wording: Wording) -> list[str]:
         lines.append(str(answer.blockers.closest))
     if answer.lower_bound > 0 and not answer.semifactual:
         lines.append(f"None costs less than {rounded(answer.lower_bound)}.")
-    advice = "A black box allows no proof." if answer.black_box else "A longer time_limit may settle it."
+    advice = answer.black_box_note or "A longer time_limit may settle it."
     return [*lines, advice]
 
 

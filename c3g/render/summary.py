@@ -26,6 +26,8 @@ def summary_lines(findings: Findings) -> list[str]:
         costs = (f"{name} {rounded(figures[f'{name}_cost'])}" for name in ("median", "mean", "max"))
         lines.append(f"Cost of an answer: {', '.join(costs)}")
         lines += _safety(findings)
+    if findings.details.black_box and figures["feasible"] + figures["unknown"]:
+        lines.append(findings.details.black_box_note)
     return lines
 
 

@@ -44,6 +44,7 @@ class Answer:
         self.wording = Wording.of(findings.causal)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box
+        self.black_box_note = findings.details.black_box_note
         planning = findings.planning
         self.standard = planning and planning.standard  # what a plan was held to; None for any other answer
         self.stability = None if planning is None else _measured(planning.stability[row])

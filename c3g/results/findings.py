@@ -32,6 +32,10 @@ class Details(Protocol):
     def black_box(self) -> bool: ...
 
     @property
+    def black_box_note(self) -> str:
+        """A sentence that names the cause."""
+
+    @property
     def read(self) -> list[int]:
         """The features that the model reads."""
 

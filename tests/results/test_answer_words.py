@@ -212,7 +212,9 @@ def is_high(frame):
 def test_a_black_box_has_steps_and_no_proofs():
     explainer, row = c3g.Explainer(is_high, GRID), {"a": 0, "b": 0}
     answer = explainer.counterfactual(row)
-    assert lines(answer) == ["no -> yes, cost 0.51 (not proved cheapest)", "1. Raise a from 0 to 51."]
+    cause = str(explainer).splitlines()[0]
+    assert cause.startswith("The model is a black box: ") and "function" in cause
+    assert lines(answer) == ["no -> yes, cost 0.51 (not proved cheapest)", "1. Raise a from 0 to 51.", cause]
     assert explainer.what_if(row, {"a": 60}).new_outcome == "yes"
     assert (answer.to_dict()["region"], answer.to_dict()["reasons"]) == (None, None)
     copy = pickle.loads(pickle.dumps(answer))

@@ -148,7 +148,7 @@ def test_plausible_range_goes_straight_into_ranges():
         ((PEOPLE, LABELS, "Yes"), "Did you mean 'yes'"),
         ((PEOPLE, LABELS[1:], "yes"), "`y` must hold"),
         ((PEOPLE, LABELS, "yes", (5, 95)), "`q`"),
-        ((PEOPLE.to_numpy(), LABELS, "yes"), "`X`"),
+        ((PEOPLE.to_dict(), LABELS, "yes"), "`X`"),
     ],
 )
 def test_bad_reference_classes_are_named(arguments, message):
