@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from c3g.cli.flags import FLAGS
-from c3g.cli.options import parser
+from c3g.cli.options import parse
 from c3g.errors import C3GError
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two are what a shell reports for those signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = parser().parse_args(argv)
     try:
+        options = parse(sys.argv[1:] if argv is None else argv)
         resolve_name(options.run)(options)
         sys.stdout.flush()
     except C3GError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -18,14 +19,17 @@ from c3g.language.ground import Effect, Shift, Source
 from c3g.language.program import Program
 from c3g.language.rules import Rules
 from c3g.language.text import Text
+from c3g.models.describe import account
+from c3g.models.files.reading import read_model
 from c3g.models.rules.fold_reader import is_fold
 from c3g.models.rules.model import RuleModel
 from c3g.solve.binder import Binder
 
 
 def check(options: Namespace) -> None:
-    texts = [Text.read(path) for path in options.rules]
-    models = [_model(text) for text in texts if _is_model(text)]
+    texts = [Text.read(path) for path in options.files if not _is_booster(path)]
+    models = [read_model(path) for path in options.files if _is_booster(path)]
+    models += [_model(text) for text in texts if _is_model(text)]
     rules = [Rules(text) for text in texts if not _is_model(text)]
     with opened(None) as out:
         if options.data is None:
@@ -38,11 +42,24 @@ def check(options: Namespace) -> None:
             for model in models or [RuleModel.parse("", otherwise=0)]:
                 binder = Binder(model, data, rules, [], "l1")
                 table.confirm(numbers_read(binder.bound_model))
+                if models:
+                    print(account(binder.bound_model.imported), file=out)
             counts, first = _count(binder, table)
+        if not counts:
+            print("No errors.", file=out)
+            return
         print(f"No errors. Of {table.size:,} rows, this many break each rule as they stand:", file=out)
         for source in sorted(counts, key=lambda source: (source.file, source.line, source.text)):
             example = f"  (first: row {first[source]})" if source in first else ""
             print(f"{counts[source]:>10,}  {source}  {source.text}{example}", file=out)
+
+
+def _is_booster(path: Path) -> bool:
+    """A .txt file may hold rules, or the trees of LightGBM."""
+    if path.suffix.lower() != ".txt":
+        return path.suffix.lower() in (".json", ".ubj", ".cbm")
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(10) == "tree\n"
 
 
 def _is_model(text: Text) -> bool:

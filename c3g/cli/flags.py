@@ -1,9 +1,14 @@
 """The library names its keyword arguments, where the command line must name its flags."""
 
-_SPELT_ALIKE = "data target immutable actionable features maximize minimize otherwise stability retrained"
+_SPELT_ALIKE = (
+    "data target immutable actionable features maximize minimize otherwise stability retrained template"
+)
 FLAGS = {
     **{name: f"--{name}" for name in _SPELT_ALIKE.split()},
     "max_changes": "--max-changes",
+    "fields": "--field",
+    "k": "-k",
+    "max_cost": "--max-cost",
     "n_jobs": "--jobs",
     "ranges": "--range",
     "time_limit": "--time-limit",

@@ -3,9 +3,24 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from c3g.errors import C3GError
+
+EVERY_FORMAT = "text", "json", "csv", "html"
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    """`--weight COLUMN=W` is short for `--weight COLUMN W`."""
+    words: list[str] = []
+    for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        if word.startswith("--weight="):
+            words, word = [*words, "--weight"], word.removeprefix("--weight=")
+        is_joined = words[-1:] == ["--weight"] and not following.replace(".", "").isdecimal()
+        words.extend(word.rsplit("=", 1) if is_joined else [word])
+    return parser().parse_args(words)
 
 
 def parser() -> ArgumentParser:
@@ -24,22 +39,25 @@ def parser() -> ArgumentParser:
 
     command("demo", "demo", "learn rules from census data, and explain them")
     _learn(command("learn", "learn", "learn a rule model from a CSV file"))
-    _check(command("check", "check", "find the errors in rule files, and the rows that break each rule"))
+    _check(command("check", "check", "find errors, how a model is read, and the rows that break each rule"))
 
     plan = command("plan", "questions", "sensible advice with a safety margin, for each row")
-    _question(plan, ("text", "json", "csv", "html"))
-    _search(plan, max_changes=4, jobs=True)
-    _safety(plan)
+    _question(plan, EVERY_FORMAT)
+    _planning(plan)
+    reasons = command("reasons", "questions", "the principal reasons for each row's refusal, ranked")
+    _question(reasons, EVERY_FORMAT)
+    _most_reasons(reasons)
+    _notice(command("notice", "notices", "a letter for each refused row: the reasons, and a plan"))
     _question(
         command("common-sense", "questions", "the rules that plans assume"), ("text",), "none; give one"
     )
 
     explain = command("explain", "questions", "the cheapest way to another outcome, for each row")
-    _question(explain, ("text", "json", "csv", "html"))
-    _search(explain, max_changes=None, jobs=True)
+    _question(explain, EVERY_FORMAT)
+    _max_cost(_search(explain, max_changes=None, jobs=True))
 
     semifactual = command("semifactual", "questions", "what could change with the outcome staying the same")
-    _question(semifactual, ("text", "json", "csv", "html"), "the row's own")
+    _question(semifactual, EVERY_FORMAT, "the row's own")
     aim = _search(semifactual, max_changes=1, jobs=True).add_mutually_exclusive_group()
     aim.add_argument("--maximize", metavar="COLUMN", help="make this column as high as it can be")
     aim.add_argument("--minimize", metavar="COLUMN", help="make this column as low as it can be")
@@ -48,8 +66,10 @@ def parser() -> ArgumentParser:
     _question(alternatives, ("text", "json"))
     search = _search(alternatives, max_changes=None, jobs=False)
     search.add_argument("-k", type=_count(1), default=3, help="how many ways (default: 3)")
+    search.add_argument("--semifactual", action="store_true", help="changes that keep the outcome instead")
+    _max_cost(search)
 
-    why = command("why", "questions", "the reasons for each row's outcome")
+    why = command("why", "questions", "values that alone settle each row's outcome, with proof")
     _question(why, ("text", "json"), "the row's own")
 
     audit = command("audit", "questions", "whether some columns alone can change the outcome")
@@ -75,10 +95,26 @@ def _learn(command: ArgumentParser) -> None:
 
 
 def _check(command: ArgumentParser) -> None:
-    command.add_argument("rules", type=Path, nargs="+", metavar="RULES.lp")
+    command.add_argument("files", type=Path, nargs="+", metavar="FILE", help="of rules, or of a model")
     command.add_argument(
         "--data", type=Path, metavar="DATA.csv", help="check names and values against these rows"
     )
+    _dialect(command)
+
+
+def _notice(command: ArgumentParser) -> None:
+    _model(command)
+    _rows(command, "names its letter")
+    add = command.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    form = command.add_mutually_exclusive_group()
+    form.add_argument("--format", choices=("text", "html"), default="text", help="default: text")
+    form.add_argument("--template", metavar="FILE", help="a Jinja2 template of your own")
+    add("--field", type=_field, action="append", default=[], metavar="NAME=TEXT", help="for the template")
+    _most_reasons(command)
+    _knowledge(command)
+    _target(command, "none; give what the applicants wanted")
+    _planning(command)
     _dialect(command)
 
 
@@ -88,40 +124,56 @@ def _question(
     default_target: str = "any but the row's own",
     rows_needed: bool = True,
 ) -> None:
+    _model(command)
+    _rows(command, "names each row in text", rows_needed)
+    _formats(command, formats)
+    _knowledge(command)
+    _target(command, default_target)
+    _dialect(command)
+
+
+def _model(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", type=Path, metavar="MODEL", help="rules (.lp, .pl), XGBoost (.json, .ubj), LightGBM (.txt)")
-    if rows_needed:
+    add("--otherwise", metavar="LABEL", help="the label when no rule holds, if the model does not give it")
+
+
+def _rows(command: ArgumentParser, use_of_id: str, needed: bool = True) -> None:
+    add = command.add_argument
+    if needed:
         add("rows", type=Path, metavar="ROWS.csv", help="the rows to ask about")
     else:
         add("rows", type=Path, metavar="ROWS.csv", nargs="?", help="the rows to ask about (default: anybody)")
     add("--row", type=_count(1), nargs="+", action="extend", metavar="N", help="only these rows, from 1")
-    add("--id", metavar="COLUMN", help="the column that names each row in text")
-    add("--otherwise", metavar="LABEL", help="the label when no rule holds, if the model does not give it")
-    add("--format", choices=formats, help="default: as the output's name ends, else text")
+    add("--id", metavar="COLUMN", help=f"the column that {use_of_id}")
+
+
+def _formats(command: ArgumentParser, formats: tuple[str, ...]) -> None:
+    command.add_argument("--format", choices=formats, help="default: as the output's name ends, else text")
     command.set_defaults(formats=formats)
     _output(command)
 
-    causal = command.add_argument_group("what can change, and at what cost")
-    add = causal.add_argument
+
+def _knowledge(command: ArgumentParser) -> None:
+    group = command.add_argument_group("what can change, and at what cost")
+    add = group.add_argument
     add("--rules", type=Path, action="append", default=[], metavar="RULES.lp", help="causal and cost rules")
     add("--data", type=Path, metavar="DATA.csv", help="gives each column's values and scale (default: ROWS)")
-    add("--cost", choices=("l1", "l0", "l2", "mad"), default="l1", help="default: l1")
-    _columns(causal, "--immutable", "columns that never change")
-    add(
-        "--range",
-        nargs=3,
-        action="append",
-        default=[],
-        metavar=("COLUMN", "LO", "HI"),
-        help="where it may go",
-    )
-    add("--weight", nargs=2, action="append", default=[], metavar=("COLUMN", "W"), help="multiplies its cost")
+    add("--cost", choices=("l1", "l0", "l2", "mad", "percentile"), default="l1", help="default: l1")
+    _columns(group, "--immutable", "columns that never change")
+    _by_column(group, "--range", ("LO", "HI"), "where it may go")
+    _by_column(group, "--weight", ("W",), "multiplies its cost, whatever the rules say; also as COLUMN=W")
 
+
+def _target(command: ArgumentParser, default: str) -> None:
     add = command.add_argument_group("the outcome to reach").add_argument
-    add("--target", nargs="+", action="extend", metavar="LABEL", help=f"default: {default_target}")
+    add("--target", nargs="+", action="extend", metavar="LABEL", help=f"default: {default}")
     add("--at-least", type=float, metavar="X", help="the target's probability, or a regressor's prediction")
     add("--at-most", type=float, metavar="X", help="likewise")
-    _dialect(command)
+
+
+def _most_reasons(command: ArgumentParser) -> None:
+    command.add_argument("-k", type=_count(1), default=4, help="the most reasons for a row (default: 4)")
 
 
 def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any:
@@ -136,11 +188,17 @@ def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any
     )
     _limits(group)
     if jobs:
-        group.add_argument("--jobs", type=int, default=1, metavar="N", help="processes; -1 uses every core")
+        add = group.add_argument
+        add("--jobs", dest="n_jobs", type=int, default=1, metavar="N", help="processes; -1 uses every core")
     return group
 
 
-def _safety(command: ArgumentParser) -> None:
+def _max_cost(group: Any) -> None:
+    group.add_argument("--max-cost", type=float, metavar="X", help="no answer costs more (default: no limit)")
+
+
+def _planning(command: ArgumentParser) -> None:
+    _max_cost(_search(command, max_changes=4, jobs=True))
     add = command.add_argument_group("how safe and sensible a plan is").add_argument
     add(
         "--stability",
@@ -198,6 +256,20 @@ def _columns(group: Any, flag: str, summary: str, **more: Any) -> None:
     group.add_argument(flag, nargs="+", action="extend", metavar="COLUMN", help=summary, **more)
 
 
+def _by_column(group: Any, flag: str, numbers: tuple[str, ...], summary: str) -> None:
+    names = "COLUMN", *numbers
+    group.add_argument(
+        flag, dest=f"{flag[2:]}s", action=_ByColumn, nargs=len(names), default={}, metavar=names, help=summary
+    )
+
+
+def _field(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f"{text!r} is not NAME=TEXT")
+    return name, value
+
+
 def _count(least: int) -> Callable[[str], int]:
     def count(text: str) -> int:
         if not text.isdecimal() or int(text) < least:
@@ -220,6 +292,21 @@ def _encoding(name: str) -> str:
     except LookupError:
         raise ArgumentTypeError(f"{name!r} is not known; try utf-16 or cp1252") from None
     return name
+
+
+class _ByColumn(Action):
+    """Gathers a column and its numbers into a dict."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: Any = None) -> None:
+        column, *texts = values
+        try:
+            numbers = tuple(map(float, texts))
+        except ValueError:
+            raise C3GError(
+                f"{flag} takes a column and numbers such as 1500.5, not {' '.join(texts)!r}."
+            ) from None
+        given = numbers if len(numbers) > 1 else numbers[0]
+        setattr(namespace, self.dest, {**getattr(namespace, self.dest), column: given})
 
 
 class _Version(Action):

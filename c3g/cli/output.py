@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import os
 import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from c3g.errors import C3GError
@@ -26,6 +28,22 @@ def opened(path: Path | None, inputs: Iterable[Path | None] = ()) -> Iterator[Te
         raise C3GError(f"The output {path} is also an input. Choose another name.")
     with _stopped_like_ctrl_c(), replacing(path) as file:
         yield file
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A place for files, which enter the folder only once they are all written. It must be new or empty."""
+    if path.exists() and not (path.is_dir() and next(path.iterdir(), None) is None):
+        raise C3GError(
+            f"{path} exists and is not an empty folder. Choose another, so that nothing is replaced."
+        )
+    path.mkdir(exist_ok=True)
+    with _stopped_like_ctrl_c(), TemporaryDirectory(prefix=".c3g-", dir=path) as drafts:
+        yield Path(drafts)
+        if len(os.listdir(path)) > 1:
+            raise C3GError(f"Something else has written to {path} meanwhile. Choose another folder.")
+        for name in os.listdir(drafts):
+            Path(drafts, name).rename(path / name)
 
 
 def note(message: str) -> None:

@@ -6,17 +6,18 @@ import json
 import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager
+from functools import partial
+from html import escape
 from typing import Any, TextIO
 
 import pandas as pd
 from tqdm import tqdm
 
 from c3g.cli.flags import in_answer
-from c3g.cli.inputs import Inputs, read_inputs
+from c3g.cli.inputs import Inputs, read_explainer, read_inputs, read_target
 from c3g.cli.output import opened
-from c3g.cli.spreadsheet import write_answers
+from c3g.cli.spreadsheet import Columns, with_answers, with_reasons, write_csv
 from c3g.errors import C3GError
 from c3g.models.files.reading import read_model
 from c3g.progress import QUIET_SECONDS
@@ -25,79 +26,107 @@ from c3g.views.explanations import Explanations
 
 SUFFIXES = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 MOST_REPORTED = 100_000  # rows in one HTML page
+PAGE = """\
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Principal reasons</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: auto; padding: 1rem; }
+h2 { font-size: 1rem; margin: 1.2rem 0 0; }
+p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+</style>
+<h1>Principal reasons</h1>
+"""
+# What stands before, between and after the rows' entries.
+FRAMES = {"text": ("", "", ""), "json": ("[\n", ",\n", "\n]\n"), "html": (PAGE, "", "</html>\n")}
 
 
 def plan(options: Namespace) -> None:
-    with _session(options, options.retrained or (), drafts=True) as (inputs, out):
-        limits = _limits(options, "jobs", "stability", "common_sense")
-        if options.retrained:
-            limits["retrained"] = [read_model(path, options.otherwise) for path in options.retrained]
-        _batch(inputs, options, out, lambda frame: inputs.explainer.plans(frame, inputs.target, **limits))
+    with _output(options) as out:
+        keywords, inputs = plan_options(options), read_inputs(options, whole_data=True)
+        _batch(inputs, options, out, lambda frame: inputs.explainer.plans(frame, inputs.target, **keywords))
+
+
+def plan_options(options: Namespace) -> dict[str, Any]:
+    refits = options.retrained and [read_model(path, options.otherwise) for path in options.retrained]
+    return {**_search(options, "max_cost", "n_jobs", "stability", "common_sense"), "retrained": refits}
 
 
 def common_sense(options: Namespace) -> None:
-    with _session(options, drafts=True) as (inputs, out):
+    with _output(options) as out:
+        inputs = read_inputs(options, whole_data=True)
         out.write(str(inputs.explainer.common_sense(inputs.target)))
 
 
 def explain(options: Namespace) -> None:
-    with _session(options) as (inputs, out):
-        limits = _limits(options, "jobs")
-        _batch(inputs, options, out, lambda f: inputs.explainer.counterfactuals(f, inputs.target, **limits))
+    with _output(options) as out:
+        keywords, inputs = _search(options, "max_cost", "n_jobs"), read_inputs(options)
+        _batch(inputs, options, out, lambda f: inputs.explainer.counterfactuals(f, inputs.target, **keywords))
 
 
 def semifactual(options: Namespace) -> None:
-    with _session(options) as (inputs, out):
-        limits = _limits(options, "jobs", "maximize", "minimize")
-        _batch(inputs, options, out, lambda f: inputs.explainer.semifactuals(f, inputs.target, **limits))
+    with _output(options) as out:
+        keywords, inputs = _search(options, "n_jobs", "maximize", "minimize"), read_inputs(options)
+        _batch(inputs, options, out, lambda f: inputs.explainer.semifactuals(f, inputs.target, **keywords))
 
 
 def alternatives(options: Namespace) -> None:
-    with _session(options) as (inputs, out):
-        limits = _limits(options, "k")
-        _each(inputs, options, out, lambda row: inputs.explainer.alternatives(row, inputs.target, **limits))
+    with _output(options) as out:
+        keywords, inputs = _search(options, "max_cost", "k", "semifactual"), read_inputs(options)
+        _each(inputs, options, out, lambda row: inputs.explainer.alternatives(row, inputs.target, **keywords))
 
 
 def why(options: Namespace) -> None:
-    with _session(options) as (inputs, out):
+    with _output(options) as out:
+        inputs = read_inputs(options)
         _each(inputs, options, out, lambda row: inputs.explainer.why(row, inputs.target))
 
 
+def reasons(options: Namespace) -> None:
+    with _output(options) as out:
+        inputs = read_inputs(options, whole_data=True)
+        ask: Any = partial(inputs.explainer.principal_reasons, target=inputs.target, k=options.k)
+        if options.format == "csv":
+            _write_csv(inputs, out, ask, partial(with_reasons, k=options.k))
+        else:
+            _write(inputs, options, out, ask)
+
+
 def audit(options: Namespace) -> None:
-    with _session(options) as (inputs, out):
-        frame = None if inputs.rows is None else pd.concat(frame for _, frame in inputs.batches())
+    with _output(options) as out:
+        if options.rows:
+            inputs = read_inputs(options)
+            explainer, frame = inputs.explainer, pd.concat(frame for _, frame in inputs.batches())
+        elif options.row or options.id:
+            raise C3GError("--row and --id need a file of rows.")
+        else:
+            explainer, frame = read_explainer(options)[0], None
         limits = {"time_limit": options.time_limit, "work_limit": options.work_limit}
-        found = inputs.explainer.audit(options.features, frame, inputs.target, **limits)
+        found = explainer.audit(options.features, frame, read_target(options, explainer), **limits)
         print(_json(found) if options.format == "json" else in_answer(str(found)), file=out)
 
 
-@contextmanager
-def _session(
-    options: Namespace, more_files: Iterable[Path] = (), drafts: bool = False
-) -> Iterator[tuple[Inputs, TextIO]]:
+def _output(options: Namespace) -> AbstractContextManager[TextIO]:
     if options.format is None:
         options.format = SUFFIXES.get(options.output.suffix.lower(), "text") if options.output else "text"
     if options.format not in options.formats:
         raise C3GError(f"This command writes {' or '.join(options.formats)}, not {options.output.suffix}.")
-    read = [options.model, options.rows, options.data, *options.rules, *more_files]
-    with opened(options.output, read) as out:
-        yield read_inputs(options, drafts), out
+    refits = getattr(options, "retrained", None) or ()
+    return opened(options.output, [options.model, options.rows, options.data, *options.rules, *refits])
 
 
-def _limits(options: Namespace, *more: str) -> dict[str, Any]:
-    names = "actionable", "max_changes", "time_limit", "work_limit", *more
-    return {"n_jobs" if name == "jobs" else name: getattr(options, name) for name in names}
+def _search(options: Namespace, *more: str) -> dict[str, Any]:
+    names = "actionable", "max_changes", "weights", "time_limit", "work_limit", *more
+    return {name: getattr(options, name) for name in names}
 
 
 def _batch(
     inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Explanations]
 ) -> None:
-    assert inputs.rows is not None
     if options.format == "csv":
-        with _progress(inputs, out) as bar:
-            for number, (cells, frame) in enumerate(inputs.batches()):
-                write_answers(out, inputs.rows, cells, ask(frame), header=number == 0)
-                bar.update(len(cells))
+        _write_csv(inputs, out, ask, partial(with_answers, inputs.rows))
     elif options.format == "html":
         if inputs.size > MOST_REPORTED:
             raise C3GError(f"A report holds up to {MOST_REPORTED:,} rows. For more, pass --format csv.")
@@ -105,6 +134,13 @@ def _batch(
         out.write(ask(rows.set_index(options.id, drop=False) if options.id else rows).to_html())
     else:
         _write(inputs, options, out, ask)
+
+
+def _write_csv(inputs: Inputs, out: TextIO, ask: Callable[..., Any], columns: Callable[..., Columns]) -> None:
+    with _progress(inputs, out) as bar:
+        for number, (cells, frame) in enumerate(inputs.batches()):
+            write_csv(out, inputs.rows, *columns(cells, ask(frame)), header=number == 0)
+            bar.update(len(cells))
 
 
 def _each(inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[dict[str, Any]], Any]) -> None:
@@ -118,21 +154,27 @@ def _write(
     inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Iterable[Any]]
 ) -> None:
     """JSON is one list, with an answer on each line."""
-    lead = "[\n"
+    opening, between, closing = FRAMES[options.format]
+    lead = opening
     with _progress(inputs, out) as bar:
         for cells, frame in inputs.batches():
             names = cells[options.id] if options.id else cells.index
             for number, name, answer in zip(cells.index, names, ask(frame), strict=True):
-                if options.format == "json":
-                    fields = {"answers": answer} if isinstance(answer, list) else answer.to_dict()
-                    out.write(lead + _json({"row": number, **fields}))
-                    lead = ",\n"
-                else:
-                    text = in_answer("\n".join(map(str, answer if isinstance(answer, list) else [answer])))
-                    out.write(f"{options.id or 'Row'} {name}:\n{textwrap.indent(text, '  ')}\n\n")
+                out.write(lead + _entry(options.format, number, f"{options.id or 'Row'} {name}", answer))
+                lead = between
                 bar.update()
-    if options.format == "json":
-        out.write("\n]\n" if inputs.size else "[]\n")
+    out.write(closing if inputs.size else opening.rstrip() + closing.lstrip())
+
+
+def _entry(kind: str, number: int, title: str, answer: Any) -> str:
+    if kind == "json":
+        return _json(
+            {"row": number, **({"answers": answer} if isinstance(answer, list) else answer.to_dict())}
+        )
+    text = in_answer("\n".join(map(str, answer if isinstance(answer, list) else [answer])))
+    if kind == "html":
+        return f"<h2>{escape(title)}</h2>\n<p>{escape(text)}</p>\n"
+    return f"{title}:\n{textwrap.indent(text, '  ')}\n\n"
 
 
 def _progress(inputs: Inputs, out: TextIO) -> tqdm:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,17 @@ from c3g.cli.table import Table
 from c3g.errors import C3GError
 from c3g.results.plain import plain
 from c3g.views.explanations import Explanations
+from c3g.views.principal_reasons import PrincipalReasonsByRow
 
 # A spreadsheet runs a cell that starts with one of these signs, unless it is just a number.
 FORMULA = re.compile(
     r"(?![-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?\s*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])"
 )
 QUOTED = re.compile('["\r\n]')
+Columns: TypeAlias = tuple[pd.DataFrame, Mapping[str, Any]]  # the input's cells, and those added
 
 
-def write_answers(
-    out: TextIO, table: Table, cells: pd.DataFrame, answers: Explanations, header: bool
-) -> None:
+def with_answers(table: Table, cells: pd.DataFrame, answers: Explanations) -> Columns:
     """Each row with its changes made, and then the answer. Other cells stay as they were written."""
     columns = {name: cells[name].to_numpy(dtype=object).copy() for name in cells.columns}
     spelt = partial(_spelt, table)
@@ -49,7 +49,18 @@ def write_answers(
     }
     if planning := findings.planning:
         added |= {"stability": planning.stability.round(9), "survival": planning.survival.round(9)}
-    write_csv(out, table, pd.DataFrame(columns, cells.index, dtype=object), added, header)
+    return pd.DataFrame(columns, cells.index, dtype=object), added
+
+
+def with_reasons(cells: pd.DataFrame, reasons: PrincipalReasonsByRow, k: int) -> Columns:
+    """Each row as it is, and then its reasons side by side."""
+    added, lines = {"outcome": reasons.outcome, "accepted": reasons.accepted}, reasons.table
+    for field in ("value", "typical"):  # which mix features, and pandas would take True for 1
+        lines[field] = [str(cell) if isinstance(cell, bool | np.bool_) else cell for cell in lines[field]]
+    for rank in range(1, min(k, cells.shape[1]) + 1):
+        ranked = lines[lines["rank"] == rank].reindex(cells.index).round({"weight": 9})
+        added |= {f"{field}_{rank}": ranked[field] for field in ("reason", "value", "typical", "weight")}
+    return cells, added
 
 
 def write_csv(out: TextIO, table: Table, cells: pd.DataFrame, added: Mapping[str, Any], header: bool) -> None:

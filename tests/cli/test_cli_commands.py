@@ -130,6 +130,21 @@ def test_explain_passes_on_every_option(people):
     assert {each["status"] for each in found} == {"optimal", "already", "infeasible"}
 
 
+@pytest.mark.parametrize("weight", ["--weight balance=3", "--weight=balance=3", "--weight balance 3"])
+def test_a_weight_replaces_that_of_the_rules_and_a_cost_can_be_capped(explainer, people, weight):
+    expected = explainer.counterfactuals(people, "approved", weights={"balance": 3}, max_cost=1)
+    write("rules.lp", RULES + "weight(balance, 9).")
+    asked = "explain", *weight.split(), *FILES, "--target", "approved", "--max-cost", 1, "--format", "csv"
+    found = pd.read_csv(io.StringIO(output(*asked)))
+    assert found.c3g_status.tolist() == expected.status.tolist()
+    assert "infeasible" in set(found.c3g_status)
+    np.testing.assert_allclose(found.c3g_cost, expected.cost, atol=1e-8)
+
+
+def test_check_says_how_the_model_was_read():
+    assert "read exactly" in output("check", "model.lp", "rules.lp", "--data", "people.csv")
+
+
 def test_the_other_questions(explainer, people):
     row, asked = people.iloc[0], (*FILES, "--row", 1)
     assert answers("semifactual", *asked, "--maximize", "debt") == [
@@ -189,6 +204,7 @@ def test_boosters_reach_labels_probabilities_and_intervals(library, file):
     model, states = reached("Regressor", score, "--at-least", 20, "--at-most", 30)
     assert pd.Series(model.predict(states)).between(20, 30).all()
     assert "--at-least" in refusal("explain", file, "rows.csv")
+    assert "20 trees" in output("check", file, "--data", "rows.csv")
 
 
 def test_cells_stay_text_in_a_spreadsheet_and_numbers_stay_numbers():
@@ -238,6 +254,8 @@ def test_a_file_without_rows_gives_no_answers():
         ("--weight debt much", "'much'"),
         ("--time-limit 0", "--time-limit"),
         ("--work-limit 0", "--work-limit"),
+        ("--weight dept=2", "--weight names 'dept'"),
+        ("--max-cost -1", "--max-cost"),
         ("--jobs 0", "--jobs"),
         ("--data absent.csv", "absent.csv: No such file"),
         ("--data .", "Is a directory"),
@@ -265,10 +283,10 @@ def fail():
 )
 def test_a_run_that_stops_halfway_leaves_the_output_as_it_was(monkeypatch, stop, code):
     write("out.csv", "earlier")
-    files, write_answers = sorted(os.listdir()), questions.write_answers
+    files, write_csv = sorted(os.listdir()), questions.write_csv
     monkeypatch.setattr(sheet, "CHUNK_CELLS", 20)
     monkeypatch.setattr(
-        questions, "write_answers", lambda *a, header: write_answers(*a, header) if header else stop()
+        questions, "write_csv", lambda *a, header: write_csv(*a, header=header) if header else stop()
     )
     assert run("explain", *FILES, "-o", "out.csv")[0] == code
     assert Path("out.csv").read_text() == "earlier"

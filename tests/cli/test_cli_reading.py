@@ -290,7 +290,7 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(resolution, "SAMPLE_SIZE", 50)
 
 
-@pytest.mark.parametrize("cost", ["l1", "mad"])
+@pytest.mark.parametrize("cost", ["l1", "mad", "percentile"])
 def test_chunks_give_the_answers_of_one_batch(small_chunks, cost):
     frame = drifting()
     batch = c3g.Explainer(c3g.RuleModel.read("model.lp"), frame, rules="rules.lp", cost=cost).counterfactuals(
