@@ -141,6 +141,16 @@ def test_a_weight_replaces_that_of_the_rules_and_a_cost_can_be_capped(explainer,
     np.testing.assert_allclose(found.c3g_cost, expected.cost, atol=1e-8)
 
 
+def test_a_lever_shows_among_the_actions_and_is_no_column(people):
+    write("rules.lp", "lever(wait, 0, 24).  indirect(credit_score).  credit_score += 2 * change(wait).")
+    asked = "explain", *FILES, "--row", 3, "--weight", "wait=2"
+    row = pd.read_csv(io.StringIO(output(*asked, "--format", "csv"))).iloc[0]
+    assert (row.c3g_actions, row.credit_score) == ("wait: 0 -> 10", 600)
+    assert "wait" not in row
+    assert list(answers(*asked)[0]["state"]) == list(people.columns)
+    assert "No errors" in output("check", "model.lp", "rules.lp", "--data", "people.csv")
+
+
 def test_check_says_how_the_model_was_read():
     assert "read exactly" in output("check", "model.lp", "rules.lp", "--data", "people.csv")
 
