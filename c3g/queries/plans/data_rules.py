@@ -43,7 +43,8 @@ class DataRules:
                 )
             blank = feature.blank(column) | np.isin(column, self.codes.get(position, ()))
             is_known = np.count_nonzero(~blank) >= FEWEST_ROWS
-            if is_known and feature.name not in spelling and _can_be_written(feature):
+            is_column = not feature.is_lever and feature.name not in spelling
+            if is_known and is_column and _can_be_written(feature):
                 self.columns[position] = np.where(blank, np.nan, column)
         self.actionable = [position for position in self.columns if self.features[position].actionable]
         self.moving = self.causal.downstream(p for p, each in enumerate(self.features) if each.actionable)
