@@ -10,6 +10,11 @@ LARGEST = float(np.finfo(np.float32).max)  # most libraries take nothing greater
 _MAGNITUDE = np.int64(2**63 - 1)
 
 
+def ends(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last value of each piece that the sorted cuts make."""
+    return np.append(-LARGEST, np.nextafter(cuts, np.inf)), np.append(cuts, LARGEST)
+
+
 def last_alike(holds: Callable[[np.ndarray], np.ndarray], first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """For each interval, the largest value at which `holds` is still as at its start."""
     start = holds(first)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from c3g.models.bisection import LARGEST, last_alike
 
 Elementwise: TypeAlias = Callable[[np.ndarray], np.ndarray]
+ROUNDING = 5e-7  # of a probability that may be computed in float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,14 @@ class Curve:
 
     def then(self, function: Elementwise, error: float = 0.0) -> Curve:
         return Curve((*self.stages, (function, error)))
+
+    def then_mean(self, curves: Sequence[Curve]) -> Curve:
+        """The mean of several curves of this one's output."""
+        first, *others = curves
+        if not others:
+            return Curve(self.stages + first.stages)
+        # Only a last stage errs, since nothing would know how much the later ones magnify that.
+        return self.then(partial(_mean, curves), max(curve.stages[-1][1] for curve in curves) + 1e-15)
 
     def __call__(self, scores: np.ndarray, side: int = 0) -> np.ndarray:
         """With `side` 1 or -1, the most or the least that the model's own output can be."""
@@ -50,5 +60,12 @@ class Curve:
         return float(np.nextafter(last_alike(passes, first, last)[0], np.inf)) if passes(last)[0] else np.inf
 
 
+def _mean(curves: Sequence[Curve], values: np.ndarray) -> np.ndarray:
+    return np.mean([curve(values) for curve in curves], axis=0)
+
+
 def sigmoid(scores: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-scores))
+
+
+LOGISTIC = Curve().then(sigmoid, ROUNDING)

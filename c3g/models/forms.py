@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
@@ -95,6 +95,18 @@ class Scores:
     @property
     def features(self) -> list[str]:
         return list(dict.fromkeys([*(feature for feature, _ in reads(self.splits)), *self.slopes]))
+
+    def times(self, matrix: np.ndarray) -> Scores:
+        """The form whose scores are these ones' product with an (outputs, new outputs) matrix."""
+        gain = float(np.abs(matrix).sum(axis=0).max())
+        return replace(
+            self,
+            intercept=self.intercept @ matrix,
+            trees=tuple(replace(tree, value=tree.value @ matrix) for tree in self.trees),
+            slopes={feature: slope @ matrix for feature, slope in self.slopes.items()},
+            noise=gain * self.noise,
+            rounding=self.rounding and self.rounding._replace(scale=gain * self.rounding.scale),
+        )
 
     @cached_property
     def size(self) -> float:

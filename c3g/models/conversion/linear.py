@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from c3g.causal.dtypes import FLOAT32, FLOAT64
+from c3g.models.bisection import ends
 from c3g.models.conversion.parsed import EPSILON, ParsedEstimator
 from c3g.models.conversion.splits import RawColumns, Split
-from c3g.models.conversion.thresholds import ends
 from c3g.models.forms import Scores, Tree
+from c3g.models.pipelines.monotone import Monotone
 from c3g.models.pipelines.transforms import Arithmetic, DerivedColumn, Fill, Opaque, Round
 from c3g.models.rounding_error import Line, RoundingError, roundoff
 
@@ -137,6 +138,8 @@ def _scaling(column: DerivedColumn) -> _Scaling:
     slope, offset = 1.0, 0.0
     errors: list[tuple[float, float]] = []
     for step in column.steps:
+        if isinstance(step, Monotone):
+            raise Opaque(f"after its {step.name}, it is not linear in column {column.feature!r}")
         if isinstance(step, Fill) and step.breaks():
             raise Opaque(f"an imputer replaces {step.marker} in column {column.feature!r}")
         if isinstance(step, Arithmetic):

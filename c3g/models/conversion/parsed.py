@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from c3g.errors import C3GError
+from c3g.models.curves import Curve
 from c3g.models.pipelines.transforms import DerivedColumn
 
 Link: TypeAlias = Literal["identity", "logistic", "softmax", "exp"] | None
@@ -51,6 +52,9 @@ class ParsedEstimator:
     takes_missing: bool = True
     category_dtypes: Mapping[str, Any] = field(default_factory=dict)  # raw columns that must come as these
     vote: float = 0.0  # as in `Scores`
+    curve: Curve | None = None  # likewise; for a regressor of trees
+    decision_scale: float | None = None  # its `decision_function` is the score times this, if that is known
+    structure: str = ""  # as in `Model`
 
 
 def in_output(values: np.ndarray, output: int, outputs: int) -> np.ndarray:

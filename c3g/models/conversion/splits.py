@@ -10,7 +10,8 @@ import numpy as np
 
 from c3g.causal.dtypes import ColumnTypes
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value
-from c3g.models.conversion.thresholds import crossings, ends, monotone_pieces
+from c3g.models.bisection import ends
+from c3g.models.conversion.thresholds import crossings, monotone_pieces
 from c3g.models.pipelines.transforms import UNSEEN, DerivedColumn, Encoding, Opaque
 
 

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from c3g.models.bisection import LARGEST, last_alike
+from c3g.models.bisection import LARGEST, ends, last_alike
+from c3g.models.curves import Elementwise
+from c3g.models.pipelines.monotone import Monotone
 from c3g.models.pipelines.transforms import DerivedColumn
-
-
-def ends(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the last value of each piece that the sorted cuts make."""
-    return np.append(-LARGEST, np.nextafter(cuts, np.inf)), np.append(cuts, LARGEST)
 
 
 def crossings(column: DerivedColumn, pieces: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -23,10 +20,30 @@ def crossings(column: DerivedColumn, pieces: np.ndarray, thresholds: np.ndarray)
     which, piece = np.nonzero(at_first != at_last)
     if len(which):
         bounds = thresholds[which]
-        crossing[which, piece] = last_alike(
-            lambda x: column.leniently(x) <= bounds, first[piece], last[piece]
-        )
+        low, high, start = first[piece], last[piece], at_first[which, piece]
+
+        def is_like_start(raw: np.ndarray) -> np.ndarray:
+            return (column.leniently(raw.clip(low, high)) <= bounds) == start
+
+        found = last_alike(is_like_start, low, high)
+        if any(isinstance(step, Monotone) for step in column.steps):
+            found = _true_to_decimals(found, is_like_start)
+        crossing[which, piece] = found.clip(low, high)
     return at_first, at_last, crossing
+
+
+def _true_to_decimals(found: np.ndarray, is_below: Elementwise) -> np.ndarray:
+    """A library's logarithm or the like may waver in its last digit, and so cross a threshold more than once.
+
+    The crossing is moved so as to be right about the nearest short decimal, which an answer may hold.
+    """
+    for digits in (12, 6):
+        decimals = np.array([float(f"{value:.{digits}g}") for value in found.tolist()])
+        below = is_below(decimals)
+        found = np.where(
+            below, np.maximum(found, decimals), np.minimum(found, np.nextafter(decimals, -np.inf))
+        )
+    return found
 
 
 def monotone_pieces(column: DerivedColumn, known: dict[DerivedColumn, np.ndarray]) -> np.ndarray:

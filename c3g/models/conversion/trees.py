@@ -37,7 +37,13 @@ def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
         room -= len(tree.split)
     formulas = tuple(split.formula() for split in positions)
     return Scores(
-        parsed.intercept, formulas, tuple(trees), link=parsed.link, noise=parsed.noise, vote=parsed.vote
+        parsed.intercept,
+        formulas,
+        tuple(trees),
+        link=parsed.link,
+        noise=parsed.noise,
+        vote=parsed.vote,
+        curve=parsed.curve,
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,24 +14,27 @@ from c3g.causal.dtypes import FLOAT32, FLOAT64, OBJECT, ColumnTypes, frame_of, i
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
 from c3g.models.conversion.linear import linear_scores
-from c3g.models.conversion.parsed import Link, ParsedEstimator
+from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.conversion.splits import RawColumns
 from c3g.models.conversion.trees import tree_scores
 from c3g.models.forms import Model, Scores
+from c3g.models.importers.calibration import with_wrappers
 from c3g.models.importers.inputs import (
     Categories,
+    check_all_offered,
     known_categories,
     layout_of,
     offered_categories,
+    special_codes,
     with_examples,
 )
-from c3g.models.importers.readers import adapter_of, parse_estimator
 from c3g.models.importers.reference import Reference
 from c3g.models.importers.self_check import check_import
+from c3g.models.importers.stages import Stages
 from c3g.models.layout import REFUSALS, Layout
-from c3g.models.libraries import inherits, library_of
-from c3g.models.pipelines.precision import StepDtypes, run_steps
-from c3g.models.pipelines.structure import all_parts, custom_part, unwrap
+from c3g.models.libraries import inherits
+from c3g.models.pipelines.precision import StepDtypes
+from c3g.models.pipelines.structure import all_parts, custom_part
 from c3g.models.pipelines.tracing import Matrix, trace
 from c3g.models.pipelines.transforms import (
     Arithmetic,
@@ -58,12 +60,12 @@ class EstimatorImporter:
 
     def __init__(self, model: Any, reference: Reference) -> None:
         self._model, self._data = model, reference.data
-        *self._transformers, self._estimator = unwrap(model)
-        for part in (*self._transformers, self._estimator):
-            _check_fitted(part)
-        if not hasattr(self._estimator, "predict"):
-            raise C3GError(f"The model ends in a {type(self._estimator).__name__}, which has no `predict`.")
-        self._adapter = adapter_of(self._estimator)
+        self._stages = stages = Stages(model)
+        self._transformers, self._estimator, self._adapter = (
+            stages.transformers,
+            stages.estimator,
+            stages.adapter,
+        )
         is_bare_booster = self._adapter is not None and self._adapter.booster is model
         asked = self._adapter if is_bare_booster else model
         first = self._transformers[0] if self._transformers else self._adapter or self._estimator
@@ -77,6 +79,8 @@ class EstimatorImporter:
         can_regress = self._adapter is not None or inherits(self._estimator, "sklearn", "RegressorMixin")
         regressor = classes is None and can_regress
         gives_probabilities = not regressor and hasattr(asked, "predict_proba")
+        if inherits(model, "optbinning", "Scorecard"):  # which has the method whatever its estimator
+            gives_probabilities &= hasattr(self._estimator, "predict_proba")
         predictor = EstimatorPredictor(asked, self._layout, gives_probabilities, categories)
         self._black_box = Model(predictor, None, layout.columns, classes, regressor, categories, because)
 
@@ -106,7 +110,7 @@ class EstimatorImporter:
         if because := self._matrix.opaque_because or custom_part(self._model):
             return None, because
         try:
-            return self._parse(self._matrix), ""
+            return self._stages.parse(self._matrix, {}, self._data), ""
         except Opaque as reason:
             return None, str(reason)
 
@@ -129,12 +133,6 @@ class EstimatorImporter:
     def _traced(self, dtypes: StepDtypes) -> Matrix:
         return trace(self._transformers, Matrix([DerivedColumn(name) for name in self._names]), dtypes)
 
-    def _parse(self, matrix: Matrix) -> ParsedEstimator:
-        if self._adapter is not None:
-            return self._adapter.parse(matrix, self._data)
-        parsed = parse_estimator(self._estimator, matrix.columns)
-        return replace(parsed, takes_missing=False) if matrix.sparse else parsed
-
     def _precision(self, types: ColumnTypes) -> Precision:
         if self._black_box.opaque_because:
             return Precision({}, False)
@@ -148,27 +146,20 @@ class EstimatorImporter:
         try:
             with warnings.catch_warnings(action="ignore"):
                 sample = frame_of(columns, pd.Index(layout.columns), 2)
-                steps, matrix = layout.call(partial(run_steps, self._transformers), sample)
-                return Precision(steps, self._takes_in_float32(matrix))
+                return Precision(*layout.call(self._stages.precision, sample))
         except REFUSALS as error:
             raise Opaque(
                 f"the import could not be checked, since the model refuses a test row: {error}"
             ) from error
 
-    def _takes_in_float32(self, matrix: Any) -> bool:
-        if self._adapter is not None:
-            return self._adapter.casts_to_float32(matrix)
-        from c3g.models.importers.sklearn import multiplies_in_float32
-
-        return multiplies_in_float32(self._estimator, matrix)
-
     def _exact(self, black_box: Model, types: ColumnTypes) -> Model:
         precision = self._precision(types)
         matrix = self._traced(precision.steps) if precision.steps else self._matrix
-        parsed = self._parse(matrix) if precision.steps else self._parsed
-        assert parsed is not None
+        parsed = self._stages.parse(matrix, precision.steps, self._data) if precision.steps else self._parsed
+        assert parsed is not None and self._parsed is not None
         categories = categories_of(parsed.columns)
         _check_categories(categories, parsed.columns, types)
+        check_all_offered(parsed.columns, self._data)
 
         rounds_all = precision.estimator_in_float32 and self._adapter is not None
         widens_to = _short_widenings(matrix.columns, types, rounds_all)
@@ -188,25 +179,14 @@ class EstimatorImporter:
             raise C3GError(SEVERAL_TARGETS)
         if black_box.classes is not None and len(black_box.classes) == len(form.intercept) == 2:
             form = _one_score(form)
-        model = replace(black_box, form=form, widens_to=widens_to)
+        form = with_wrappers(form, self._stages.wrappers, parsed.decision_scale)
+        structure = parsed.structure or (
+            "an additive model" if parsed.coefficients is not None and form.is_ensemble else ""
+        )
+        codes = special_codes(self._parsed.columns)
+        model = replace(black_box, form=form, widens_to=widens_to, special_codes=codes, structure=structure)
         check_import(model, parsed, self._layout, self._data)
         return model
-
-
-def _check_fitted(estimator: Any) -> None:
-    # Estimators from elsewhere need not show that they are fitted in scikit-learn's way.
-    if library_of(estimator) in ("sklearn", "xgboost", "lightgbm") and hasattr(estimator, "fit"):
-        from sklearn.exceptions import NotFittedError
-        from sklearn.utils.validation import check_is_fitted
-
-        if library_of(estimator) == "xgboost":
-            from c3g.models.importers.xgboost import check_version
-
-            check_version()
-        try:
-            check_is_fitted(estimator)
-        except NotFittedError:
-            raise C3GError(f"The {type(estimator).__name__} is not fitted. Call its `fit` first.") from None
 
 
 def _classes(estimator: Any) -> tuple[Any, ...] | None:
@@ -262,11 +242,4 @@ def _largest(data: pd.DataFrame | None) -> dict[str, float]:
 
 def _one_score(form: Scores) -> Scores:
     """A softmax over two classes is the sigmoid of their scores' difference."""
-    trees = tuple(replace(tree, value=np.diff(tree.value)) for tree in form.trees)
-    slopes = {feature: np.diff(slope) for feature, slope in form.slopes.items()}
-    link: Link = "logistic" if form.link == "softmax" else None
-    rounding = form.rounding and form.rounding._replace(scale=2.0)
-    intercept, noise = np.diff(form.intercept), 2 * form.noise
-    return replace(
-        form, intercept=intercept, trees=trees, slopes=slopes, link=link, noise=noise, rounding=rounding
-    )
+    return replace(form.times(np.array([[-1.0], [1.0]])), link="logistic" if form.link == "softmax" else None)

@@ -13,9 +13,17 @@ from c3g.language.formulas import Value
 from c3g.models.importers.reference import Reference
 from c3g.models.layout import Layout, check_width, examples_in
 from c3g.models.libraries import library_of
+from c3g.models.pipelines.shapes import input_names
 from c3g.models.pipelines.structure import needed_columns, unwrap
 from c3g.models.pipelines.tracing import Matrix, trace
-from c3g.models.pipelines.transforms import DerivedColumn, categories_of
+from c3g.models.pipelines.transforms import (
+    CategoryTable,
+    DerivedColumn,
+    Opaque,
+    Piecewise,
+    categories_of,
+    plain,
+)
 
 Categories = dict[str, tuple[Value, ...]]  # by column
 
@@ -56,6 +64,8 @@ def with_examples(layout: Layout, categories: Categories) -> Layout:
 def fitted_names(first: Any, data: pd.DataFrame | None) -> list[str] | None:
     """None if it was fitted on an array, or does not say."""
     names = getattr(first, "feature_names_in_", None)
+    if library_of(first) in ("optbinning", "category_encoders", "feature_engine"):
+        return _names_or_numbers([*map(str, input_names(first) or ())], data)
     if names is None:
         names = getattr(first, "feature_names_", None)  # CatBoost's, which numbers the columns of an array
         if names is None or list(names) == [str(position) for position in range(len(names))]:
@@ -66,18 +76,49 @@ def fitted_names(first: Any, data: pd.DataFrame | None) -> list[str] | None:
     return [*map(str, names)]
 
 
+def _names_or_numbers(names: list[str], data: pd.DataFrame | None) -> list[str] | None:
+    """Some libraries name the columns of an array too."""
+    is_numbered = all(name.removeprefix("x") == str(place) for place, name in enumerate(names))
+    return None if is_numbered and (data is None or not set(names) <= set(data.columns)) else names
+
+
 def offered_categories(columns: list[DerivedColumn], data: pd.DataFrame | None) -> Categories:
-    """An imputer's marker, and a constant that only it writes, mean "missing": nobody can choose them."""
+    """An imputer's marker, a constant that only it writes, and a special code mean "missing".
+
+    Nobody can choose them. The data adds the categories of which an encoder has kept no record.
+    """
     categories = categories_of(columns)
     placeholders: dict[str, set[Any]] = {name: set() for name in categories}
     for name, fill in {(c.feature, fill) for c in columns if c.feature in categories for fill in c.fills}:
         placeholders[name].add(fill.marker)
         if fill.invented and not (data is not None and name in data and data[name].isin([fill.by]).any()):
             placeholders[name].add(fill.by)
+    for column in columns:
+        if isinstance(column.reader, CategoryTable):
+            placeholders[column.feature].update(column.reader.codes)
+    for name in _partly_recorded(columns):
+        if data is not None and name in data:
+            seen = map(plain, data[name].dropna().unique())
+            categories[name] = tuple(dict.fromkeys([*categories[name], *seen]))
     return {
         name: tuple(value for value in values if value not in placeholders[name])
         for name, values in categories.items()
     }
+
+
+def check_all_offered(columns: list[DerivedColumn], data: pd.DataFrame | None) -> None:
+    """A proof would otherwise pass over categories that a person could take."""
+    for name in sorted(_partly_recorded(columns)) if data is None else ():
+        raise Opaque(f"an encoder does not record all the categories of column {name!r}; pass `data`")
+
+
+def _partly_recorded(columns: list[DerivedColumn]) -> set[str]:
+    return {c.feature for c in columns if isinstance(c.reader, CategoryTable) and not c.reader.complete}
+
+
+def special_codes(columns: list[DerivedColumn]) -> dict[str, tuple[float, ...]]:
+    """By raw column, the numbers that a step takes for codes."""
+    return {c.feature: c.reader.codes for c in columns if isinstance(c.reader, Piecewise) and c.reader.codes}
 
 
 def known_categories(model: Any, data: pd.DataFrame | None) -> Categories:

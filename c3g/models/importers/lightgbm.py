@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import lightgbm
@@ -18,6 +20,7 @@ from c3g.models.conversion.parsed import (
     in_output,
     summing_noise,
 )
+from c3g.models.curves import LOGISTIC, ROUNDING, Curve
 from c3g.models.files.validation import fields_of
 from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
@@ -31,7 +34,9 @@ _CLASSIFIERS: dict[str, Link] = {
 }
 _REGRESSORS: dict[str, Link] = {
     **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), "identity"),
+    **dict.fromkeys(("lambdarank", "rank_xendcg", "custom"), "identity"),
     **dict.fromkeys(("poisson", "gamma", "tweedie"), "exp"),
+    **dict.fromkeys(("binary", "cross_entropy", "cross_entropy_lambda"), "logistic"),
 }
 _ZERO = float(np.float32(1e-35))  # in a dense matrix, LightGBM reads anything this small as 0
 _MISSING_IS_ZERO = 1  # in bits 2 and 3 of a decision type
@@ -69,10 +74,8 @@ def booster_state(booster: lightgbm.Booster) -> tuple[Any, ...]:
 
 def _parse(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
     links = _REGRESSORS if adapter.classes_ is None else _CLASSIFIERS
-    if adapter.objective not in links or "sqrt" in adapter.options:
-        raise Opaque(
-            f"LightGBM's objective {adapter.header.get('objective', 'custom')!r} cannot be imported exactly"
-        )
+    if adapter.objective not in links:
+        raise Opaque(f"c3g cannot read LightGBM's objective {adapter.objective!r} in this kind of model")
     body, _, parameters = adapter.booster.model_to_string().partition("\nend of trees")
     dumps = [fields_of(text) for text in body.split("\nTree=")[1:]]
     check_size(sum(2 * int(dump["num_leaves"]) - 1 for dump in dumps))
@@ -80,7 +83,8 @@ def _parse(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) 
         raise Opaque("LightGBM's linear trees cannot be imported exactly")
 
     outputs = int(adapter.header["num_tree_per_iteration"])
-    scale = float(dict(option.split(":") for option in adapter.options).get("sigmoid", 1))
+    scale = float(dict(option.partition(":")[::2] for option in adapter.options).get("sigmoid", 1))
+    decision_scale = None if "average_output" in adapter.header else 1 / scale
     if "average_output" in adapter.header:
         scale /= len(dumps) // outputs
     zero_is_missing: set[int] = set()
@@ -102,8 +106,21 @@ def _parse(adapter: LightGBMAdapter, matrix: Matrix, data: pd.DataFrame | None) 
         columns.append(derived)
     intercept = np.zeros(outputs)
     noise = summing_noise(intercept, trees, 4 * EPSILON) + 4 * EPSILON
-    link = links[adapter.objective]
-    return ParsedEstimator(columns, intercept, link, trees, noise=noise, category_dtypes=dtypes)
+    parsed = ParsedEstimator(columns, intercept, links[adapter.objective], trees, noise=noise)
+    return replace(parsed, category_dtypes=dtypes, curve=_curve(adapter), decision_scale=decision_scale)
+
+
+def _curve(adapter: LightGBMAdapter) -> Curve | None:
+    """For a regressor whose prediction is neither its score nor the exponential of that."""
+    if adapter.objective == "cross_entropy_lambda":
+        return Curve().then(partial(np.logaddexp, 0), ROUNDING)
+    if "sqrt" in adapter.options:
+        return Curve().then(_signed_square, ROUNDING)
+    return LOGISTIC if adapter.classes_ is None and adapter.objective in _CLASSIFIERS else None
+
+
+def _signed_square(scores: np.ndarray) -> np.ndarray:
+    return scores * np.abs(scores)
 
 
 def _nodes(dump: dict[str, str], scale: float, output: int, outputs: int, zero_is_missing: set[int]) -> Nodes:

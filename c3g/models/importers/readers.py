@@ -14,6 +14,7 @@ from c3g.models.pipelines.transforms import DerivedColumn, Opaque
 ADAPTERS = {
     "xgboost": "c3g.models.importers.xgboost:XGBoostAdapter",
     "lightgbm": "c3g.models.importers.lightgbm:LightGBMAdapter",
+    "interpret": "c3g.models.importers.interpret:EBMAdapter",
 }
 # Each takes an estimator and its columns, and gives a ParsedEstimator or raises Opaque.
 PARSERS = {

@@ -32,6 +32,7 @@ def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd
     whole = _in_whole_numbers(rows, model)
     truths = {name for name in whole if model.types.dtypes[name].kind == "b"}
     rows |= {name: values if name in truths else values + FRACTION for name, values in whole.items()}
+    rows, whole = (_in_domain(each, readers, model, parsed.takes_missing) for each in (rows, whole))
     try:
         if whole:
             _compare(model, rows | whole)
@@ -48,6 +49,18 @@ def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd
             _compare(model, _with_gaps(rows, lacking, model))
     except C3GError as error:
         raise Opaque(f"the import could not be checked. {error}") from error
+
+
+def _in_domain(
+    rows: _Columns, readers: Mapping[str, list[DerivedColumn]], model: Model, takes_missing: bool
+) -> _Columns:
+    """The rows with another number in place of each that the model would refuse, as under a logarithm."""
+    taken = dict(rows)
+    for name in (rows.keys() & readers.keys()) - model.categories.keys():
+        if rows[name].dtype != object:
+            refused = np.any([column.refuses(rows[name], takes_missing) for column in readers[name]], axis=0)
+            taken[name] = np.where(refused, rows[name][refused.argmin()], rows[name])
+    return taken
 
 
 def _blank(model: Model, name: str) -> object:
@@ -155,13 +168,16 @@ def _compare(model: Model, rows: _Columns) -> None:
     ours, theirs = predictions(form, scored, model.regressor), model.predictor.predict(frame)
     if model.classes is None:
         slack = noise * (np.abs(ours) if form.link == "exp" else 1) + OUTPUT_NOISE * np.abs(ours)
+        if form.curve is not None:
+            slack += form.curve.spread(scored[:, 0], noise)
         wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
     else:
         top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
         wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * noise)
         expected = probabilities(form, scored)
         if expected is not None and (given := model.predictor.probabilities(frame)) is not None:
-            wrong |= np.abs(expected - given).max(axis=1) > noise + OUTPUT_NOISE
+            spread = noise if form.curve is None else form.curve.spread(scored[:, 0], noise)
+            wrong |= np.abs(expected - given).max(axis=1) > spread + OUTPUT_NOISE
     if wrong.any():
         raise Opaque(
             f"the imported model differs from the real one on {wrong.sum()} of {len(frame)} test rows"

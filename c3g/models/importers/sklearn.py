@@ -21,7 +21,8 @@ from c3g.models.conversion.parsed import (
     summing_noise,
 )
 from c3g.models.libraries import inherits
-from c3g.models.pipelines.tracing import encoded
+from c3g.models.pipelines.probing import probed
+from c3g.models.pipelines.shapes import shapes_of
 from c3g.models.pipelines.transforms import DerivedColumn, Opaque, Round
 from c3g.models.predictors import SEVERAL_TARGETS
 
@@ -41,7 +42,8 @@ def parse_sklearn(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimat
         ("BaseLibSVM", _support_vectors),
     ):
         if inherits(estimator, "sklearn", base):
-            return parse(estimator, columns)
+            scale = 0.5 if getattr(estimator, "loss", None) == "exponential" else 1.0
+            return replace(parse(estimator, columns), decision_scale=scale)
     raise Opaque(f"{type(estimator).__name__} is neither a tree model nor a linear model that c3g can read")
 
 
@@ -139,9 +141,9 @@ def _histogram(estimator: Any, columns: list[DerivedColumn]) -> ParsedEstimator:
         # The estimator encodes its categorical columns, and moves them to the front.
         kinds = list(zip(columns, estimator.is_categorical_, strict=True))
         encoder = estimator._preprocessor.named_transformers_["encoder"]
-        columns = encoded(encoder, [s for s, coded in kinds if coded]) + [
-            s for s, coded in kinds if not coded
-        ]
+        categorical = [column for column, coded in kinds if coded]
+        columns = probed(encoder, shapes_of(encoder) or {}, categorical)
+        columns += [column for column, coded in kinds if not coded]
     trees = [
         _histogram_nodes(member, output, len(stage))
         for stage in estimator._predictors

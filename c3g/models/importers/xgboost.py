@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -15,18 +16,20 @@ import xgboost
 from c3g.causal.dtypes import FLOAT32
 from c3g.errors import C3GError
 from c3g.models.conversion.parsed import Link, Nodes, ParsedEstimator, check_size, in_output, summing_noise
+from c3g.models.curves import LOGISTIC
 from c3g.models.importers.boosters import BoosterAdapter, as_codes, holds_text, raw_column
 from c3g.models.pipelines.tracing import Matrix
 from c3g.models.pipelines.transforms import CategoryTable, DerivedColumn, Opaque, Replace, Round, ToSparse
 from c3g.models.predictors import SEVERAL_TARGETS
 
 _LINKS: dict[str, Link] = {
-    "binary:logistic": "logistic",
-    "multi:softprob": "softmax",
-    "multi:softmax": "softmax",
-    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), "exp"),
+    **dict.fromkeys(("binary:logistic", "reg:logistic"), "logistic"),
+    **dict.fromkeys(("multi:softprob", "multi:softmax"), "softmax"),
+    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"), "exp"),
     **dict.fromkeys(("reg:squarederror", "reg:squaredlogerror", "reg:pseudohubererror"), "identity"),
-    **dict.fromkeys(("reg:absoluteerror", "reg:quantileerror"), "identity"),
+    **dict.fromkeys(("reg:absoluteerror", "reg:quantileerror", "binary:logitraw"), "identity"),
+    **dict.fromkeys(("rank:pairwise", "rank:ndcg", "rank:map"), "identity"),
+    "binary:hinge": None,
 }
 _EPSILON = float(np.finfo(np.float32).eps)
 
@@ -118,9 +121,9 @@ def _probe_rows(width: int) -> xgboost.DMatrix:
 def _parse(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
     if adapter.kind != "gbtree":
         raise Opaque(f"XGBoost's {adapter.kind} booster cannot be imported exactly")
-    link = _LINKS.get(adapter.objective)
-    if link is None or (adapter.classes_ is not None) != (link in ("logistic", "softmax")):
-        raise Opaque(f"XGBoost's objective {adapter.objective!r} cannot be imported exactly")
+    link, is_classifier = _LINKS.get(adapter.objective), adapter.classes_ is not None
+    if adapter.objective not in _LINKS or link in (("exp",) if is_classifier else ("softmax", None)):
+        raise Opaque(f"c3g cannot read XGBoost's objective {adapter.objective!r} in this kind of model")
     # Decimals stay text until numpy reads whole arrays of them, which is several times faster.
     learner = json.loads(adapter.booster.save_raw("json"), parse_float=str)["learner"]
     model = learner["gradient_booster"]["model"]
@@ -158,7 +161,10 @@ def _parse(adapter: XGBoostAdapter, matrix: Matrix, data: pd.DataFrame | None) -
         columns.append(derived)
     # The last term is for the float32 link function, which is flat within a few ulps of a tie.
     noise = summing_noise(intercept, trees, _EPSILON) + (link != "identity") * 4 * _EPSILON
-    return ParsedEstimator(columns, intercept, link, trees, noise=noise, category_dtypes=dtypes)
+    parsed = ParsedEstimator(columns, intercept, link, trees, noise=noise, category_dtypes=dtypes)
+    if is_classifier and link == "identity":  # it takes the score for a probability
+        return replace(parsed, intercept=intercept - 0.5, link=None)
+    return replace(parsed, curve=LOGISTIC) if link == "logistic" and not is_classifier else parsed
 
 
 def _without_zeros(derived: DerivedColumn) -> DerivedColumn:

@@ -11,12 +11,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from c3g.causal.dtypes import SHORT_FLOATS
+from c3g.causal.dtypes import FLOAT64, SHORT_FLOATS, numpy_dtype
 from c3g.causal.frames import in_pandas
 from c3g.models.libraries import inherits
+from c3g.models.pipelines.monotone import is_monotone
 from c3g.models.pipelines.structure import branches, unwrap
 
-StepDtypes: TypeAlias = dict[int, np.dtype]  # by the `id` of each step that does not compute in float64
+# By the `id` of each step that does not compute in float64: the float of each column that it gives.
+StepDtypes: TypeAlias = dict[int, tuple[np.dtype, ...]]
 
 _COMPUTING = ("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler")
 _COMPARING = ("SimpleImputer", "KBinsDiscretizer", "Binarizer")
@@ -30,10 +32,11 @@ def run_steps(transformers: Sequence[Any], rows: Any) -> tuple[StepDtypes, Any]:
             for _, part, positions in branches(transformer):
                 dtypes |= run_steps(unwrap(part), _selected(transformer, rows, positions))[0]
         rows = in_pandas(transformer.transform(rows.copy()))  # some work in place
-        if type(transformer).__name__ in (*_COMPUTING, *_COMPARING):
-            dtype = rows.dtypes.iloc[0] if isinstance(rows, pd.DataFrame) else rows.dtype
-            if dtype.type in SHORT_FLOATS:
-                dtypes[id(transformer)] = dtype
+        if type(transformer).__name__ in (*_COMPUTING, *_COMPARING) or is_monotone(transformer):
+            given = rows.dtypes.tolist() if isinstance(rows, pd.DataFrame) else [rows.dtype] * rows.shape[1]
+            floats = tuple(numpy_dtype(dtype) if dtype.type in SHORT_FLOATS else FLOAT64 for dtype in given)
+            if set(floats) != {FLOAT64}:
+                dtypes[id(transformer)] = floats
     return dtypes, rows
 
 

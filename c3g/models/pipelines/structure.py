@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from c3g.models.libraries import inherits, replaced_method
+from c3g.models.libraries import inherits, library_of, replaced_method
+
+_SCORECARD_PARTS = ("scorecard", "binning_process_", "estimator_")
 
 
 def unwrap(model: Any) -> list[Any]:
@@ -25,6 +27,19 @@ def _wrapped(model: Any) -> list[Any] | None:
     return None
 
 
+def members(model: Any) -> list[Any]:
+    """The distinct fitted models to which a wrapper or a voting ensemble hands its rows as they are."""
+    if inherits(model, "sklearn", "_BaseVoting"):
+        return getattr(model, "estimators_", [])
+    if inherits(model, "sklearn", "BaseThresholdClassifier"):
+        may_be_prefitted = inherits(model, "sklearn", "FixedThresholdClassifier")
+        return [model.estimator_] if hasattr(model, "estimator_") else [model.estimator] * may_be_prefitted
+    if inherits(model, "sklearn", "CalibratedClassifierCV"):
+        inner = [fold.estimator for fold in getattr(model, "calibrated_classifiers_", [])]
+        return list({id(each): each for each in inner}.values())
+    return []
+
+
 def branches(transformer: Any) -> list[tuple[str, Any, list[int]]]:
     """A ColumnTransformer's parts that give output: each with its name and its columns' positions."""
     positions = transformer._transformer_to_input_indices
@@ -35,7 +50,9 @@ def branches(transformer: Any) -> list[tuple[str, Any, list[int]]]:
 def all_parts(model: Any) -> Iterator[Any]:
     """The model and everything in it, at any depth."""
     yield model
-    inner = _wrapped(model) or []
+    inner = _wrapped(model) or members(model)
+    if library_of(model) in ("optbinning", "c3g"):
+        inner = [part for name in _SCORECARD_PARTS if (part := vars(model).get(name)) is not None]
     if inherits(model, "sklearn", "ColumnTransformer") and hasattr(model, "transformers_"):
         inner = [part for _, part, _ in branches(model)]
     for part in inner:

@@ -1,4 +1,4 @@
-"""Follows raw columns through scikit-learn's transformers."""
+"""Follows raw columns through a pipeline's transformers."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ import pandas as pd
 
 from c3g.causal.dtypes import FLOAT64
 from c3g.models.libraries import inherits, library_of
+from c3g.models.pipelines.monotone import is_monotone, through_monotone
 from c3g.models.pipelines.precision import StepDtypes
+from c3g.models.pipelines.probing import probed
+from c3g.models.pipelines.shapes import shapes_of
 from c3g.models.pipelines.structure import branches, unwrap
 from c3g.models.pipelines.transforms import (
     UNSEEN,
     Arithmetic,
     Bin,
-    CategoryTable,
     DerivedColumn,
     Encoding,
     Fill,
@@ -28,6 +30,7 @@ from c3g.models.pipelines.transforms import (
     Opaque,
     Round,
     ToSparse,
+    check_can_encode,
     is_nan,
     plain,
     positions_of,
@@ -57,18 +60,16 @@ def trace(transformers: Sequence[Any], matrix: Matrix, dtypes: StepDtypes) -> Ma
 
 
 def _through(transformer: Any, matrix: Matrix, dtypes: StepDtypes) -> Matrix:
-    name, columns, dtype = type(transformer).__name__, matrix.columns, dtypes.get(id(transformer), FLOAT64)
+    name, columns = type(transformer).__name__, matrix.columns
+    given_in = dtypes.get(id(transformer), (FLOAT64,) * len(columns))
+    dtype = given_in[0]
     if inherits(transformer, "sklearn", "ColumnTransformer"):
         return _by_column(transformer, matrix, dtypes)
     if inherits(transformer, "sklearn", "OneHotEncoder"):
-        return Matrix(encoded(transformer, columns), transformer.sparse_output)
-    if inherits(transformer, "sklearn", "OrdinalEncoder"):
-        return Matrix(encoded(transformer, columns))
+        return Matrix(_one_hot(transformer, columns), transformer.sparse_output)
     match name if library_of(transformer) == "sklearn" else None:
         case "FunctionTransformer" if transformer.func is None:
             return matrix
-        case "TargetEncoder":
-            return Matrix(encoded(transformer, columns))
         case "StandardScaler" | "RobustScaler" | "MinMaxScaler" | "MaxAbsScaler":
             for operation, operands in _scaling(transformer, matrix.sparse, dtype):
                 each = np.broadcast_to(operands, len(columns))
@@ -87,7 +88,13 @@ def _through(transformer: Any, matrix: Matrix, dtypes: StepDtypes) -> Matrix:
             return Matrix([_rounded(column, dtype).then(above) for column in columns], matrix.sparse)
         case str() if inherits(transformer, "sklearn", "SelectorMixin"):
             return Matrix([columns[i] for i in transformer.get_support(indices=True)], matrix.sparse)
-    raise Opaque(f"the transformer {name} cannot be imported exactly")
+    if not matrix.sparse and (shapes := shapes_of(transformer)) is not None:
+        return Matrix(probed(transformer, shapes, columns))
+    if not matrix.sparse and is_monotone(transformer):
+        return Matrix(through_monotone(transformer, columns, given_in))
+    if name == "FunctionTransformer":
+        name += f"({getattr(transformer.func, '__name__', '...')})"
+    raise Opaque(f"c3g cannot read its step {name}")
 
 
 def _by_column(transformer: Any, matrix: Matrix, dtypes: StepDtypes) -> Matrix:
@@ -176,33 +183,29 @@ def _binned(binner: Any, columns: list[DerivedColumn], dtype: np.dtype) -> list[
     return binned
 
 
-def encoded(encoder: Any, columns: list[DerivedColumn]) -> list[DerivedColumn]:
-    """Tables that the encoder fills in itself, so dropped, infrequent and unknown levels need no cases."""
+def _one_hot(encoder: Any, columns: list[DerivedColumn]) -> list[DerivedColumn]:
+    """Like `probed`, but in a sparse table, since a dense one grows with the square of the levels."""
     for column in columns:
-        if not (column.reader is None or column.is_stepwise):
-            raise Opaque(f"column {column.feature!r} is scaled and then read as a category")
-    strict = getattr(encoder, "handle_unknown", None) == "error"
+        check_can_encode(column)
+    strict = encoder.handle_unknown == "error"
     levels = [known.tolist() for known in encoder.categories_]
     height = max(map(len, levels)) + 1
     asked = np.empty((height, len(levels)), object)
     for place, known in enumerate(levels):
         asked[:, place] = known + [known[0] if strict else UNSEEN] * (height - len(known))
 
-    one_hot = inherits(encoder, "sklearn", "OneHotEncoder")
-    if one_hot:  # a dense table grows with the square of the levels
-        encoder = copy.deepcopy(encoder).set_output(transform="default")
-        encoder.sparse_output = True
+    encoder = copy.deepcopy(encoder).set_output(transform="default")
+    encoder.sparse_output = True
     names = getattr(encoder, "feature_names_in_", None)
     with warnings.catch_warnings(action="ignore"):
-        answers = encoder.transform(asked if names is None else pd.DataFrame(asked, None, names, object))
-    answers = answers.tocsc() if one_hot else np.asarray(answers, float)
-    widths = encoder._n_features_outs if one_hot else [answers.shape[1] // len(levels)] * len(levels)
+        answers = encoder.transform(
+            asked if names is None else pd.DataFrame(asked, None, names, object)
+        ).tocsc()
 
     result, start = [], 0
-    for column, known, width in zip(columns, levels, widths, strict=True):
-        read = _one_hot_steps if one_hot else _lookup_steps
+    for column, known, width in zip(columns, levels, encoder._n_features_outs, strict=True):
         block = answers[: len(known) + (not strict), start : start + width]
-        result += [column.then(step) for step in read(block, positions_of(known), strict)]
+        result += [column.then(step) for step in _one_hot_steps(block, positions_of(known), strict)]
         start += width
     return result
 
@@ -212,9 +215,3 @@ def _one_hot_steps(block: Any, positions: dict[Any, int], strict: bool) -> list[
     hot = np.where(block.indices < len(positions), block.indices, -1)
     parts = np.split(hot, block.indptr[1:-1]) if block.shape[1] else []
     return [OneHot(positions, strict, tuple(part.tolist())) for part in parts]
-
-
-def _lookup_steps(block: np.ndarray, positions: dict[Any, int], strict: bool) -> list[Encoding]:
-    return [
-        CategoryTable(positions, strict, np.append(table, np.nan) if strict else table) for table in block.T
-    ]

@@ -47,6 +47,10 @@ class Transform:
         """The transform is monotone between these; each is the last value of its piece."""
         return ()
 
+    def refuses(self, values: np.ndarray) -> np.ndarray:
+        """Which numbers are outside its domain."""
+        return np.zeros(len(values), bool)
+
 
 @dataclass(frozen=True)
 class Round(Transform):
@@ -149,6 +153,34 @@ class Bin(Transform):
 
 
 @dataclass(frozen=True, eq=False)
+class Piecewise(Transform):
+    """A value for each interval of numbers, and a last one for a missing number."""
+
+    cuts: np.ndarray  # where the intervals end
+    table: np.ndarray
+    refused: np.ndarray  # a flag for each value of `table`
+    codes: tuple[float, ...] = ()  # numbers that stand for "no record" or the like
+
+    def _places(self, values: np.ndarray) -> np.ndarray:
+        numbers = values.astype(float)
+        return np.where(np.isnan(numbers), -1, np.searchsorted(self.cuts, numbers))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        if self.refuses(values).any():
+            raise ValueError("a value is in no bin")
+        return self.leniently(values)
+
+    def leniently(self, values: np.ndarray) -> np.ndarray:
+        return self.table[self._places(values)]
+
+    def refuses(self, values: np.ndarray) -> np.ndarray:
+        return self.refused[self._places(values)]
+
+    def breaks(self) -> Iterable[float]:
+        return self.cuts
+
+
+@dataclass(frozen=True, eq=False)
 class Encoding(Transform):
     """Turns categories into numbers."""
 
@@ -181,6 +213,8 @@ class Encoding(Transform):
 @dataclass(frozen=True, eq=False)
 class CategoryTable(Encoding):
     table: np.ndarray  # its last entry is for unknown values
+    complete: bool = True  # else the library has met further categories, which it now takes as unknown
+    codes: tuple[Any, ...] = ()  # categories that stand for "no record" or the like
 
     @classmethod
     def of_codes(cls, categories: Iterable[Any], strict: bool = False) -> CategoryTable:
@@ -220,6 +254,15 @@ class DerivedColumn:
                 values = step.leniently(values)
         return values.astype(float, copy=False)
 
+    def refuses(self, numbers: np.ndarray, takes_missing: bool) -> np.ndarray:
+        """Which numbers a step refuses, or turns into a missing value for an estimator that takes none."""
+        refused = np.zeros(len(numbers), bool)
+        with np.errstate(over="ignore"):
+            for step in self.steps:
+                refused |= step.refuses(numbers)
+                numbers = step.leniently(numbers)
+        return refused if takes_missing else refused | pd.isna(numbers)
+
     @property
     def dtype(self) -> np.dtype:
         """The float type that it was last computed in."""
@@ -239,7 +282,12 @@ class DerivedColumn:
     @property
     def is_stepwise(self) -> bool:
         """Whether it takes only a few values."""
-        return any(isinstance(step, Bin | Encoding | Indicator) for step in self.steps)
+        return any(isinstance(step, Bin | Piecewise | Encoding | Indicator) for step in self.steps)
+
+
+def check_can_encode(column: DerivedColumn) -> None:
+    if not (column.reader is None or column.is_stepwise):
+        raise Opaque(f"column {column.feature!r} is scaled and then read as a category")
 
 
 def categories_of(columns: Iterable[DerivedColumn]) -> dict[str, tuple[Value, ...]]:
