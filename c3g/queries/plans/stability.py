@@ -21,7 +21,7 @@ NEIGHBOURS = 200
 JITTER = 0.08  # the standard deviation of a rank, as a share of the data
 COMMONEST = 0.25  # the most that one value counts for, or it would squeeze all the others together
 # A model learns less surely of a rarer category, so it is redrawn with a chance of this / sqrt(its rows).
-REDRAWS, MOST_REDRAWN = 1.5, 0.2
+REDRAWS, MOST_REDRAWN = 1.0, 0.2
 FEWEST_ROWS = 50  # with fewer, the data does not tell what is near
 
 
