@@ -19,7 +19,7 @@ from c3g.causal.rows import Rows
 from c3g.errors import check_count
 from c3g.language.rules import Rules
 from c3g.models.describe import account
-from c3g.models.targets import read_target
+from c3g.models.targets import OWN_LABEL, read_target
 from c3g.queries.alternatives import alternatives
 from c3g.queries.audit.everybody import audit_everybody
 from c3g.queries.audit.rows import audit_rows
@@ -31,16 +31,20 @@ from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
 from c3g.queries.principal_reasons.ranking import shortfalls
 from c3g.queries.program.text import program
+from c3g.queries.provenance import Recorder
 from c3g.queries.semifactuals import semifactuals
+from c3g.queries.verification.checking import Verifier
 from c3g.queries.what_if import what_if
 from c3g.queries.why import why
 from c3g.render.letters import Letter, TemplateArgument
 from c3g.results.audit import ModelAudit, RowAudit
+from c3g.results.findings import Findings
 from c3g.results.pairs import Pairs
 from c3g.results.reasons import Reasons
-from c3g.solve.batch import Batch
+from c3g.results.verification import Verification, Verifications
+from c3g.solve.batch import Answers, Batch
 from c3g.solve.binder import Binder
-from c3g.solve.query import Aim
+from c3g.solve.query import Aim, Query
 from c3g.solve.verify import Misread
 from c3g.views.explanation import Explanation
 from c3g.views.explanations import Explanations
@@ -94,6 +98,7 @@ class Explainer:
             arguments.read_keywords(immutable, ranges, weights),
             arguments.read_cost(cost),
         )
+        self._recorder = Recorder(self._binder)
 
     def __repr__(self) -> str:
         """Says how the model was read."""
@@ -122,8 +127,8 @@ class Explainer:
         or, given `retrained` models, until that share of them accepts the result.
         """
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
-        batch = self._batch(self._binder.record(row), target, limits)
-        return Explanation(plans(batch, stability, retrained, common_sense), 0)
+        found = self._plans(self._binder.record(row), target, limits, stability, retrained, common_sense)
+        return Explanation(found, 0)
 
     @_question
     def plans(
@@ -145,8 +150,8 @@ class Explainer:
     ) -> Explanations:
         """`plan` for each row of `frame`. The limits on time and work are for each row."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
-        batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
-        return Explanations(plans(batch, stability, retrained, common_sense, n_jobs))
+        rows = self._binder.frame(frame, "frame")
+        return Explanations(self._plans(rows, target, limits, stability, retrained, common_sense, n_jobs))
 
     @_question
     def common_sense(self, target: Any, *, retrained: Sequence[Any] | None = None) -> Rules:
@@ -173,7 +178,8 @@ class Explainer:
         of the features that they name, for this call, and no answer costs more than `max_cost`.
         """
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
-        return Explanation(findings(self._batch(self._binder.record(row), target, limits).solve()), 0)
+        batch = self._batch(self._binder.record(row), target, limits)
+        return Explanation(self._found("counterfactual", batch.solve(), limits), 0)
 
     @_question
     def counterfactuals(
@@ -193,7 +199,7 @@ class Explainer:
         """`counterfactual` for each row of `frame`. The limits on time and work are for each row."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, also, weights, max_cost)
         batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
-        return Explanations(findings(batch.solve(n_jobs=n_jobs)))
+        return Explanations(self._found("counterfactual", batch.solve(n_jobs=n_jobs), limits))
 
     @_question
     def alternatives(
@@ -224,7 +230,7 @@ class Explainer:
         batch = self._batch(
             self._binder.record(row), target, limits, "costliest" if semifactual else "cheapest"
         )
-        return [Explanation(findings(answers), 0) for answers in alternatives(batch, k)]
+        return [Explanation(self._found("alternatives", each, limits), 0) for each in alternatives(batch, k)]
 
     @_question
     def semifactual(
@@ -243,7 +249,7 @@ class Explainer:
         """A change that keeps the outcome: the greatest or least value of one feature, or an "even if"."""
         limits = Limits(actionable, max_changes, time_limit, work_limit, weights=weights)
         batch = self._batch(self._binder.record(row), target, limits, *arguments.read_aim(maximize, minimize))
-        return Explanation(findings(batch.solve(semifactuals)), 0)
+        return Explanation(self._found("semifactual", batch.solve(semifactuals), limits), 0)
 
     @_question
     def semifactuals(
@@ -264,7 +270,7 @@ class Explainer:
         limits = Limits(actionable, max_changes, time_limit, work_limit, weights=weights)
         rows = self._binder.frame(frame, "frame")
         batch = self._batch(rows, target, limits, *arguments.read_aim(maximize, minimize))
-        return Explanations(findings(batch.solve(semifactuals, n_jobs)))
+        return Explanations(self._found("semifactual", batch.solve(semifactuals, n_jobs), limits))
 
     @_question
     def what_if(self, row: Row, actions: Mapping[str, Any], target: Any = None) -> WhatIf:
@@ -275,7 +281,8 @@ class Explainer:
         record = self._binder.record(row)
         model, before = self._binder.bind(record)
         wanted = None if target is None else read_target(target, model.imported)
-        return what_if(model, record, before, actions, wanted)
+        result = what_if(model, record, before, actions, wanted)
+        return self._recorder.result(result, "what_if", Query.of(model, wanted or OWN_LABEL))
 
     @_question
     def evaluate(
@@ -295,7 +302,8 @@ class Explainer:
     @_question
     def why(self, row: Row, target: Any = None) -> Reasons:
         """The reasons for the row's present outcome."""
-        return why(self._keeping(row, target))
+        batch = self._keeping(row, target)
+        return self._recorder.result(why(batch), "why", batch.first_query)
 
     @_question
     def principal_reasons(
@@ -305,10 +313,13 @@ class Explainer:
 
         Given a frame, it answers for each of its rows.
         """
-        if len(getattr(row, "shape", ())) == 2:
-            frame = self._binder.frame(row, "row")
-            return PrincipalReasonsByRow(shortfalls(self._reading(frame, target), k), frame.index)
-        return PrincipalReasons(shortfalls(self._reading(self._binder.record(row), target), k), 0)
+        is_frame = len(getattr(row, "shape", ())) == 2
+        batch = self._reading(
+            self._binder.frame(row, "row") if is_frame else self._binder.record(row), target
+        )
+        found = shortfalls(batch, k)
+        reasons = PrincipalReasonsByRow(found, batch.rows) if is_frame else PrincipalReasons(found, 0)
+        return self._recorder.result(reasons, "principal_reasons", batch.query)
 
     @_question
     def notice(
@@ -350,7 +361,8 @@ class Explainer:
     @_question
     def leeway(self, row: Row, target: Any = None) -> Leeway:
         """How far each feature can be moved alone with the outcome staying the same."""
-        return leeway(self._keeping(row, target))
+        batch = self._keeping(row, target)
+        return self._recorder.result(leeway(batch), "leeway", batch.first_query)
 
     @_question
     def audit(
@@ -366,9 +378,12 @@ class Explainer:
         limits = Limits(time_limit=time_limit, work_limit=work_limit)
         if frame is None:
             query = arguments.read_query(self._binder.bound_model, target, limits)
-            return audit_everybody(query, _distinct(features, query.causal))
+            return self._recorder.result(
+                audit_everybody(query, _distinct(features, query.causal)), "audit", query
+            )
         batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
-        return audit_rows(batch, _distinct(features, batch.query.causal))
+        audited = audit_rows(batch, _distinct(features, batch.query.causal))
+        return self._recorder.result(audited, "audit", batch.query)
 
     @_question
     def pairs(
@@ -378,7 +393,7 @@ class Explainer:
         query = arguments.read_query(self._binder.bound_model, target, Limits())
         named = {"fixed": fixed, "changed": changed, "up": up, "down": down}
         moves = {move: arguments.positions_of(names, query.causal, move) for move, names in named.items()}
-        return pairs(query, **moves)
+        return self._recorder.result(pairs(query, **moves), "pairs", query)
 
     @_question
     def program(
@@ -387,6 +402,32 @@ class Explainer:
         """The question as one text, which the plain `clingo` command solves to the same optimum."""
         batch = self._batch(self._binder.record(row), target, Limits(actionable, max_changes))
         return program(batch.first_query, batch.before[0])
+
+    @_question
+    def verify(self, record: Any, *, also: Sequence[Any] | None = None) -> Verification | Verifications:
+        """Checks a stored `to_dict()`, or a list of them, against this model and these rules.
+
+        For an answer that further models had to satisfy, `also` lists those models.
+        """
+        return Verifier(self._binder, self._recorder, self._batch, also).verify(record)
+
+    def _plans(
+        self,
+        rows: Rows,
+        target: Any,
+        limits: Limits,
+        goal: float,
+        retrained: Any,
+        drafts: bool,
+        n_jobs: int = 1,
+    ) -> Findings:
+        batch = self._batch(rows, target, limits)
+        asked, found = batch.query, plans(batch, goal, retrained, drafts, n_jobs)
+        settings = {"stability": goal, "retrained": len(retrained or ()), "common_sense": bool(drafts)}
+        return self._recorder.findings(found, "plan", asked, limits, **settings)
+
+    def _found(self, question: str, answers: Answers, limits: Limits) -> Findings:
+        return self._recorder.findings(findings(answers), question, answers.query, limits)
 
     def _reading(self, rows: Rows, target: Any) -> Batch:
         """A question that takes no action, and so needs no values to choose among."""

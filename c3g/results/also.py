@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from c3g.models.targets import Labels, Target
-from c3g.results.plain import plain
+from c3g.results.plain import plain, plain_target
 from c3g.results.wording import rounded
 
 
@@ -19,8 +19,7 @@ class OtherModel:
     outcome: Any  # None without an answer
 
     def to_dict(self) -> dict[str, Any]:
-        target = {"kind": type(self.target).__name__.lower(), **vars(self.target)}
-        return plain({"model": self.name, "target": target, "outcome": self.outcome})
+        return plain({"model": self.name, "target": plain_target(self.target), "outcome": self.outcome})
 
     def __str__(self) -> str:
         if self.outcome is None:

@@ -41,6 +41,7 @@ class Answer:
         self.aim, self.subject = findings.details.aim(row)
         self.rank = findings.details.rank(row)
         self.also = findings.details.also(row)
+        self.provenance = findings.provenance
         self.wording = Wording.of(findings.causal)
         self.semifactual = findings.semifactual
         self.black_box = findings.details.black_box

@@ -12,7 +12,7 @@ import pandas as pd
 
 from c3g.language.ground import Source
 from c3g.results.changes import Change
-from c3g.results.plain import plain
+from c3g.results.provenance import Result, as_record
 from c3g.results.wording import rounded, spoken
 
 # changes    a change that the rules allow gives another outcome
@@ -41,7 +41,7 @@ class Witness(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RowAudit:
+class RowAudit(Result):
     """For each row, whether changing only `features` can change its outcome."""
 
     features: tuple[str, ...]
@@ -81,7 +81,7 @@ class RowAudit:
             {"index": label, "status": status, "witness": self._witnesses.get(row)}
             for row, (label, status) in enumerate(zip(self._index, self._status, strict=True))
         ]
-        return plain({"features": self.features, "share": self.share, "rows": rows})
+        return as_record({"features": self.features, "share": self.share, "rows": rows}, self.provenance)
 
     def __str__(self) -> str:
         counts, size = Counter(self._status.tolist()), len(self._status)
@@ -111,7 +111,7 @@ class RowAudit:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelAudit:
+class ModelAudit(Result):
     """Whether changing only `features` can change anybody's outcome. `status` is as for a row."""
 
     features: tuple[str, ...]
@@ -125,7 +125,7 @@ class ModelAudit:
         return FLAGS[self.status]
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
+        return as_record(vars(self), self.provenance)
 
     def __str__(self) -> str:
         subject = f"Changing only {_named(self.features)}"

@@ -17,6 +17,7 @@ from c3g.models.targets import Target
 from c3g.results.also import OtherModel
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge
+from c3g.results.provenance import Provenance
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
 from c3g.results.safety import Planning
@@ -90,6 +91,7 @@ class Findings:
     model_text: str
     rules_text: str
     planning: Planning | None = None  # where the answers are plans
+    provenance: Provenance | None = None  # None for an answer within another
     _cells: dict[int, np.ndarray] = field(default_factory=dict)  # the latest block of rows
 
     @property

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, overload
 
 from c3g.errors import C3GError
 from c3g.results.plain import plain
+from c3g.results.provenance import Result, as_record
 from c3g.results.wording import spoken
 
 SHOWN = 5
@@ -83,7 +84,7 @@ class Pair(NamedTuple):
         return f" (up by {by}{unit})" if by.low > 0 else f" (down by {Span(-by.high, -by.low)}{unit})"
 
 
-class Pairs:
+class Pairs(Result):
     """A lazy listing, fewest changed features first. Iterate over it, or take `pairs[0]` or `pairs[:10]`.
 
     The regions may overlap, and together they hold every pair of states. The whole listing can be very long.
@@ -126,7 +127,8 @@ class Pairs:
     def to_dict(self, limit: int | None = 100) -> dict[str, Any]:
         """The first `limit` pairs, and whether those are all."""
         pairs = self[: None if limit is None else limit + 1]
-        return plain({"pairs": pairs[:limit], "complete": limit is None or len(pairs) <= limit})
+        parts = {"pairs": pairs[:limit], "complete": limit is None or len(pairs) <= limit}
+        return as_record(parts, self.provenance)
 
     def __str__(self) -> str:
         pairs = self[: SHOWN + 1]

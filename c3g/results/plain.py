@@ -10,9 +10,14 @@ import numpy as np
 import pandas as pd
 
 from c3g.language.ground import Source
+from c3g.models.targets import Target
 
 FORMAT = 1  # of `to_dict`
 _AS_THEY_ARE = frozenset({str, int, bool, type(None)})
+
+
+def plain_target(target: Target) -> dict[str, Any]:
+    return plain({"kind": type(target).__name__.lower(), **vars(target)})
 
 
 def plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from c3g.results.plain import plain
+from c3g.results.provenance import Result, as_record
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Reason:
 
 
 @dataclass(frozen=True, repr=False)
-class Reasons:
+class Reasons(Result):
     """`values` are those that the reasons rest on. Together they force the outcome."""
 
     outcome: Any
@@ -37,7 +37,7 @@ class Reasons:
     minimal: bool | None = None  # whether each of `values` is proved to be needed; None for a rule model
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
+        return as_record(vars(self), self.provenance)
 
     def __str__(self) -> str:
         doubt = ["Time ran out, so fewer of these values may be enough."] if self.minimal is False else []

@@ -10,10 +10,10 @@ import pandas as pd
 from c3g.errors import C3GError, did_you_mean
 from c3g.render.plots import plot_leeway
 from c3g.results.leeway import FeatureLeeway, Limit
-from c3g.results.plain import plain
+from c3g.results.provenance import Result, as_record
 
 
-class Leeway(Mapping[str, FeatureLeeway]):
+class Leeway(Result, Mapping[str, FeatureLeeway]):
     """For each feature acted on alone, with its effects: the values that keep the outcome."""
 
     def __init__(self, outcome: Any, kept: str, features: Iterable[FeatureLeeway]) -> None:
@@ -46,7 +46,8 @@ class Leeway(Mapping[str, FeatureLeeway]):
         return plot_leeway(list(self.values()), self.kept, ax, top)
 
     def to_dict(self) -> dict[str, Any]:
-        return plain({"outcome": self.outcome, "kept": self.kept, "features": list(self.values())})
+        parts = {"outcome": self.outcome, "kept": self.kept, "features": list(self.values())}
+        return as_record(parts, self.provenance)
 
     def __str__(self) -> str:
         heading = f"Changing one feature alone, the outcome stays {self.kept} within these limits:"

@@ -9,15 +9,16 @@ from typing import Any
 import pandas as pd
 
 from c3g.render.principal_reasons import tell_reasons
-from c3g.results.plain import FORMAT, plain
+from c3g.results.plain import FORMAT, plain, plain_target
 from c3g.results.principal_reasons import PrincipalReason, Shortfalls
+from c3g.results.provenance import Result, as_record
 from c3g.results.wording import Wording, counted, indented
 
 COLUMNS = ["reason", "value", "typical", "weight", "feature"]
 MOST_PRINTED = 10
 
 
-class PrincipalReasons:
+class PrincipalReasons(Result):
     """What holds one row back, greatest first. A row that is `accepted` has no reasons.
 
     It holds neither the model nor any other row.
@@ -44,15 +45,16 @@ class PrincipalReasons:
         return pd.DataFrame(lines, ranks, COLUMNS, dtype=object).astype({"weight": float})
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(
+        return as_record(
             {
                 "format": FORMAT,
                 "outcome": self.outcome,
-                "target": {"kind": type(self.target).__name__.lower(), **vars(self.target)},
+                "target": plain_target(self.target),
                 "accepted": self.accepted,
                 "principal_reasons": self._reasons,
                 "text": self._text,
-            }
+            },
+            self.provenance,
         )
 
     def __str__(self) -> str:
@@ -61,17 +63,19 @@ class PrincipalReasons:
     __repr__ = __str__
 
 
-class PrincipalReasonsByRow:
+class PrincipalReasonsByRow(Result):
     """The PrincipalReasons of each row of a frame, by position."""
 
-    def __init__(self, shortfalls: Shortfalls, index: pd.Index) -> None:
-        self._shortfalls, self._index = shortfalls, index
+    def __init__(self, shortfalls: Shortfalls, rows: Any) -> None:
+        self._shortfalls, self._index = shortfalls, rows.index
 
     def __len__(self) -> int:
         return len(self._index)
 
     def __getitem__(self, position: int) -> PrincipalReasons:
-        return PrincipalReasons(self._shortfalls, range(len(self))[position])
+        return PrincipalReasons(self._shortfalls, range(len(self))[position]).made(
+            self.provenance, self.wording
+        )
 
     def __iter__(self) -> Iterator[PrincipalReasons]:
         return (self[position] for position in range(len(self)))

@@ -13,13 +13,14 @@ from c3g.render.sentences import movement, notes, wanted
 from c3g.render.steps import numbered
 from c3g.results.blockers import breach
 from c3g.results.changes import Change, Charge, change_table
-from c3g.results.plain import FORMAT, plain
+from c3g.results.plain import FORMAT, plain_target
+from c3g.results.provenance import Result, as_record
 from c3g.results.steps import Step
 from c3g.results.wording import indented, rounded
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WhatIf:
+class WhatIf(Result):
     """Actions that break a rule lead nowhere: `state`, `new_outcome` and `cost` are then None."""
 
     original: pd.Series
@@ -52,9 +53,9 @@ class WhatIf:
 
     def to_dict(self) -> dict[str, Any]:
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        public["target"] = self.target and {"kind": type(self.target).__name__.lower(), **vars(self.target)}
+        public["target"] = self.target and plain_target(self.target)
         derived = {"admissible": self.admissible, "meets_target": self.meets_target, "changes": self._changes}
-        return plain({"format": FORMAT, **public, **derived})
+        return as_record({"format": FORMAT, **public, **derived}, self.provenance)
 
     def __str__(self) -> str:
         if self.broken:

@@ -1,0 +1,1 @@
+"""Checks stored records against the model and the rules as they are now."""
