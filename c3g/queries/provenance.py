@@ -41,7 +41,7 @@ class Recorder:
 
     def findings(self, found: Findings, question: str, query: Query, limits: Limits, **more: Any) -> Findings:
         """`query` is as the user asked it, without drafted rules."""
-        weights = None if limits.weights is None else dict(limits.weights.items())
+        weights = None if limits.weights is None else dict(limits.weights.items()) or None
         given = self._binder.beside(read_also(limits.also)[0]).inputs.given
 
         def facts() -> dict[str, Any]:
