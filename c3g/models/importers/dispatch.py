@@ -15,6 +15,7 @@ from c3g.models.fingerprint import Fingerprint
 from c3g.models.forms import Model
 from c3g.models.importers.estimators import EstimatorImporter
 from c3g.models.importers.functions import FunctionImporter, with_numbered_classes
+from c3g.models.importers.optbinning import as_estimator
 from c3g.models.importers.reference import Reference
 from c3g.models.importers.rules import RuleImporter, is_rule_model
 from c3g.models.pipelines.structure import custom_part, unwrap
@@ -36,6 +37,7 @@ class UserModel:
     """The object that the user passed, and its imports."""
 
     def __init__(self, model: Any, reference: Reference) -> None:
+        model = as_estimator(model)
         self._importer = _importer(model, reference)
         usual = replace(self._importer.for_types(reference.types), name=_name(model))
         self.usual = with_numbered_classes(usual, reference)  # for the data's types
