@@ -67,6 +67,11 @@ class Breakpoints:
         for shift in causal.rules.shifts:
             self.linked.update([shift.feature], _new_values(shift.amount))
 
+    def reaches_a_curve(self, position: int) -> bool:
+        """Whether a change of this feature can change a nonlinear sum."""
+        reached = self.causal.downstream([position]) if self.curved else ()
+        return any(self.causal.names[each] in self.curved for each in reached)
+
     def constants(self, name: str) -> np.ndarray:
         """In order, the numbers that the feature's new value is compared with."""
         return self._constants.get(name, np.empty(0))

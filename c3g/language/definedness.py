@@ -6,7 +6,8 @@ matter, as in Kleene's three-valued logic: `:- income > 0, debt / income > 0.4.`
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from c3g.language.formulas import (
     FALSE,
@@ -15,6 +16,7 @@ from c3g.language.formulas import (
     Compare,
     Formula,
     Not,
+    Operator,
     Relation,
     Sum,
     parts_of,
@@ -24,16 +26,22 @@ from c3g.language.ground import Constraint, Kind, Source
 from c3g.language.logic import all_of, any_of, at_least, negated
 from c3g.language.operations import outside_domain
 from c3g.language.substitution import compared, present
+from c3g.language.writing import write_sum
 
 
 def undefined(total: Sum) -> Formula:
     """That some operation in the sum is outside its domain."""
-    tests = []
-    for operation in total.operations():
+    return any_of(compared(argument, op, Sum()) for argument, op in _faults([total]))
+
+
+def _faults(sums: Iterable[Sum]) -> list[tuple[Sum, Operator]]:
+    """Each argument that has a domain, and how it compares with 0 outside that."""
+    found = {}
+    for operation in (operation for total in sums for operation in total.operations()):
         if outside := outside_domain(operation):
             place, op = outside
-            tests.append(compared(operation.arguments[place], op, Sum()))
-    return any_of(dict.fromkeys(tests))
+            found[operation.arguments[place], op] = None
+    return list(found)
 
 
 def on_amounts(total: Sum, kind: Callable[[str], Kind]) -> Formula:
@@ -48,17 +56,14 @@ class Definedness:
 
     def __init__(self, kind: Callable[[str], Kind]) -> None:
         self._kind = kind
-        self._found: list[tuple[Formula, Source]] = []
+        self.constraints: list[Constraint] = []
         # For each formula that holds an operation with a domain: that it surely holds, and that it may.
         self._verdicts: dict[Formula, tuple[Formula, Formula]] = {}
         self._seen: set[Formula] = set()
 
-    def constraints(self) -> Iterator[Constraint]:
-        return (Constraint(body, source) for body, source in self._found if body is not FALSE)
-
     def of_head(self, total: Sum, body: Formula, source: Source) -> None:
         if total.nonlinear:
-            self._found.append((all_of([undefined(total), body, on_amounts(total, self._kind)]), source))
+            self._forbid(all_of([undefined(total), body, on_amounts(total, self._kind)]), [total], source)
 
     def of_body(self, body: Formula, source: Source) -> None:
         for formula in walk([body], self._seen):
@@ -66,7 +71,15 @@ class Definedness:
                 self._verdicts[formula] = verdict
         if body in self._verdicts:
             surely, possibly = self._verdicts[body]
-            self._found.append((all_of([possibly, negated(surely)]), source))
+            sums = [test.sum for test in walk([body]) if isinstance(test, Relation)]
+            self._forbid(all_of([possibly, negated(surely)]), sums, source)
+
+    def _forbid(self, body: Formula, sums: list[Sum], source: Source) -> None:
+        """The rule's text gets a comment, since nobody would see a constraint in it."""
+        if body is not FALSE:
+            faults = " or ".join(f"{write_sum(argument)} {op} 0" for argument, op in _faults(sums))
+            text = f"{source.text} % undefined if {faults}"
+            self.constraints.append(Constraint(body, replace(source, text=text)))
 
     def _verdict(self, formula: Formula) -> tuple[Formula, Formula] | None:
         if isinstance(formula, Relation):

@@ -64,7 +64,7 @@ class Grounder:
             for _, body in self._instances(clause)
         ]
         charges = [charge for clause in of("charge") for charge in self._charges(clause)]
-        constraints += self.definedness.constraints()
+        constraints += self.definedness.constraints
         weights = [rule for clause in of("weight") for rule in self._weights(clause)]
         return GroundRules(tuple(effects), tuple(shifts), tuple(constraints), tuple(charges), tuple(weights))
 

@@ -150,6 +150,9 @@ class Terms:
             for operator, right, part in zip(node.value, parts[1:], node.parts[1:], strict=True):
                 self.budget.spend(len(result.coefficients), node.at)
                 result = multiplied(result, operator, right, part.at)
+        if node.kind == "power" and node.parts[0].kind == "minus" and result.coefficients:
+            fix = "For minus a power, write -(x ** y); for a power of minus x, write (0 - x) ** y."
+            raise Mistake(node.at, f"This sign can be read in two ways. {fix}")
         if self.linear_only and any(isinstance(part, Operation) for part in result.coefficients):
             raise Mistake(
                 node.parts[-1].at,

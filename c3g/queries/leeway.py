@@ -123,9 +123,10 @@ def _turns(query: Query, done: Intervention, outcomes: np.ndarray, keeps: np.nda
 
 def _unproved(query: Query, row: np.ndarray, walk: Walk, keeps: np.ndarray) -> np.ndarray:
     """Under nonlinear rules: whether interval arithmetic fails to vouch for the gap before each value."""
-    causal, unproved = query.causal, np.zeros(len(keeps), bool)
-    reached = {causal.names[position] for position in causal.downstream([walk.position])}
-    if causal.features[walk.position].categories is not None or reached.isdisjoint(query.breakpoints.curved):
+    unproved = np.zeros(len(keeps), bool)
+    if query.features[walk.position].categories is not None or not query.breakpoints.reaches_a_curve(
+        walk.position
+    ):
         return unproved
     if (stop := int(keeps.argmin())) > 1:
         ends = walk.values[: stop - 1], walk.values[1:stop]

@@ -108,6 +108,8 @@ class _Side:
         # Nothing is known of a breakpoint beyond the data, though a person might well go there.
         fixed, bounded = breakpoints.fixed_starts(feature), bool(feature.declared("range"))
         open_ends = bounded or not (fixed <= low).any(), bounded or not (fixed > high).any()
+        if breakpoints.reaches_a_curve(position):  # which may turn anywhere
+            open_ends = bounded, bounded
         if feature.name not in breakpoints.linked:
             starts = breakpoints.starts(feature, row)
         elif (high - low) / step < FEW_VALUES:

@@ -23,6 +23,7 @@ MISTAKES = [
     (":- @round(income) > 5.", "The functions are min"),
     ("debt ~ @min(income).", "min takes two or more arguments"),
     ("cost(@log(income, 2)) :- changed(age).", "log takes one argument"),
+    ("debt = exp(@-age ** 2).", "write -(x ** y)"),
     ("debt = log(@incme).", "Did you mean income?"),
     ("debt = income / @job.", "holds categories"),
     ("debt = income * @log(0).", "log(0) is undefined. It needs a number above 0"),
@@ -225,6 +226,9 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
 
 
 SOUND = [
+    "debt = income / max(age, 1) ** 2 :- log(income) > |change(age)|. :- age > 0, sqrt(debt) / age > exp(1).",
+    'cost(0.1 * min(change(debt), 5)). weight(debt, 2) :- change(debt) < 0, was(job) = "clerk".',
+    'name(job, "clerk", "Clerk"). unit(debt, "$"). reason("Owes", (debt, age)). lever(age, 0, 2).',
     "#const k = 2. p(1..k; 5). r(f(a, 2)). q(X) :- p(X), not p(X + 1), X != 3.",
     "q(1; 2). :- q(N), N <= {age > 1; not q(_)}.",
     'fee("clerk", 2). cost(C) :- was(job) = A, fee(A, C). :- N = #sum{C, J : fee(J, C), job = J}, N > age.',

@@ -28,7 +28,8 @@ def check_steps(case, row, answer, best_order=True):
         assert not best_order or not any(works[s][0] for s in subsets if taken < s < now), failure
         for change in (*step.effects, *step.actions):
             state |= brute_force.exact(problem, {change.feature: change.after})
-        assert state == brute_force.apply(problem, row, {f: actions[f] for f in now}).state, failure
+        reached = brute_force.apply(problem, row, {f: actions[f] for f in now}).state
+        assert brute_force.is_close(state, reached), failure
         taken = now
     assert taken == set(actions), failure
     assert sum(step.cost for step in answer.steps) == pytest.approx(answer.cost), failure
@@ -56,7 +57,7 @@ def check_region(case, row, answer, widest):
         return set(case.works(row, inside)) == {(True, True)}
 
     assert box.keys() == actions.keys(), failure
-    assert all(answer.state[name] in answer.region[name] for name in actions), failure
+    assert all(value in box[name] for name, value in actions.items()), failure
     assert all_work(box), failure
     for name, values in box.items() if widest else ():
         feature = problem.feature(name)

@@ -36,12 +36,13 @@ class Case(NamedTuple):
         return [(r.admissible, o == self.target) for r, o in zip(results, outcomes, strict=True)]
 
 
-def random_case(seed, kind):
+def random_case(seed, kind, **options):
+    """`options` are those of `random_problem`."""
     linear = "arithmetic" in kind or (kind == "linear" and seed % 2 == 1)
     if kind.startswith("rules"):
-        problem = random_problem(seed, linear=linear)
+        problem = random_problem(seed, linear=linear, **options)
         return Case(problem, problem.explainer(), problem.predict, "yes")
-    problem = random_problem(seed, linear=linear, missing=False, data=True, cost="l1")
+    problem = random_problem(seed, linear=linear, missing=False, **{"data": True, "cost": "l1"} | options)
     text = [feature.name for feature in problem.features if feature.categories]
     encoder = make_column_transformer((OneHotEncoder(), text), remainder=StandardScaler(), sparse_threshold=0)
     forest = RandomForestClassifier(3, max_depth=3, random_state=0)

@@ -173,7 +173,7 @@ def _needing_the_undefined(problem, row, state):
         for index, (head, body) in enumerate(listed):
             held, sums = verdict(body, row, state), [head] * hasattr(head, "terms")
             if held == 1 or (held and is_undefined(sums, amounts(problem, row), amounts(problem, state))):
-                yield kind, index
+                yield "undefined", (kind, index)
 
 
 def amounts(problem, state):
