@@ -56,6 +56,8 @@ def program(query: Query, row: np.ndarray) -> str:
     model.need_form("program")
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
+    if query.causal.has_weight_rules or query.causal.cost == "percentile":
+        raise C3GError("`program` takes no weight rules or percentile costs. `counterfactual` does.")
     query = with_shifts_tabulated(query, row)
     if query.breakpoints.has_arithmetic or query.causal.has_proportional_charges:
         raise C3GError(

@@ -32,6 +32,8 @@ MOST_COMBINATIONS = 16  # of the shifts on one feature, since each is a cut that
 
 def has_cells(query: Query) -> bool:
     """Whether every value that the models and rules compare with is known once the row is."""
+    if query.causal.has_weight_rules or query.causal.cost == "percentile":
+        return False
     few_shifts = all(combinations(shifts, MOST_COMBINATIONS) for shifts in query.causal.shifts.values())
     return few_shifts and not (query.breakpoints.has_arithmetic or query.causal.has_proportional_charges)
 

@@ -19,6 +19,8 @@ class MilpBackend:
 
     @staticmethod
     def supports(query: Query) -> bool:
+        if query.causal.has_weight_rules or query.causal.cost == "percentile":
+            return False
         if query.causal.is_nonlinear or query.causal.has_proportional_charges:
             return False
         return all(model.is_exact_for(target) for model, target in query.requirements)

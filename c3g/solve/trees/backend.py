@@ -26,6 +26,8 @@ class TreeBackend:
     @staticmethod
     def supports(query: Query) -> bool:
         """Rule models may stand beside the ensembles, as constraints."""
+        if query.causal.has_weight_rules or query.causal.cost == "percentile":
+            return False
         if query.causal.is_nonlinear or query.causal.has_proportional_charges:
             return False
         scored = [model.form for model, _ in query.requirements if isinstance(model.form, Scores)]
