@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from math import isinf
 
 from c3g.results.answer import Answer
 from c3g.results.safety import Standard
 from c3g.results.steps import Step
-from c3g.results.wording import percent, spoken
+from c3g.results.wording import percent
 
 
 def as_goals(step: Step, room: Mapping[str, float]) -> Step:
@@ -18,10 +19,11 @@ def as_goals(step: Step, room: Mapping[str, float]) -> Step:
     for action, phrase in zip(step.actions, step.doing, strict=True):
         goal, limit = action.after, room.get(action.feature, action.after)
         if limit != goal:
-            reach = f"at {'least' if limit > goal else 'most'} {spoken(goal)}"
+            write = partial(step.wording.value, action.feature)
+            reach = f"at {'least' if limit > goal else 'most'} {write(goal)}"
             if not isinf(limit):
-                reach += f" (but not {'above' if limit > goal else 'below'} {spoken(limit)})"
-            phrase = phrase.removesuffix(spoken(goal)) + reach
+                reach += f" (but not {'above' if limit > goal else 'below'} {write(limit)})"
+            phrase = phrase.removesuffix(write(goal)) + reach
         phrases.append(phrase)
     return replace(step, doing=tuple(phrases))
 
