@@ -17,6 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import c3g
 
@@ -32,6 +34,12 @@ def composition(taxa):
     """Abundances are shares of a whole: what one taxon loses, others must gain."""
     names = ", ".join(f"`{taxon}`" for taxon in taxa)
     return c3g.Rules.parse(f"constant_sum(({names})).")
+
+
+def centred_log_ratios(samples):
+    """Each abundance against the geometric mean of its sample. One part per million stands in for none."""
+    logs = np.log(samples + 1)
+    return logs.sub(logs.mean(axis=1), axis=0)
 
 
 def pruned(forest, patient, candidates):
@@ -99,15 +107,18 @@ def score(forest, patients, states, ranges, seconds):
     }
 
 
-def main(quick=False, out=None):
-    trees, size = (11, 3) if quick else (101, 20)  # an odd number of trees cannot tie
+def main(quick=False, out=None, log_ratios=False):
+    trees, size = (11, 1 if log_ratios else 3) if quick else (101, 20)  # an odd number of trees cannot tie
     X, y = abundances()
-    forest = RandomForestClassifier(trees, random_state=0, oob_score=not quick).fit(X, y)
+    classifier = RandomForestClassifier(trees, random_state=0, oob_score=not quick)
+    # Every log-ratio moves with every taxon, so c3g searches that pipeline as a black box.
+    forest = make_pipeline(FunctionTransformer(centred_log_ratios), classifier) if log_ratios else classifier
+    forest.fit(X, y)
     patients = X[(y == "CRC") & (forest.predict(X) == "CRC")].sample(size, random_state=0)
     ranges = c3g.plausible_range(X, y, "Control")
     print(f"{X.shape[1]} taxa, {len(X)} samples, {trees} trees, {size} patients")
     if not quick:
-        print(f"Out-of-bag accuracy: {forest.oob_score_:.1%}")
+        print(f"Out-of-bag accuracy: {classifier.oob_score_:.1%}")
 
     scores, cohorts = {}, {}
     for method, rules in {"c3g": None, "c3g, constant sum": composition(X)}.items():
@@ -144,6 +155,7 @@ def main(quick=False, out=None):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="use a small forest and three patients")
+    parser.add_argument("--quick", action="store_true", help="use a small forest and very few patients")
+    parser.add_argument("--log-ratios", action="store_true", help="give the forest centred log-ratios")
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="save the pictures and the report here")
     main(**vars(parser.parse_args()))

@@ -22,6 +22,7 @@ UNDESIRED_ROWS = {
     "mushroom": 3916,
     "voting": 168,
     "german_credit": 300,
+    "credit_card": 6636,
     "telco": 1869,
     "crc": 53,
 }

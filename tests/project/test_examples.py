@@ -118,6 +118,26 @@ def test_microbiome(tmp_path, capsys):
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".html", ".png", ".png"]
 
 
+@needs_data
+def test_microbiome_in_log_ratios(capsys):
+    table = example("microbiome")["main"](quick=True, log_ratios=True)
+    assert "black box" in capsys.readouterr().out
+    assert (table.loc[["c3g", "c3g, constant sum"], ["valid", "in range"]] == 1).all(axis=None)
+    assert table.loc["c3g, constant sum", "sum kept"] == 1
+
+
+@needs_data
+def test_credit_card():
+    model, refused, plans, table = example("credit_card")["main"](quick=True)
+    after = plans.states
+    assert (model.predict(after) == 0).all() and list(after) == list(refused)
+    assert np.allclose(after.utilisation, after.balance / after.limit)
+    for plan in plans:
+        waited = plan.changes.set_index("feature").after.get("wait", 0)
+        assert plan.state.clean_months == min(6, plan.original.clean_months + waited)
+    assert table.possible.iloc[0] < table.possible.iloc[1] == table.possible.iloc[2] == len(refused)
+
+
 def test_pruning_keeps_only_the_changes_that_dice_needs():
     model = c3g.RuleModel.parse('label("Control") :- a <= 1, c >= 5.', otherwise="CRC")
     candidates = pd.DataFrame({"a": [0, 1], "b": [7, 2], "c": [5, 9]})

@@ -21,15 +21,12 @@ def holds(stored, fresh):
     return fresh == (pytest.approx(stored) if isinstance(stored, float) else stored)
 
 
-@pytest.mark.parametrize("stored", json.loads((STORED / "answers-1.json").read_text(encoding="utf-8")))
-def test_stored_files_give_the_stored_answers(stored):
-    explainer = c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / "rules-1.lp")
-    fresh = explainer.counterfactual(stored["original"], "approved").to_dict()
-    assert holds(stored, fresh), fresh
+RULES = {"answers-1.json": "rules-1.lp", "answers-2.json": "equations-2.lp", "answers-3.json": "forms-3.lp"}
+CASES = [(rules, each) for name, rules in RULES.items() for each in json.loads((STORED / name).read_bytes())]
 
 
-@pytest.mark.parametrize("stored", json.loads((STORED / "answers-2.json").read_text(encoding="utf-8")))
-def test_stored_equations_give_the_stored_answers(stored):
-    explainer = c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / "equations-2.lp")
+@pytest.mark.parametrize(("rules", "stored"), CASES)
+def test_stored_files_give_the_stored_answers(rules, stored):
+    explainer = c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / rules)
     fresh = explainer.counterfactual(stored["original"], "approved").to_dict()
     assert holds(stored, fresh), fresh
