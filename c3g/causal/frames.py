@@ -89,7 +89,7 @@ class TableKind:
             return frame.to_numpy(copy=True)
         import narwhals.stable.v2 as nw
 
-        columns = {str(name): self._column(str(name), column) for name, column in frame.items()}
+        columns = {str(name): self._column(str(name), column).to_native() for name, column in frame.items()}
         return nw.from_dict(columns, backend=self.library).to_native()
 
     def _column(self, name: str, column: pd.Series) -> Any:
@@ -141,7 +141,8 @@ def _categorical(column: Any) -> pd.Categorical:
     if column.dtype == nw.Enum:
         return pd.Categorical(column.to_list(), column.dtype.categories, ordered=True)
     if column.implementation.is_pyarrow():  # whose dictionary keeps its order, and a model its codes
-        return column.to_native().to_pandas().array
+        array = column.to_native().combine_chunks()
+        return pd.Categorical(column.to_list(), array.dictionary.to_pylist(), array.type.ordered)
     return pd.Categorical(column.to_list())
 
 

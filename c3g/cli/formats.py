@@ -15,6 +15,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from c3g.cli.output import note
 from c3g.errors import C3GError
 
 
@@ -58,10 +59,16 @@ class FileRows:
 
     def _excel(self, file: Any) -> Iterable[tuple[int, list[str]]]:
         sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-        filled = [name for name, sheet in sheets.items() if sheet.size] or list(sheets)
-        name = filled[0] if len(filled) == 1 else self._options.sheet
-        if name not in filled:
-            raise ValueError(f"It has the sheets {', '.join(map(repr, filled))}. Choose one with --sheet.")
+        tables = [name for name, sheet in sheets.items() if sheet.shape[1] > 1] or list(sheets)
+        name = self._options.sheet
+        if name not in sheets:
+            if len(tables) > 1:
+                raise ValueError(
+                    f"It has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet."
+                )
+            name = tables[0]
+            if len(sheets) > 1:
+                note(f"{self.path}: Read the sheet {name!r}, since no other holds a table.")
         cells = sheets[name].fillna("#N/A").map(self._spelt)  # only a formula's error is missing to pandas
         return islice(enumerate(cells.to_numpy().tolist(), 1), self._options.skip, None)
 

@@ -79,7 +79,7 @@ class Sheet:
         (self._line, self._first), body = rows[start], rows[start + 1 :]
         place = f"{self.path}:{self._line}"
         if start:
-            note(f"{place}: The table starts here. Left out the {counted(start, 'line')} of text above.")
+            note(f"{place}: The table starts here. Left out {counted(start, 'line')} above.")
         names = [normalize("NFC", name).strip() for name in self._first[: _extent(self._first)]]
         if given and [name.casefold() for name in names] != [name.casefold() for name in given]:
             names, body, self._first = given, rows[start:], given

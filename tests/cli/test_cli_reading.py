@@ -242,12 +242,15 @@ def test_other_formats_give_the_same_result(suffix):
     assert f"{name} cannot be read" in refusal("explain", "model.lp", name)
 
 
-def test_a_workbook_of_several_sheets_needs_a_choice():
+def test_a_workbook_of_several_tables_needs_a_choice():
     with pd.ExcelWriter("book.xlsx") as book:
-        pd.DataFrame({"about": ["loans"]}).to_excel(book, sheet_name="Cover")
+        pd.DataFrame({"about": ["loans"]}).to_excel(book, sheet_name="Cover", index=False)
         pd.read_csv("people.csv").to_excel(book, sheet_name="Loans", index=False)
-    assert "'Cover', 'Loans'" in refusal("explain", "model.lp", "book.xlsx")
     clean = output("explain", "model.lp", "people.csv")
+    assert output("explain", "model.lp", "book.xlsx") == clean
+    with pd.ExcelWriter("book.xlsx", mode="a") as book:
+        pd.read_csv("people.csv").head(2).to_excel(book, sheet_name="June", index=False)
+    assert "'Loans', 'June'" in refusal("explain", "model.lp", "book.xlsx")
     assert output("explain", "model.lp", "book.xlsx", "--sheet", "Loans") == clean
 
 
