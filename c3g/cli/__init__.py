@@ -11,13 +11,14 @@ from c3g.cli.flags import FLAGS
 from c3g.cli.options import parse
 from c3g.errors import C3GError
 
-FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two are what a shell reports for those signals
+REFUTED, FAILED = 1, 2  # a record does not hold; the command could not run
+INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for those signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(sys.argv[1:] if argv is None else argv)
-        resolve_name(options.run)(options)
+        is_refuted = resolve_name(options.run)(options)
         sys.stdout.flush()
     except C3GError as error:
         return _fail(error.renaming(FLAGS))
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
-    return 0
+    return REFUTED if is_refuted else 0
 
 
 def _fail(message: str) -> int:

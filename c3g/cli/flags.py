@@ -10,6 +10,7 @@ FLAGS = {
     "k": "-k",
     "max_cost": "--max-cost",
     "n_jobs": "--jobs",
+    "record": "RECORDS.json",
     "ranges": "--range",
     "time_limit": "--time-limit",
     "weights": "--weight",
@@ -23,3 +24,10 @@ def in_answer(text: str) -> str:
         for keyword, flag in FLAGS.items():
             text = text.replace(f"({keyword}=)", f"({flag})")
     return text
+
+
+def in_verification(text: str) -> str:
+    """A verification cites a keyword where it would cite a file of rules."""
+    for keyword, flag in FLAGS.items():
+        text = text.replace(f"rules in {keyword}=", f"rules in {flag}")
+    return text.replace("`data`", "--data").replace("made with cost=", "made with --cost ")

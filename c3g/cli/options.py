@@ -76,6 +76,7 @@ def parser() -> ArgumentParser:
     _question(audit, ("text", "json"), rows_needed=False)
     _columns(audit, "--features", "the columns to change, immutable or not", required=True)
     _limits(audit)
+    _verify(command("verify", "verify", "check stored answers against a model and its rules"))
     return top
 
 
@@ -118,6 +119,15 @@ def _notice(command: ArgumentParser) -> None:
     _dialect(command)
 
 
+def _verify(command: ArgumentParser) -> None:
+    _model(command)
+    command.add_argument("records", type=Path, metavar="RECORDS.json", help="answers, as JSON")
+    command.set_defaults(rows=None)
+    _formats(command, ("text", "json"))
+    _knowledge(command, "none")
+    _dialect(command)
+
+
 def _question(
     command: ArgumentParser,
     formats: tuple[str, ...],
@@ -154,11 +164,11 @@ def _formats(command: ArgumentParser, formats: tuple[str, ...]) -> None:
     _output(command)
 
 
-def _knowledge(command: ArgumentParser) -> None:
+def _knowledge(command: ArgumentParser, usual_data: str = "ROWS") -> None:
     group = command.add_argument_group("what can change, and at what cost")
     add = group.add_argument
     add("--rules", type=Path, action="append", default=[], metavar="RULES.lp", help="causal and cost rules")
-    add("--data", type=Path, metavar="DATA.csv", help="gives each column's values and scale (default: ROWS)")
+    add("--data", type=Path, metavar="DATA.csv", help=f"gives values and scales (default: {usual_data})")
     add("--cost", choices=("l1", "l0", "l2", "mad", "percentile"), default="l1", help="default: l1")
     _columns(group, "--immutable", "columns that never change")
     _by_column(group, "--range", ("LO", "HI"), "where it may go")

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from functools import partial
 from html import escape
 from typing import Any, TextIO
@@ -16,35 +14,18 @@ from tqdm import tqdm
 
 from c3g.cli.flags import in_answer
 from c3g.cli.inputs import Inputs, read_explainer, read_inputs, read_target
-from c3g.cli.output import opened
+from c3g.cli.output import framed, output_of, to_json
 from c3g.cli.spreadsheet import Columns, with_answers, with_reasons, write_csv
 from c3g.errors import C3GError
 from c3g.models.files.reading import read_model
 from c3g.progress import QUIET_SECONDS
-from c3g.results.plain import plain
 from c3g.views.explanations import Explanations
 
-SUFFIXES = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 MOST_REPORTED = 100_000  # rows in one HTML page
-PAGE = """\
-<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Principal reasons</title>
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: auto; padding: 1rem; }
-h2 { font-size: 1rem; margin: 1.2rem 0 0; }
-p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
-</style>
-<h1>Principal reasons</h1>
-"""
-# What stands before, between and after the rows' entries.
-FRAMES = {"text": ("", "", ""), "json": ("[\n", ",\n", "\n]\n"), "html": (PAGE, "", "</html>\n")}
 
 
 def plan(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options, *(options.retrained or ())) as out:
         keywords, inputs = plan_options(options), read_inputs(options, whole_data=True)
         _batch(inputs, options, out, lambda frame: inputs.explainer.plans(frame, inputs.target, **keywords))
 
@@ -55,37 +36,37 @@ def plan_options(options: Namespace) -> dict[str, Any]:
 
 
 def common_sense(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         inputs = read_inputs(options, whole_data=True)
         out.write(str(inputs.explainer.common_sense(inputs.target)))
 
 
 def explain(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         keywords, inputs = _search(options, "max_cost", "n_jobs"), read_inputs(options)
         _batch(inputs, options, out, lambda f: inputs.explainer.counterfactuals(f, inputs.target, **keywords))
 
 
 def semifactual(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         keywords, inputs = _search(options, "n_jobs", "maximize", "minimize"), read_inputs(options)
         _batch(inputs, options, out, lambda f: inputs.explainer.semifactuals(f, inputs.target, **keywords))
 
 
 def alternatives(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         keywords, inputs = _search(options, "max_cost", "k", "semifactual"), read_inputs(options)
         _each(inputs, options, out, lambda row: inputs.explainer.alternatives(row, inputs.target, **keywords))
 
 
 def why(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         inputs = read_inputs(options)
         _each(inputs, options, out, lambda row: inputs.explainer.why(row, inputs.target))
 
 
 def reasons(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         inputs = read_inputs(options, whole_data=True)
         ask: Any = partial(inputs.explainer.principal_reasons, target=inputs.target, k=options.k)
         if options.format == "csv":
@@ -95,7 +76,7 @@ def reasons(options: Namespace) -> None:
 
 
 def audit(options: Namespace) -> None:
-    with _output(options) as out:
+    with output_of(options) as out:
         if options.rows:
             inputs = read_inputs(options)
             explainer, frame = inputs.explainer, pd.concat(frame for _, frame in inputs.batches())
@@ -105,16 +86,7 @@ def audit(options: Namespace) -> None:
             explainer, frame = read_explainer(options)[0], None
         limits = {"time_limit": options.time_limit, "work_limit": options.work_limit}
         found = explainer.audit(options.features, frame, read_target(options, explainer), **limits)
-        print(_json(found) if options.format == "json" else in_answer(str(found)), file=out)
-
-
-def _output(options: Namespace) -> AbstractContextManager[TextIO]:
-    if options.format is None:
-        options.format = SUFFIXES.get(options.output.suffix.lower(), "text") if options.output else "text"
-    if options.format not in options.formats:
-        raise C3GError(f"This command writes {' or '.join(options.formats)}, not {options.output.suffix}.")
-    refits = getattr(options, "retrained", None) or ()
-    return opened(options.output, [options.model, options.rows, options.data, *options.rules, *refits])
+        print(to_json(found) if options.format == "json" else in_answer(str(found)), file=out)
 
 
 def _search(options: Namespace, *more: str) -> dict[str, Any]:
@@ -153,22 +125,17 @@ def _each(inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[dict[s
 def _write(
     inputs: Inputs, options: Namespace, out: TextIO, ask: Callable[[pd.DataFrame], Iterable[Any]]
 ) -> None:
-    """JSON is one list, with an answer on each line."""
-    opening, between, closing = FRAMES[options.format]
-    lead = opening
-    with _progress(inputs, out) as bar:
+    with _progress(inputs, out) as bar, framed(out, options.format) as write:
         for cells, frame in inputs.batches():
             names = cells[options.id] if options.id else cells.index
             for number, name, answer in zip(cells.index, names, ask(frame), strict=True):
-                out.write(lead + _entry(options.format, number, f"{options.id or 'Row'} {name}", answer))
-                lead = between
+                write(_entry(options.format, number, f"{options.id or 'Row'} {name}", answer))
                 bar.update()
-    out.write(closing if inputs.size else opening.rstrip() + closing.lstrip())
 
 
 def _entry(kind: str, number: int, title: str, answer: Any) -> str:
     if kind == "json":
-        return _json(
+        return to_json(
             {"row": number, **({"answers": answer} if isinstance(answer, list) else answer.to_dict())}
         )
     text = in_answer("\n".join(map(str, answer if isinstance(answer, list) else [answer])))
@@ -180,7 +147,3 @@ def _entry(kind: str, number: int, title: str, answer: Any) -> str:
 def _progress(inputs: Inputs, out: TextIO) -> tqdm:
     hidden = out.isatty() or None  # None leaves it to whether the bar would go to a terminal
     return tqdm(total=inputs.size, unit="row", delay=QUIET_SECONDS, disable=hidden, leave=False)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(plain(value), ensure_ascii=False, allow_nan=False)

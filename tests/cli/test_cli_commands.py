@@ -121,9 +121,9 @@ def test_explain_passes_on_every_option(people):
         cost="l2",
         immutable="job",
         ranges={"rate": (-1, 1)},
-        weights={"debt": 3},
     )
-    expected = explainer.counterfactuals(people, "approved", actionable=["debt", "rate"], max_changes=1)
+    limits = {"actionable": ["debt", "rate"], "max_changes": 1, "weights": {"debt": 3}}
+    expected = explainer.counterfactuals(people, "approved", **limits)
     options = "--cost l2 --immutable job --range rate -1 1 --weight debt 3 --target approved"
     found = answers("explain", *FILES, *f"{options} --actionable debt rate --max-changes 1".split())
     assert found == [each.to_dict() for each in expected]
