@@ -19,6 +19,7 @@ from c3g.models.curves import Curve
 from c3g.models.rounding_error import RoundingError
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
+NO_LABEL = "(no label)"  # what a rule list without a default gives. An answer aims for it only on request
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class Scores:
     rounding: RoundingError | None = None
     # Gives the second class's probability, or the prediction. `link` then only tells the scale of the score.
     curve: Curve | None = None
+    # Some of the sloped numbers are clipped to a least and a greatest value before they are multiplied.
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def is_ensemble(self) -> bool:
@@ -107,6 +110,11 @@ class Scores:
             noise=gain * self.noise,
             rounding=self.rounding and self.rounding._replace(scale=gain * self.rounding.scale),
         )
+
+    def clipped(self, feature: str, values: np.ndarray) -> np.ndarray:
+        """What the feature's slope multiplies."""
+        values = values.clip(*self.limits[feature]) if feature in self.limits else values
+        return np.where(np.isnan(values), 0.0, values)
 
     @cached_property
     def size(self) -> float:
@@ -139,5 +147,6 @@ class Model:
     types: ColumnTypes = field(default_factory=ColumnTypes)  # the form holds for frames of these types
     widens_to: Mapping[str, np.dtype] = field(default_factory=dict)  # by column; see `Feature.widens_to`
     special_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # that it knows, by column
+    partly_known: frozenset[str] = frozenset()  # columns in which the form holds only for the `categories`
     name: str = "model"  # for people to read
     structure: str = ""  # likewise, where a count of the form's trees would mislead

@@ -12,6 +12,7 @@ import pandas as pd
 from c3g.causal.columns import as_numbers
 from c3g.causal.dtypes import FLOAT64, OBJECT, ColumnTypes, frame_of, in_dtype
 from c3g.errors import C3GError, did_you_mean
+from c3g.models.libraries import inherits
 
 Output = TypeVar("Output")
 REFUSALS = ValueError, TypeError  # how libraries refuse a value or a dtype
@@ -54,12 +55,12 @@ class Layout:
     def call(self, method: Callable[[Any], Output], frame: pd.DataFrame, refusals: Any = REFUSALS) -> Output:
         """`method` of the frame. Only if it refuses the frame's dtypes does it get plainer ones."""
         try:
-            return method(self._arranged(frame))
+            return _with_usual_refusals(method, self._arranged(frame))
         except refusals:
             plainer = self._in_plain_dtypes(self.select(frame))
             if plainer is None:
                 raise
-        return method(self._arranged(plainer))
+        return _with_usual_refusals(method, self._arranged(plainer))
 
     def select(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy, since some models write to what they are given."""
@@ -112,6 +113,15 @@ class Layout:
         cells = column.to_numpy(dtype=object).copy()
         cells[pd.isna(cells)] = None if self.usual.blank(name) is None else np.nan
         return in_dtype(cells, usual) if usual == np.dtype(bool) else cells
+
+
+def _with_usual_refusals(method: Callable[[Any], Output], rows: Any) -> Output:
+    try:
+        return method(rows)
+    except Exception as error:
+        if inherits(error, "_catboost", "CatBoostError"):  # its one class of error is none of `REFUSALS`
+            raise ValueError(str(error)) from error
+        raise
 
 
 def _as_array(frame: pd.DataFrame) -> np.ndarray:

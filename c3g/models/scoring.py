@@ -91,8 +91,7 @@ def scores(form: Scores, truth: Truth) -> np.ndarray:
     """(rows, outputs)"""
     total = np.tile(form.intercept.astype(float), (truth.size, 1))
     for feature, slope in form.slopes.items():
-        values = _numbers(truth.column(feature))
-        total += np.outer(np.where(np.isnan(values), 0.0, values), slope)
+        total += np.outer(form.clipped(feature, _numbers(truth.column(feature))), slope)
     if form.trees:
         if form not in _forests:
             _forests[form] = _Forest(form)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError, did_you_mean
-from c3g.models.forms import Model
+from c3g.models.forms import NO_LABEL, Model
 
 _NO_PROBABILITIES = "This model gives no probabilities. Ask for a label, or use Between if it returns one."
 
@@ -89,6 +89,14 @@ class Between:
 Target: TypeAlias = Labels | Probability | Between
 
 OWN_LABEL = Labels(())  # stands for the default target, until each row's label is known
+
+
+def other_than(label: Any, classes: tuple[Any, ...] | None) -> Labels:
+    """The default target: any other label. To be left without one is no outcome to aim for."""
+    if classes is None or NO_LABEL not in classes:
+        return Labels((label,), others=True)
+    wanted = tuple(each for each in classes if each not in (label, NO_LABEL))
+    return Labels(wanted) if wanted else Labels(classes, others=True)
 
 
 def _within(outcomes: Any, low: float, high: float) -> np.ndarray:

@@ -43,7 +43,7 @@ def by_category(form: Scores, categories: Mapping[str, tuple[Value, ...]]) -> Sc
     moved = placed([restated(split) if split in cut else split for split in form.splits])
     trees = [replace(tree, split=moved[tree.split]) for tree in form.trees]
     for name in sloped:
-        added = np.outer(np.nan_to_num(numbers[name]), form.slopes[name])
+        added = np.outer(form.clipped(name, numbers[name]), form.slopes[name])
         tree = chain(0, list(added), np.zeros(len(form.intercept)))
         moved = placed([Compare(name, "=", value) for value in categories[name]])
         trees.append(replace(tree, split=moved[tree.split]))

@@ -41,7 +41,7 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class ParsedEstimator:
-    """Either trees or coefficients."""
+    """Trees, coefficients or both."""
 
     columns: list[DerivedColumn]  # what the trees or the coefficients read
     intercept: np.ndarray
@@ -55,6 +55,8 @@ class ParsedEstimator:
     curve: Curve | None = None  # likewise; for a regressor of trees
     decision_scale: float | None = None  # its `decision_function` is the score times this, if that is known
     structure: str = ""  # as in `Model`
+    partly_known: frozenset[str] = frozenset()  # as in `Model`
+    float32_trees: Sequence[Nodes] = ()  # in place of `trees` for a float32 matrix, if that moves thresholds
 
 
 def in_output(values: np.ndarray, output: int, outputs: int) -> np.ndarray:

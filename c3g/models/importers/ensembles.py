@@ -92,7 +92,7 @@ def _scikit_trees(ensemble: Any, member: Any) -> Any:
 
 
 def _mean(ensemble: Any, parts: Sequence[ParsedEstimator], weights: Any) -> ParsedEstimator:
-    if not all(part.link == "identity" and part.curve is None and part.trees for part in parts):
+    if not all(part.link == "identity" and part.curve is None and _is_trees(part) for part in parts):
         raise Opaque(
             f"its {type(ensemble).__name__} averages a model whose output is no plain sum of leaves, "
             "such as a boosted classifier or a linear model"
@@ -109,6 +109,10 @@ def _mean(ensemble: Any, parts: Sequence[ParsedEstimator], weights: Any) -> Pars
     return replace(total, noise=noise, vote=float(shares[0]) if counts_votes else 0.0)
 
 
+def _is_trees(part: ParsedEstimator) -> bool:
+    return bool(part.trees) and part.coefficients is None
+
+
 def _joined(parts: Sequence[ParsedEstimator], intercept: np.ndarray) -> ParsedEstimator:
     """The sum of the parts' trees. Columns that they share are converted once."""
     places: dict[DerivedColumn, int] = {}
@@ -123,4 +127,5 @@ def _joined(parts: Sequence[ParsedEstimator], intercept: np.ndarray) -> ParsedEs
     check_size(sum(len(tree.left) for tree in trees))
     noise = summing_noise(intercept, trees, 8 * EPSILON) + 4 * EPSILON
     takes_missing = all(part.takes_missing for part in parts)
-    return ParsedEstimator(list(places), intercept, "identity", trees, None, noise, takes_missing, dtypes)
+    total = ParsedEstimator(list(places), intercept, "identity", trees, None, noise, takes_missing, dtypes)
+    return replace(total, partly_known=frozenset(name for part in parts for name in part.partly_known))

@@ -12,7 +12,7 @@ from c3g.errors import C3GError
 from c3g.language.formulas import Value
 from c3g.models.importers.reference import Reference
 from c3g.models.layout import Layout, check_width, examples_in
-from c3g.models.libraries import library_of
+from c3g.models.libraries import inherits, library_of
 from c3g.models.pipelines.shapes import input_names
 from c3g.models.pipelines.structure import needed_columns, unwrap
 from c3g.models.pipelines.tracing import Matrix, trace
@@ -67,9 +67,12 @@ def fitted_names(first: Any, data: pd.DataFrame | None) -> list[str] | None:
     if library_of(first) in ("optbinning", "category_encoders", "feature_engine"):
         return _names_or_numbers([*map(str, input_names(first) or ())], data)
     if names is None:
-        names = getattr(first, "feature_names_", None)  # CatBoost's, which numbers the columns of an array
-        if names is None or list(names) == [str(position) for position in range(len(names))]:
+        # CatBoost and imodels have these, and number the columns of an array.
+        names = getattr(first, "feature_names_", None)
+        if names is None or all(str(name).removeprefix("X") == str(i) for i, name in enumerate(names)):
             return None
+    if inherits(first, "imodels", "FIGS") and hasattr(first, "_encoder"):  # it has named its one-hot columns
+        names = [*names[: -len(first._encoder.get_feature_names_out())], *first._encoder.feature_names_in_]
     if data is not None and library_of(getattr(first, "booster", None)) == "lightgbm":
         spelt = {name.replace(" ", "_"): name for name in data.columns}  # as LightGBM renames them
         names = [spelt.get(name, name) for name in names]

@@ -54,6 +54,10 @@ def multiplies_in_float32(estimator: Any, matrix: Any) -> bool:
     return np.can_cast(check_array(matrix, accept_sparse=True, ensure_all_finite=False).dtype, FLOAT32)
 
 
+def is_float32(matrix: Any) -> bool:
+    return check_array(matrix, accept_sparse=True, ensure_all_finite=False).dtype == FLOAT32
+
+
 def _nodes(tree: Any, value: np.ndarray) -> Nodes:
     return Nodes(
         tree.feature, tree.threshold, tree.missing_go_to_left, tree.children_left, tree.children_right, value

@@ -13,7 +13,7 @@ from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.importers.ensembles import parse_ensemble
 from c3g.models.importers.optbinning import scorecard_steps
 from c3g.models.importers.readers import adapter_of, parse_estimator
-from c3g.models.libraries import inherits, library_of
+from c3g.models.libraries import inherits, known_library_of, library_of
 from c3g.models.pipelines.precision import StepDtypes, run_steps
 from c3g.models.pipelines.structure import members, unwrap
 from c3g.models.pipelines.tracing import Matrix, trace
@@ -47,13 +47,15 @@ class Stages:
             raise Opaque(matrix.opaque_because)
         if self.adapter is not None:
             return self.adapter.parse(matrix, data)
-        parsed = parse_ensemble(self.estimator, matrix, partial(_parse_member, dtypes=dtypes, data=data))
+        parsed = None
+        if known_library_of(self.estimator) != "imodels":  # whose kinds of AdaBoost have their own parser
+            parsed = parse_ensemble(self.estimator, matrix, partial(_parse_member, dtypes=dtypes, data=data))
         parsed = parsed or parse_estimator(self.estimator, matrix.columns)
         return replace(parsed, takes_missing=False) if matrix.sparse else parsed
 
     def precision(self, rows: Any) -> tuple[StepDtypes, bool]:
         """On rows of these dtypes: the steps that use a short float, and whether the estimator does."""
-        from c3g.models.importers.sklearn import multiplies_in_float32
+        from c3g.models.importers.sklearn import is_float32, multiplies_in_float32
 
         dtypes, matrix = run_steps(self.transformers, rows)
         for member in members(self.estimator):
@@ -63,6 +65,8 @@ class Stages:
             dtypes |= own_dtypes
         if self.adapter is not None:
             return dtypes, self.adapter.casts_to_float32(matrix)
+        if any(inherits(self.estimator, "imodels", kind) for kind in ("RuleSet", "SlipperClassifier")):
+            return dtypes, is_float32(matrix)
         return dtypes, multiplies_in_float32(self.estimator, matrix)
 
 

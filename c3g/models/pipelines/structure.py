@@ -24,6 +24,9 @@ def _wrapped(model: Any) -> list[Any] | None:
         return [model.best_estimator_]
     if inherits(model, "sklearn", "FrozenEstimator"):
         return [model.estimator]
+    is_shrunk_later = inherits(model, "imodels", "HSTree") and not hasattr(model, "n_features_in_")
+    if is_shrunk_later or inherits(model, "imodels", "HSC45TreeClassifier"):
+        return [model.estimator_]
     return None
 
 
