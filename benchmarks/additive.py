@@ -45,7 +45,7 @@ def peer_ms(solve, row):
 
 
 def compared(explainer, solve, refused, count):
-    """`solve` gives the cost of the peer's answer, or infinity if it has no valid one. All rows make the batch."""
+    """`solve` gives the cost of the peer's answer, or infinity if it has no valid one."""
     rows, ours, theirs = refused.head(count), [], []
     for place in range(len(rows)):
         with watching_predict():
