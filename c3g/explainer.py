@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import wraps
+from dataclasses import replace
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
@@ -29,7 +30,7 @@ from c3g.queries.leeway import leeway
 from c3g.queries.notices import notices, wanted_outcome
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
-from c3g.queries.principal_reasons.ranking import shortfalls
+from c3g.queries.principal_reasons.ranking import reasons_of_state, shortfalls
 from c3g.queries.program.text import program
 from c3g.queries.provenance import Recorder
 from c3g.queries.semifactuals import semifactuals
@@ -423,6 +424,7 @@ class Explainer:
     ) -> Findings:
         batch = self._batch(rows, target, limits)
         asked, found = batch.query, plans(batch, goal, retrained, drafts, n_jobs)
+        found = replace(found, principal_reasons=partial(reasons_of_state, batch.model))
         settings = {"stability": goal, "retrained": len(retrained or ()), "common_sense": bool(drafts)}
         return self._recorder.findings(found, "plan", asked, limits, **settings)
 

@@ -10,11 +10,11 @@ import pandas as pd
 from c3g.errors import check_count
 from c3g.render import canvas
 from c3g.render.canvas import ACTION, EFFECT, FAINT, INK, LITERAL, TRACK, short
-from c3g.render.summary import group_name
+from c3g.render.summary import group_names
 from c3g.results import cohort
 from c3g.results.findings import Findings
 from c3g.results.reference import Comparison
-from c3g.results.wording import percent, rounded, spoken
+from c3g.results.wording import Wording, percent, rounded, significant
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +34,7 @@ OUTCOMES = {
 
 def plot_importance(findings: Findings, importance: pd.DataFrame, top: int, ax: Axes | None) -> Figure:
     check_count(top, "top", least=1)
-    lines: list[Any] = []
+    lines, wording = list[Any](), Wording.of(findings.causal)
     for kind, heading, colour in (("direct", "Actions", ACTION), ("induced", "Effects", EFFECT)):
         its = importance[importance["kind"] == kind]
         if len(its):
@@ -51,50 +51,53 @@ def plot_importance(findings: Findings, importance: pd.DataFrame, top: int, ax: 
         ax.annotate(
             percent(line.share), (line.share, at), (4, 0), textcoords="offset points", va="center", size=9
         )
-        canvas.remark(ax, at, _usual_move(line, findings.causal[line.feature].categories is None))
-    canvas.name_lines(ax, ["" if line is None else line.feature for _, line, _ in lines])
+        canvas.remark(ax, at, _usual_move(line, wording))
+    canvas.name_lines(ax, ["" if line is None else wording.name(line.feature) for _, line, _ in lines])
     ax.set(xlim=(0, importance["share"].max() * 1.22), xticks=[])
     count = np.count_nonzero(cohort.answered(findings))
     ax.set_xlabel(f"Share of the answers ({count:,})", color=FAINT, fontsize=9, loc="left")
     return canvas.figure_of(ax)
 
 
-def _usual_move(line: Any, is_number: bool) -> str:
-    if not (is_number and line.up + line.down):
-        return f"most often to {short(spoken(line.commonest_end), 24)}"
+def _usual_move(line: Any, wording: Wording) -> str:
+    if line.feature in wording.categorical or not line.up + line.down:
+        return f"most often to {short(wording.roughly(line.feature, line.commonest_end), 24)}"
     way = "up" if not line.down else "down" if not line.up else f"{line.up:,} up, {line.down:,} down,"
-    return f"{way} by {rounded(line.mean_size)} on average"
+    return f"{way} by {wording.amount(line.feature, significant(line.mean_size))} on average"
 
 
 def plot_by(findings: Findings, keys: list[pd.Series], figure: Figure | None) -> Figure:
-    table = cohort.by(findings, keys)
+    table, wording = cohort.by(findings, keys), Wording.of(findings.causal)
     codes = keys[0].groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
     asked = (table["rows"] - table["already"]).to_numpy()
     shown = np.sort(np.argsort(-asked, kind="stable")[:MOST_GROUPS])
-    heading = "By " + " and ".join(short(key.name, 24) for key in keys)
+    heading = "By " + " and ".join(short(wording.name(str(key.name)), 24) for key in keys)
     if len(table) > len(shown):
         heading += f" (the largest {len(shown)} of {len(table):,} groups)"
     figure = canvas.figure(figure, heading, 1.35 + 1.2 * LINE * len(shown))
     if not asked.any():
         return canvas.nothing(figure.subplots(), "No row needs an answer.")
     left, right = figure.subplots(1, 2)
-    _draw_shares(left, table.iloc[shown], asked[shown])
+    _draw_shares(left, table.iloc[shown], asked[shown], wording)
     figure.legend(loc="outside lower left", ncols=4, frameon=False, fontsize=9, handlelength=1)
     found = cohort.answered(findings)
     _draw_costs(right, [findings.cost[found & (codes == code)] for code in shown])
     return canvas.figure_of(left)
 
 
-def _draw_shares(ax: Axes, table: pd.DataFrame, asked: np.ndarray) -> None:
+def _draw_shares(ax: Axes, table: pd.DataFrame, asked: np.ndarray, wording: Wording) -> None:
     start = np.zeros(len(table))
     for status, (label, colour) in OUTCOMES.items():
         if table[status].any():
             shares = table[status].to_numpy() / np.maximum(asked, 1)
             ax.barh(range(len(table)), shares, 0.62, left=start, color=colour, label=label)
             start = start + shares
-    for line, (share, count) in enumerate(zip(table["share"], asked, strict=True)):
-        canvas.remark(ax, line, f"{percent(share)} of {count:,}" if count else "none needed")
-    canvas.name_lines(ax, map(group_name, table.index))
+    for line, (share, count, is_small) in enumerate(
+        zip(table["share"], asked, table["too_small"], strict=True)
+    ):
+        doubt = "\n(too few to judge)" * is_small
+        canvas.remark(ax, line, f"{percent(share)} of {count:,}{doubt}" if count else "none needed")
+    canvas.name_lines(ax, group_names(table.index, wording))
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"], **LITERAL)
     ax.set_title("Share that has an answer", loc="left", fontsize=9.5, color=INK)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
@@ -65,7 +65,10 @@ def _move(move: Move, room: Mapping[str, float], wording: Wording) -> dict[str, 
     # An action may start from where an effect carries the value, which would only confuse.
     before = None if is_action and change.settled != change.before else change.before
     ends = {"before": before, "after": goal, "at_least": low, "at_most": high}
-    return {**_described(change.feature, wording, **ends), "way": way}
+    return {
+        **_described(change.feature, wording, ("after", "at_least", "at_most") if is_action else (), **ends),
+        "way": way,
+    }
 
 
 def _rounded_inward(limit: float, goal: float) -> float:
@@ -77,13 +80,13 @@ def _rounded_inward(limit: float, goal: float) -> float:
     return rounded if (rounded - goal) * (limit - goal) > 0 else limit
 
 
-def _described(feature: str, wording: Wording, **values: Any) -> dict[str, Any]:
+def _described(feature: str, wording: Wording, exact: Container[str] = (), **values: Any) -> dict[str, Any]:
     """Each value comes `raw` and as `text`, or is None where there is none."""
     described: dict[str, Any] = {"feature": feature, "name": _on_one_line(wording.spaced_name(feature))}
     for key, value in values.items():
-        text = (
-            wording.briefly(feature, value) if key in ("value", "before") else wording.value(feature, value)
-        )
+        text = wording.value(feature, value) if key in exact else wording.roughly(feature, value)
+        if isinstance(plain(value), bool) and text == str(value):
+            text = "yes" if value else "no"
         described[key] = None if plain(value) is None else {"raw": value, "text": _on_one_line(text)}
     return described
 

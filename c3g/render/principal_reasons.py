@@ -30,7 +30,7 @@ def _told(wording: Wording, reason: PrincipalReason) -> str:
 
 
 def _stated(wording: Wording, fact: Fact) -> str:
-    text = fact.condition or f"{wording.name(fact.feature)} is {wording.briefly(fact.feature, fact.value)}"
+    text = fact.condition or f"{wording.name(fact.feature)} is {wording.roughly(fact.feature, fact.value)}"
     if fact.typical is None or fact.typical == fact.value:
         return text
     return f"{text} (typical of those accepted: {wording.value(fact.feature, fact.typical)})"

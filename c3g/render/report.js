@@ -17,7 +17,7 @@ function element(tag, className, ...children) {
 
 function details(row) {
   const words = (text) => (text ? element("pre", "", text) : element("div", "note", "Left out, as time ran out."));
-  const values = data.columns.map((c) => element("div", "", element("span", "", c.name), cell(c, row)));
+  const values = data.columns.map((c) => element("div", "", element("span", "", c.title), cell(c, row)));
   const section = (heading, body) => [element("h3", "", heading), body];
   const inner = element(
     "td", "",
@@ -71,8 +71,9 @@ for (const column of searched) {
 
 // "column=value" must match whole, and any other term may be part of any cell.
 function matcher(term) {
-  const prefix = (column) => `${folded(column.name)}=`;
-  const exact = named.filter((column) => term.startsWith(prefix(column)));
+  const prefixes = (column) => [column.name, column.title ?? column.name].map((name) => `${folded(name)}=`);
+  const prefix = (column) => prefixes(column).find((each) => term.startsWith(each));
+  const exact = named.filter(prefix);
   const hits = exact.length
     ? exact.map((column) => [column.codes, column.folded.map((text) => prefix(column) + text === term)])
     : searched.map((column) => [column.codes, column.folded.map((text) => text.includes(term))]);

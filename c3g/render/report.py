@@ -19,20 +19,31 @@ import pandas as pd
 from c3g.errors import C3GError
 from c3g.files import replacing
 from c3g.render import canvas, cohort_plots, report_rows, tables
-from c3g.render.summary import summary_lines
+from c3g.render.summary import how_it_was_made, summary_lines
 from c3g.results import cohort
 from c3g.results.findings import Findings
+from c3g.results.groups import FEWEST_ROWS
 from c3g.results.reference import compare, concordance
-from c3g.results.wording import percent, rounded
+from c3g.results.wording import Wording, percent, rounded
 
 KEYWORDS = ("immutable=", "ranges=", "weights=")
 MOST_GROUPS = 500
+ON_GROUPS = (
+    "In brackets are 95% confidence intervals. A ratio sets the figure on its left against that of the "
+    f"reference group. Fewer than {FEWEST_ROWS} rows that need an answer are too few to judge by."
+)
 DPI = 150
 CSS_DPI = 100
 
 
 def page(
-    findings: Findings, title: str | None, by: Any, reference: Any, columns: Any, time_limit: float
+    findings: Findings,
+    title: str | None,
+    by: Any,
+    reference_group: Any,
+    reference: Any,
+    columns: Any,
+    time_limit: float,
 ) -> str:
     rows = findings.frame
     if not (isinstance(time_limit, Real) and float(time_limit) >= 0):
@@ -40,15 +51,18 @@ def page(
     if reference is not None and not (isinstance(reference, tuple | list) and len(reference) == 3):
         raise C3GError("`reference` must be the three values (X, y, label).")
     shown = cohort.named_columns(rows, rows.columns if columns is None else columns, "columns")
+    if by is None and reference_group is not None:
+        raise C3GError("`reference_group` is one of the groups of `by`, so give that too.")
     keys = [] if by is None else cohort.read_groups(rows, by, "by")
     shown += [key for key in keys if key.name not in rows.columns]
-    overview = "\n".join(_overview(findings, keys, reference))
+    overview = "\n".join(_overview(findings, keys, reference_group, reference))
     texts = report_rows.worked_out(findings, time_limit)
     data = json.dumps(report_rows.listing(findings, shown, texts), separators=(",", ":"))
     heading, *summary = summary_lines(findings)
     script = resource("report.js")
     return Template(resource("report.html")).substitute(
         title=escape(heading if title is None else str(title)),
+        made="".join(f"<dt>{term}</dt><dd>{escape(text)}</dd>" for term, text in how_it_was_made(findings)),
         tiles="".join(f"<div><b>{escape(figure)}</b>{name}</div>" for figure, name in _tiles(findings)),
         summary=escape("\n".join(summary)),
         cohort=overview,
@@ -83,8 +97,10 @@ def _tiles(findings: Findings) -> Iterator[tuple[str, str]]:
         yield rounded(round(figures["mean_actions"], 2)), "actions on average"
 
 
-def _overview(findings: Findings, keys: list[pd.Series], reference: Any) -> Iterator[str]:
-    pictures = canvas.available()
+def _overview(
+    findings: Findings, keys: list[pd.Series], reference_group: Any, reference: Any
+) -> Iterator[str]:
+    pictures, wording = canvas.available(), Wording.of(findings.causal)
     if not pictures:
         yield _note("The pictures are left out, as they need matplotlib: pip install 'c3g[plot]'.")
     moves = cohort.moves_of(findings)
@@ -94,9 +110,9 @@ def _overview(findings: Findings, keys: list[pd.Series], reference: Any) -> Iter
     elif pictures:
         bars = cohort_plots.plot_importance(findings, importance, cohort_plots.BARS, None)
         yield _image(bars, "How often each feature changes")
-    yield f'<div class="scroll">{tables.importance_html(importance)}</div>'
+    yield f'<div class="scroll">{tables.importance_html(importance, wording)}</div>'
     if keys:
-        groups = cohort.by(findings, keys)
+        groups = cohort.by(findings, keys, reference_group)
         if pictures:
             yield _image(cohort_plots.plot_by(findings, keys, None), "Answers and costs by group")
         else:
@@ -104,7 +120,8 @@ def _overview(findings: Findings, keys: list[pd.Series], reference: Any) -> Iter
         if len(groups) > MOST_GROUPS:
             yield _note(f"The largest {MOST_GROUPS} of {len(groups):,} groups.")
             groups = groups.nlargest(MOST_GROUPS, "rows")
-        yield f'<div class="scroll">{tables.groups_html(groups)}</div>'
+        yield f'<div class="scroll groups">{tables.groups_html(groups, wording)}</div>'
+        yield _note(ON_GROUPS)
     if reference is not None:
         X, y, label = reference
         share = concordance(findings.causal, moves, X, y, label)

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from c3g.errors import C3GError
+from c3g.render.principal_reasons import tell_reasons
 from c3g.render.sentences import tell
+from c3g.render.summary import cell_text
 from c3g.results.answer import Answer
+from c3g.results.changes import Change, ends
 from c3g.results.cohort import changes_by_row
 from c3g.results.findings import Findings
-from c3g.results.wording import rounded, spoken
+from c3g.results.wording import Wording, rounded
 
 NO_REASONS = "The model is a black box, so none can be proved."
 
@@ -22,6 +28,7 @@ def listing(findings: Findings, columns: Sequence[pd.Series], texts: pd.DataFram
     labels = [
         ", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in findings.frame.index
     ]
+    wording = Wording.of(findings.causal)
     costs, codes = np.unique(findings.cost, return_inverse=True)
     return {
         "label": _coded("row", labels),
@@ -31,7 +38,7 @@ def listing(findings: Findings, columns: Sequence[pd.Series], texts: pd.DataFram
         "changes": _coded("changes", _changes(findings), list),
         "reasons": _coded("reasons", texts["reasons"]),
         "plan": _coded("plan", texts["plan"]),
-        "columns": [_coded(str(column.name), column, _value) for column in columns],
+        "columns": [_own_column(column, wording) for column in columns],
     }
 
 
@@ -44,6 +51,11 @@ def worked_out(findings: Findings, seconds: float) -> pd.DataFrame:
         return tell(answer, details.changes(row) if answer.found else [], findings.causal)
 
     def why(row: int) -> str:
+        if findings.principal_reasons:
+            outcome, target = findings.outcome[row], details.target(row)
+            with suppress(C3GError):  # there is nobody to compare with
+                reasons = findings.principal_reasons(findings.before[row], outcome, target)
+                return tell_reasons(Wording.of(findings.causal), outcome, target, reasons)
         return NO_REASONS if details.black_box else str(details.why(row))
 
     # A row without an answer needs searches for its blockers, which must not hold up the others' plans.
@@ -79,11 +91,18 @@ def _changes(findings: Findings) -> np.ndarray:
     changes = changes.assign(row=owners).sort_values("kind", kind="stable")
     listed = np.empty(len(findings.status), object)
     listed.fill(())
-    for row, kind, feature, before, after in changes[
-        ["row", "kind", "feature", "before", "after"]
-    ].to_numpy():
-        listed[row] += ((kind, f"{feature}: {spoken(before)} → {spoken(after)}"),)
+    wording = Wording.of(findings.causal)
+    for row, *line in changes[["row", *Change._fields]].to_numpy():
+        change = Change(*line)
+        listed[row] += (
+            (change.kind, f"{wording.name(change.feature)}: {' → '.join(ends(change, wording))}"),
+        )
     return listed
+
+
+def _own_column(column: pd.Series, wording: Wording) -> dict[str, Any]:
+    name = str(column.name)
+    return {**_coded(name, column, partial(cell_text, wording, name)), "title": wording.name(name)}
 
 
 def _coded(name: str, cells: Any, write: Callable[[Any], Any] = str) -> dict[str, Any]:
@@ -97,8 +116,3 @@ def _coded(name: str, cells: Any, write: Callable[[Any], Any] = str) -> dict[str
 
 def _outcome(value: Any) -> str:
     return rounded(value) if isinstance(value, float) else str(value)
-
-
-def _value(value: Any) -> str:
-    """As the user's file has it, since a number may be a year or an identifier."""
-    return spoken(None) if pd.isna(value) is True else str(value)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from c3g.causal.model import CausalModel
@@ -19,9 +21,10 @@ from c3g.language.formulas import (
     reads,
 )
 from c3g.language.ground import Decision
+from c3g.language.writing import addends
 from c3g.models.forms import DecisionList
 from c3g.results.reasons import Reason, Reasons
-from c3g.results.wording import listed, said, spoken
+from c3g.results.wording import Wording, listed, spoken
 
 # How a value stands to a bound: where the test holds, and where it fails.
 STANDING = {
@@ -49,6 +52,7 @@ def rule_reasons(causal: CausalModel, form: DecisionList, state: np.ndarray) -> 
 class _Teller:
     def __init__(self, causal: CausalModel, state: np.ndarray) -> None:
         self.causal, self.state = causal, state
+        self.wording = Wording.of(causal)
         self.truth = causal.truth(state[None])
         self.named: dict[str, None] = {}
         self._helpers: set[Formula] = set()
@@ -83,7 +87,7 @@ class _Teller:
             case Relation():
                 return (self._relation(formula, holds),)
             case Compare():
-                return (self._about(formula.feature, self._standing(formula, holds), holds),)
+                return (self._about(formula.feature, self._standing(formula, holds), holds, formula.value),)
         assert isinstance(formula, Missing)
         return (self._about(formula.feature, "" if holds else ", not missing", holds),)
 
@@ -125,9 +129,10 @@ class _Teller:
         return Reason(text, self._listing(helper, holds) or self._deciding(helper.parts, holds), holds)
 
     def _relation(self, test: Relation, holds: bool) -> Reason:
+        named = [(weight, self.wording.name(name)) for weight, name, _ in test.sum.terms]
         terms = [
-            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{spoken(abs(weight))} * '}{name}"
-            for weight, name, _ in test.sum.terms
+            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{spoken(abs(weight))} * '}{text}"
+            for weight, text in named + addends(test.sum)[len(named) :]
         ]
         parts = tuple(self._about(name, "", True) for name, _ in reads([test]))
         known = not np.isnan(self.truth.total(test.sum)[0][0])
@@ -138,13 +143,15 @@ class _Teller:
         if test.op == "=":
             return "" if holds else f", not {self._bound(test)}"
         if self.causal[test.feature].categories is not None or np.isnan(self.value(test.feature)):
-            return f", which is {'' if holds else 'not '}{STANDING[test.op][0]} {spoken(test.value)}"
-        return f", which is {STANDING[test.op][not holds]} {spoken(test.value)}"
+            return f", which is {'' if holds else 'not '}{STANDING[test.op][0]} {self._bound(test)}"
+        return f", which is {STANDING[test.op][not holds]} {self._bound(test)}"
 
     def _bound(self, test: Compare) -> str:
-        return spoken(test.value) if self.causal[test.feature].categories is None else str(test.value)
+        write = self.wording.value if test.op == "=" else self.wording.amount
+        return write(test.feature, test.value)
 
-    def _about(self, name: str, remark: str, holds: bool) -> Reason:
+    def _about(self, name: str, remark: str, holds: bool, bound: Any = None) -> Reason:
         self.named[name] = None
-        text = f"{name} is {said(self.causal[name], self.value(name))}{remark}"
+        value = self.wording.roughly(name, self.causal[name].decode(self.value(name)), bound)
+        text = f"{self.wording.name(name)} is {value}{remark}"
         return Reason(text, holds=holds, feature=name)

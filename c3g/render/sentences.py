@@ -107,7 +107,7 @@ def _without_answer(answer: Answer, wording: Wording) -> list[str]:
     if answer.blockers.misread:
         return [*lines, str(answer.blockers)]
     if answer.blockers.closest:
-        lines.append(str(answer.blockers.closest))
+        lines.append(answer.blockers.closest.told(wording))
     if answer.lower_bound > 0 and not answer.semifactual:
         lines.append(f"None costs less than {rounded(answer.lower_bound)}.")
     advice = answer.black_box_note or "A longer time_limit may settle it."

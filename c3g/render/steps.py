@@ -14,7 +14,7 @@ from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import encode_value
 from c3g.language.ground import Source
-from c3g.results.changes import Change
+from c3g.results.changes import Change, ends
 from c3g.results.regions import Region
 from c3g.results.steps import Move, Step, Way
 from c3g.results.wording import Wording
@@ -57,7 +57,14 @@ def step_between(done: Intervention, last: int | None, now: int, acted: Iterable
     following = [line for move in told for line in what_follows(causal, move.change)]
     cost = float(done.cost[now] - (0.0 if last is None else done.cost[last]))
     return Step(
-        tuple(actions), tuple(effects), cost, outcome, tuple(doing), tuple(following), (*moves, *told)
+        tuple(actions),
+        tuple(effects),
+        cost,
+        outcome,
+        tuple(doing),
+        tuple(following),
+        (*moves, *told),
+        Wording.of(causal),
     )
 
 
@@ -78,8 +85,7 @@ def what_follows(causal: CausalModel, change: Change) -> list[str]:
         return []
     feature, wording = causal[change.feature], Wording.of(causal)
     verb = FOLLOWING[_way(feature, encode_value(feature, change.before), encode_value(feature, change.after))]
-    start = wording.roughly(feature.name, change.before, change.after)
-    end, place = wording.value(feature.name, change.after), f" ({change.rule})" if change.rule else ""
+    (start, end), place = ends(change, wording), f" ({change.rule})" if change.rule else ""
     return [f"{wording.name(feature.name)} then {verb} from {start} to {end}{place}."]
 
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
+from datetime import date
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +13,7 @@ import pandas as pd
 
 from c3g.results.cohort import STATUSES, answered, summary
 from c3g.results.findings import Findings
-from c3g.results.wording import percent, rounded, spoken
+from c3g.results.wording import Wording, percent, rounded, spoken
 
 MOST_LABELS = 10
 
@@ -44,9 +48,45 @@ def meaning(status: str, findings: Findings) -> str:
     }[status]
 
 
-def group_name(key: Any) -> str:
-    parts = key if isinstance(key, tuple) else (key,)
-    return ", ".join(spoken(None) if pd.isna(part) is True else str(part) for part in parts)
+def group_names(groups: pd.Index, wording: Wording) -> list[str]:
+    columns = list(map(str, groups.names))
+    keys = (key if isinstance(groups, pd.MultiIndex) else (key,) for key in groups)
+    return [", ".join(map(partial(cell_text, wording), columns, key)) for key in keys]
+
+
+def cell_text(wording: Wording, column: str, cell: Any) -> str:
+    """Without words for it, as the user's file has it, since a number may be a year or an identifier."""
+    if pd.isna(cell) is True:
+        return spoken(None)
+    has_words = isinstance(cell, Hashable) and (column, cell) in wording.words.values
+    has_unit = isinstance(cell, Real) and column in wording.words.units
+    return wording.value(column, cell) if has_words or has_unit else str(cell)
+
+
+def how_it_was_made(findings: Findings) -> list[tuple[str, str]]:
+    """What a reader needs in order to tell which question, model and rules a report is about."""
+    targets = dict.fromkeys(map(findings.details.target, range(len(findings.status))))
+    wanted = "; ".join(map(str, targets)) if len(targets) <= MOST_LABELS else f"{len(targets):,} targets"
+    lines = [("Target", wanted + ", by row" * (len(targets) > 1)), ("Date", date.today().isoformat())]
+    if findings.provenance is None:
+        return lines
+    facts = findings.provenance.facts
+    limits = {"cost": facts["cost"], **facts["limits"]}
+    return [
+        *lines,
+        ("Made with", f"c3g {facts['c3g']}"),
+        ("Model", _identified(facts["model"])),
+        *(("Further model", _identified(model)) for model in facts.get("also", ())),
+        ("Rules", ", ".join(map(_identified, facts["rules"])) or "none"),
+        ("Settings", ", ".join(f"{name}={value!r}" for name, value in limits.items() if value is not None)),
+    ]
+
+
+def _identified(thing: Mapping[str, Any]) -> str:
+    if thing.get("of") == "outputs":
+        known = f", whose outputs on the data have the fingerprint {thing['fingerprint']}"
+        return f"{thing['name']}: a black box{known if thing['fingerprint'] else ''}"
+    return f"{thing['name']} (fingerprint {thing['fingerprint']})"
 
 
 def _safety(findings: Findings) -> list[str]:

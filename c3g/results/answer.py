@@ -105,7 +105,7 @@ class Answer:
         """
         if self.found:
             return Blockers()
-        return self._findings.details.blockers(self._row, self.record)
+        return self._findings.details.blockers(self._row, self.record).made(None, self.wording)
 
     @cached_property
     def record(self) -> dict[str, Any]:

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from c3g.language.ground import Source
-from c3g.results.changes import Change
+from c3g.results.changes import Change, ends
 from c3g.results.provenance import Result, as_record
-from c3g.results.wording import rounded, spoken
+from c3g.results.wording import COLUMN_NAMES, Wording, listed, rounded
 
 # changes    a change that the rules allow gives another outcome
 # forbidden  no such change does, but the model would give another outcome for one that the rules forbid
@@ -32,9 +32,13 @@ class Witness(NamedTuple):
     forbidden_by: tuple[Source, ...] = ()
 
     def __str__(self) -> str:
-        moves = {"direct": "{} from {} to {}", "induced": "{} follows from {} to {}"}
-        ordered = sorted(self.changes, key=lambda change: change.kind)
-        said = [moves[c.kind].format(c.feature, spoken(c.before), spoken(c.after)) for c in ordered]
+        return self.told(COLUMN_NAMES)
+
+    def told(self, wording: Wording) -> str:
+        said = []
+        for change in sorted(self.changes, key=lambda change: change.kind):
+            (start, end), verb = ends(change, wording), " follows" * (change.kind == "induced")
+            said.append(f"{wording.name(change.feature)}{verb} from {start} to {end}")
         text = f"{', '.join(said)}: {rounded(self.outcome)} -> {rounded(self.new_outcome)}"
         rules = ", ".join(map(str, self.forbidden_by))
         return f"{text} (forbidden by {rules})" if rules else text
@@ -86,7 +90,7 @@ class RowAudit(Result):
     def __str__(self) -> str:
         counts, size = Counter(self._status.tolist()), len(self._status)
         lines = [
-            f"Changing only {_named(self.features)} changes the outcome for "
+            f"Changing only {listed(map(self.wording.name, self.features))} changes the outcome for "
             f"{'at least ' if counts['unknown'] else ''}{counts['changes']:,} of {size:,} rows "
             f"({self.share:.1%}).",
             *self._examples("changes"),
@@ -107,7 +111,7 @@ class RowAudit(Result):
 
     def _examples(self, status: str) -> list[str]:
         rows = np.flatnonzero(self._status == status)[:SHOWN].tolist()
-        return [f"  Row {self._index[row]}: {self._witnesses[row]}." for row in rows]
+        return [f"  Row {self._index[row]}: {self._witnesses[row].told(self.wording)}." for row in rows]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,7 +132,7 @@ class ModelAudit(Result):
         return as_record(vars(self), self.provenance)
 
     def __str__(self) -> str:
-        subject = f"Changing only {_named(self.features)}"
+        subject = f"Changing only {listed(map(self.wording.name, self.features))}"
         if self.status == "safe":
             return (
                 f"{subject} never changes the outcome. This is proved for everybody who meets the rules, "
@@ -141,12 +145,12 @@ class ModelAudit(Result):
             "forbidden": "can change the model's outcome, but only in ways that the rules forbid.",
         }
         moved = {change.feature for change in self.witness.changes}
-        rest = ", ".join(f"{name} {spoken(v)}" for name, v in self.original.items() if name not in moved)
-        lines = [f"{subject} {verdict[self.status]}", f"  {self.witness}."]
+        rest = ", ".join(
+            f"{self.wording.name(str(name))} {self.wording.value(str(name), v)}"
+            for name, v in self.original.items()
+            if name not in moved
+        )
+        lines = [f"{subject} {verdict[self.status]}", f"  {self.witness.told(self.wording)}."]
         return "\n".join([*lines, f"  This is for a person with {rest}."] if rest else lines)
 
     __repr__ = __str__
-
-
-def _named(features: tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(features[:-1]), features[-1]]))

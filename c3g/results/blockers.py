@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from c3g.causal.feature import Feature
@@ -11,8 +12,9 @@ from c3g.causal.intervention import MISSING_STAYS, OUTSIDE_THE_DATA
 from c3g.language.ground import Source
 from c3g.results.changes import Change
 from c3g.results.plain import plain
+from c3g.results.provenance import Result
 from c3g.results.safety import COMMON_SENSE
-from c3g.results.wording import indented, listed, rounded, spoken
+from c3g.results.wording import COLUMN_NAMES, Wording, indented, listed, rounded, spoken
 
 Lifted = TypeVar("Lifted")  # the class of the answer, which itself has Blockers
 Cause: TypeAlias = Literal["rules", "effects", "model", "unknown"]
@@ -68,18 +70,25 @@ class Closest:
         return plain(vars(self))
 
     def __str__(self) -> str:
+        return self.told(COLUMN_NAMES)
+
+    def told(self, wording: Wording) -> str:
         if not self.changes and self.proved:
             return "No allowed change comes closer (proved)."
         if not self.changes:
             return "No change was found that comes closer."
-        moves = [f"{each.feature} at {spoken(each.after)}" for each in self.changes if each.kind == "direct"]
+        moves = [
+            f"{wording.name(each.feature)} at {wording.value(each.feature, each.after)}"
+            for each in self.changes
+            if each.kind == "direct"
+        ]
         best = "that can be reached" if self.proved else "that was found"
         proof = "proved" if self.proved else "there may be a closer one"
         return f"The closest {best} is {rounded(self.outcome)} ({proof}), with {listed(moves)}."
 
 
 @dataclass(frozen=True, repr=False)
-class Blockers(Generic[Lifted]):
+class Blockers(Result, Generic[Lifted]):
     """A sequence of Blocker. Lifting them all gives `answer`.
 
     `cause` is "rules" where there are any. Otherwise it says whether the effects or the model alone rule out
@@ -115,7 +124,7 @@ class Blockers(Generic[Lifted]):
     def __str__(self) -> str:
         if self.misread:
             return f"{MISREAD}."
-        lines = [str(self.closest)] if self.closest else []
+        lines = [self.closest.told(self.wording)] if self.closest else []
         if self.cause is None:
             return "\n".join(lines) or "Nothing is known to stand in the way."
         if self.cause != "rules":
@@ -138,13 +147,15 @@ class Blockers(Generic[Lifted]):
 def on_feature(
     kind: str, feature: Feature, source: Source | None, arguments: tuple[Any, ...] = ()
 ) -> Blocker:
+    wording = Wording.of_features([feature])
+    amount = partial(wording.amount, feature.name)
     match kind:
         case "range":
-            text = f"must end between {spoken(arguments[0])} and {spoken(arguments[1])}"
+            text = f"must end between {amount(arguments[0])} and {amount(arguments[1])}"
         case "step":
-            text = f"moves in steps of {spoken(arguments[0])}"
+            text = f"moves in steps of {amount(arguments[0])}"
         case "categories":
-            text = f"can only be set to {listed(map(str, arguments), 'or')}"
+            text = f"can only be set to {listed(map(partial(wording.value, feature.name), arguments), 'or')}"
         case "missing" if feature.special:
             text = "is missing or holds a special code, and is not declared fillable"
         case "indirect" if source and source.file == COMMON_SENSE:
@@ -152,10 +163,10 @@ def on_feature(
         case "data":
             text = f"is kept to {OUTSIDE_THE_DATA}"
             if feature.categories is None:
-                text += f", {spoken(feature.span[0])} to {spoken(feature.span[1])}"
+                text += f", {amount(feature.span[0])} to {amount(feature.span[1])}"
         case _:
             text = DECLARED[kind]
-    return Blocker(kind, feature.name, source, f"{feature.name} {text}")
+    return Blocker(kind, feature.name, source, f"{wording.name(feature.name)} {text}")
 
 
 def on_constraint(source: Source) -> Blocker:
@@ -175,12 +186,12 @@ def on_max_cost(most: float) -> Blocker:
     return Blocker("max_cost", None, Source("max_cost="), f"the cost may be at most {spoken(most)}")
 
 
-def breach(source: Source) -> str:
+def breach(source: Source, wording: Wording = COLUMN_NAMES) -> str:
     """A rule that given actions break."""
     if source.line:
         return f"`{source.text}` ({source})"
     if source.file == OUTSIDE_THE_DATA:
-        return f"{source.text} is kept to {OUTSIDE_THE_DATA}, in their range and their steps"
+        return f"{wording.name(source.text)} is kept to {OUTSIDE_THE_DATA}, in their range and their steps"
     if source.file == MISSING_STAYS:
-        return f"{source.text} is missing or holds a special code, and is not declared fillable"
+        return f"{wording.name(source.text)} is missing or holds a special code, and is not declared fillable"
     return str(source)

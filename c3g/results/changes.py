@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal.intervention import Intervention
+from c3g.results.wording import Wording
 
 
 class Change(NamedTuple):
@@ -23,6 +24,15 @@ class Change(NamedTuple):
 class Charge(NamedTuple):
     amount: float
     rule: str
+
+
+def ends(change: Change, wording: Wording) -> tuple[str, str]:
+    """An action's own new value keeps every digit."""
+    feature, before, after = change.feature, change.before, change.after
+    end = (
+        wording.value(feature, after) if change.kind == "direct" else wording.roughly(feature, after, before)
+    )
+    return wording.roughly(feature, before, after), end
 
 
 def charges_of(done: Intervention, row: int = 0) -> list[Charge]:

@@ -13,6 +13,7 @@ from c3g.causal.plausible import aligned
 from c3g.errors import C3GError, did_you_mean
 from c3g.results.changes import all_changes
 from c3g.results.findings import Findings
+from c3g.results.groups import with_comparisons
 
 STATUSES = ("already", "optimal", "feasible", "infeasible", "unknown")
 CELLS_AT_ONCE = 2_000_000
@@ -63,8 +64,10 @@ def summary(findings: Findings) -> pd.Series:
     return table.astype(object).iloc[0].rename(None)
 
 
-def by(findings: Findings, keys: list[pd.Series]) -> pd.DataFrame:
-    return _figures(findings, keys, observed=True)
+def by(findings: Findings, keys: list[pd.Series], reference_group: Any = None) -> pd.DataFrame:
+    costs = pd.Series(np.where(answered(findings), findings.cost, np.nan))
+    deviations = costs.groupby(keys, dropna=False, observed=True).std().to_numpy()
+    return with_comparisons(_figures(findings, keys, observed=True), deviations, reference_group)
 
 
 def read_groups(rows: pd.DataFrame, groups: Any, argument: str) -> list[pd.Series]:

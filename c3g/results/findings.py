@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -17,6 +17,7 @@ from c3g.models.targets import Target
 from c3g.results.also import OtherModel
 from c3g.results.blockers import Blockers
 from c3g.results.changes import Change, Charge
+from c3g.results.principal_reasons import PrincipalReason
 from c3g.results.provenance import Provenance
 from c3g.results.reasons import Reasons
 from c3g.results.regions import Region
@@ -92,6 +93,8 @@ class Findings:
     rules_text: str
     planning: Planning | None = None  # where the answers are plans
     provenance: Provenance | None = None  # None for an answer within another
+    # For plans: those of a state, which has an outcome and misses a target.
+    principal_reasons: Callable[[np.ndarray, Any, Target], list[PrincipalReason]] | None = None
     _cells: dict[int, np.ndarray] = field(default_factory=dict)  # the latest block of rows
 
     @property

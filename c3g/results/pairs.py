@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, islice
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 from c3g.errors import C3GError
 from c3g.results.plain import plain
@@ -29,7 +30,10 @@ class Span:
         return plain(vars(self))
 
     def __str__(self) -> str:
-        return spoken(self.low) if self.low == self.high else f"[{spoken(self.low)}, {spoken(self.high)}]"
+        return self.told(spoken)
+
+    def told(self, write: Callable[[Any], str]) -> str:
+        return write(self.low) if self.low == self.high else f"[{write(self.low)}, {write(self.high)}]"
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,16 @@ class OneOf:
         return plain({"values": self.values})
 
     def __str__(self) -> str:
+        return self.told(spoken)
+
+    def told(self, write: Callable[[Any], str]) -> str:
         if len(self.others) + 1 >= len(self.values) and self.others:
-            return _set(self.values)
-        return f"anything but {_set(self.others)}" if self.others else "anything"
+            return _set(self.values, write)
+        return f"anything but {_set(self.others, write)}" if self.others else "anything"
 
 
-class Pair(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Pair(Result):
     """Anybody in `refused` reaches `accepted`, within the rules, by changing just the features in `changed`.
 
     A feature that is not named may have any value, and keeps it.
@@ -64,24 +72,30 @@ class Pair(NamedTuple):
     outcome: Any
     new_outcome: Any
 
-    def __str__(self) -> str:
-        changes = ", and ".join(
-            f"{name} from {self.refused[name]} to {self.accepted[name]}{self._by(name)}"
-            for name in self.changed
-        )
-        kept = ", ".join(f"{name} is {v}" for name, v in self.refused.items() if name not in self.changed)
-        return f"{self.outcome} -> {self.new_outcome}: change {changes}{f', where {kept}' if kept else ''}."
+    def to_dict(self) -> dict[str, Any]:
+        return as_record(vars(self), None)
 
-    def __repr__(self) -> str:
-        return str(self)
+    def __str__(self) -> str:
+        changes, kept = [], []
+        for feature, refused in self.refused.items():
+            name, write = self.wording.name(feature), partial(self.wording.value, feature)
+            if feature in self.changed:
+                accepted = self.accepted[feature].told(write)
+                changes.append(f"{name} from {refused.told(write)} to {accepted}{self._by(feature)}")
+            else:
+                kept.append(f"{name} is {refused.told(write)}")
+        where = f", where {', '.join(kept)}" if kept else ""
+        return f"{self.outcome} -> {self.new_outcome}: change {', and '.join(changes)}{where}."
+
+    __repr__ = __str__
 
     def _by(self, name: str) -> str:
         if name not in self.by:
             return ""
         by, unit = self.by[name], " ranks" if isinstance(self.refused[name], OneOf) else ""
-        if by.low < 0 < by.high:
-            return f" (by {by}{unit})"
-        return f" (up by {by}{unit})" if by.low > 0 else f" (down by {Span(-by.high, -by.low)}{unit})"
+        way = "" if by.low < 0 < by.high else "up " if by.low > 0 else "down "
+        size = Span(-by.high, -by.low) if way == "down " else by
+        return f" ({way}by {size.told(spoken if unit else partial(self.wording.amount, name))}{unit})"
 
 
 class Pairs(Result):
@@ -104,7 +118,7 @@ class Pairs(Result):
                 self._rest = rest
                 if pair is None:
                     return
-                self._found.append(pair)
+                self._found.append(pair.made(None, self.wording))
             yield self._found[place]
 
     @overload
@@ -142,5 +156,5 @@ class Pairs(Result):
         return {**vars(self), "_rest": None}
 
 
-def _set(values: tuple[Any, ...]) -> str:
-    return spoken(values[0]) if len(values) == 1 else "{" + ", ".join(map(spoken, values)) + "}"
+def _set(values: tuple[Any, ...], write: Callable[[Any], str]) -> str:
+    return write(values[0]) if len(values) == 1 else "{" + ", ".join(map(write, values)) + "}"

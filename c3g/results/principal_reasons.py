@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,7 +58,15 @@ class Shortfalls:
     @cached_property
     def reasons(self) -> list[tuple[str, list[int]]]:
         """Each possible reason, and its columns of `weights`."""
-        return [(self.causal.names[position], [column]) for column, position in enumerate(self.features)]
+        causal, found = self.causal, defaultdict[str, list[int]](list)
+        reason_of = {name: text for text, names in causal.words.reasons.items() for name in names}
+        for group in causal.one_hot_groups:  # which is one column of `weights`, however the reason names it
+            for member in group.arguments:
+                if member in reason_of:
+                    reason_of.setdefault(group.feature, reason_of[str(member)])
+        for column, position in enumerate(self.features):
+            found[reason_of.get(causal.names[position], causal.names[position])].append(column)
+        return list(found.items())
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from c3g.results.plain import plain
-from c3g.results.wording import Wording
+from c3g.results.wording import COLUMN_NAMES, Wording
 
 _as_text = json.JSONEncoder(sort_keys=True, check_circular=False, separators=(",", ":"), default=str).encode
 
@@ -37,7 +37,7 @@ class Result:
     """What the Explainer adds to a result before it returns it."""
 
     provenance: Provenance | None = None
-    wording = Wording()
+    wording = COLUMN_NAMES
 
     def made(self, provenance: Provenance | None, wording: Wording) -> Self:
         result = copy(self)

@@ -13,6 +13,7 @@ from c3g.causal.model import CausalModel
 from c3g.causal.plausible import aligned, in_class
 from c3g.errors import C3GError
 from c3g.results.findings import Findings
+from c3g.results.wording import Wording
 
 MOST_ANSWERS = 60
 MOST_CLASSES = 6
@@ -66,7 +67,7 @@ def compare(
         spread = (values[members] if varies else values).std()
         cells = np.concatenate([findings.before[shown, position], findings.after[shown, position], medians])
         scaled[line] = (np.where(feature.blank(cells), np.nan, cells) - medians[-1]) / (spread or np.nan)
-        names.append(feature.name if varies else f"{feature.name} *")
+        names.append(Wording.of(findings.causal).name(feature.name) + ("" if varies else " *"))
         borrowed |= not varies
     before, after, middles = np.split(scaled, [len(shown), 2 * len(shown)], axis=1)
     changed = (before != after) & ~np.isnan(after)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypeAlias
@@ -28,15 +29,15 @@ class Interval:
         inside = isinstance(value, Real) and self.low <= float(value) <= self.high
         return inside and bool(grid.round_up(float(value), self.step) == value)
 
-    def besides(self, chosen: Any) -> str:
+    def besides(self, chosen: Any, write: Callable[[Any], str]) -> str:
         """What to say after the value that was chosen; nothing where no other works."""
         if self.low == self.high:
             return ""
         if self.to_greatest and chosen == self.low:
-            return f"{spoken(self.low)} or more works"
+            return f"{write(self.low)} or more works"
         if self.from_least and chosen == self.high:
-            return f"{spoken(self.high)} or less works"
-        return f"{self} works"
+            return f"{write(self.high)} or less works"
+        return f"{write(self.low)} to {write(self.high)} works"
 
     def to_dict(self) -> dict[str, Any]:
         return plain({"low": self.low, "high": self.high, "step": self.step})
@@ -54,8 +55,8 @@ class Choices:
     def __contains__(self, value: Any) -> bool:
         return value in self.values
 
-    def besides(self, chosen: Any) -> str:
-        others = [str(value) for value in self.values if value != chosen]
+    def besides(self, chosen: Any, write: Callable[[Any], str]) -> str:
+        others = [write(value) for value in self.values if value != chosen]
         if len(others) > MOST_NAMED:
             return f"{len(others)} other values work too"
         return f"{listed(others, 'or')} works too" if others else ""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from c3g.results.changes import Change
 from c3g.results.plain import plain
 from c3g.results.regions import Region
-from c3g.results.wording import listed, sentence
+from c3g.results.wording import Wording, listed, sentence
 
 MOST_ON_A_LINE = 2  # actions
 Way: TypeAlias = Literal["raise", "lower", "change", "fill", "keep"]
@@ -32,12 +33,18 @@ class Step:
     doing: tuple[str, ...] = field(repr=False)  # a phrase for each action
     following: tuple[str, ...] = field(repr=False)  # sentences on the effects
     moves: tuple[Move, ...] = field(repr=False)  # what those phrases and sentences are about
+    wording: Wording = field(repr=False)
 
     def lines(self, region: Region | None = None) -> list[str]:
         """The sentence that says what to do, then those that say what follows."""
         phrases = []
         for action, phrase in zip(self.actions, self.doing, strict=True):
-            others = region[action.feature].besides(action.after) if region else ""
+            values, write = (
+                region[action.feature] if region else None,
+                partial(self.wording.value, action.feature),
+            )
+            # Where even no action would work, this one only makes a later one cheaper.
+            others = values.besides(action.after, write) if values and action.settled not in values else ""
             phrases.append(f"{phrase} ({others})" if others else phrase)
         if len(phrases) > MOST_ON_A_LINE:
             return ["Together:", *map(sentence, phrases), *self.following]

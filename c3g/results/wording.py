@@ -3,56 +3,76 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from c3g.causal.feature import Feature
 from c3g.causal.model import CausalModel
+from c3g.causal.words import Words
 from c3g.results.plain import plain
+
+DIGITS = 4  # that are kept of a number which is cut short
 
 
 @dataclass(frozen=True)
 class Wording:
-    """How features and their values are written. It holds no data, so a result can keep it."""
+    """Writes features and their values in the rules' own words. It holds no data, so a result can keep it."""
 
+    words: Words = field(default_factory=Words)
     categorical: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, causal: CausalModel) -> Wording:
         if causal not in _WORDINGS:
-            _WORDINGS[causal] = cls(frozenset(f.name for f in causal.features if f.categories is not None))
+            _WORDINGS[causal] = cls.of_features(causal.features)
         return _WORDINGS[causal]
 
+    @classmethod
+    def of_features(cls, features: Sequence[Feature]) -> Wording:
+        return cls(Words.of(features), frozenset(f.name for f in features if f.categories is not None))
+
     def name(self, feature: str) -> str:
-        return feature
+        return self.words.names.get(feature, feature)
 
     def spaced_name(self, feature: str) -> str:
         """For a reader who does not know the columns."""
-        return feature.replace("_", " ")
+        return self.words.names.get(feature) or feature.replace("_", " ")
 
     def value(self, feature: str, value: Any) -> str:
-        """A category is written as it is, even where it is a number."""
-        return str(value) if feature in self.categorical and plain(value) is not None else spoken(value)
+        """A category without a name is written as it is, even where it is a number."""
+        if plain(value) is None:
+            return spoken(None)
+        if (feature, value) in self.words.values:
+            return self.words.values[feature, value]
+        return str(value) if feature in self.categorical else self.amount(feature, value)
 
-    def briefly(self, feature: str, value: Any) -> str:
-        """A number with endless decimals is cut short."""
-        return self.value(feature, self._shortened(feature, value))
+    def amount(self, feature: str, number: Any) -> str:
+        """A threshold or a distance, which has the feature's unit but is none of its named values."""
+        text, unit = spoken(number), self.words.units.get(feature)
+        if not unit or isinstance(number, bool | str):
+            return text
+        if unicodedata.category(unit[-1]) != "Sc":  # no currency sign, which would stand first
+            return f"{text}{'' if unit[0] in '%°' else ' '}{unit}"
+        cents = "0" if text[-2:-1] == "." else ""
+        return f"{'-' if number < 0 else ''}{unit}{text.removeprefix('-')}{cents}"
 
-    def roughly(self, feature: str, start: Any, end: Any) -> str:
-        """The start of a move. It is cut short only where that keeps it on its side of the end."""
-        short = self._shortened(feature, start)
-        if short is not start and (short - end) * (start - end) > 0:
-            return f"about {self.value(feature, short)}"
-        return self.value(feature, start)
+    def roughly(self, feature: str, value: Any, beside: Any = None) -> str:
+        """For a value that nobody must reach exactly: endless decimals are cut, well clear of `beside`."""
+        is_number = isinstance(value, float) and math.isfinite(value) and feature not in self.categorical
+        if not is_number or round(value, 2) == value or float(f"{value:.6g}") == value:
+            return self.value(feature, value)
+        gap = abs(value - beside) if isinstance(plain(beside), int | float) else math.inf
+        for decimals in range(max(0, DIGITS - 1 - math.floor(math.log10(abs(value)))), 18):
+            if (short := round(value, decimals)) != value and abs(short - value) < gap / 10:
+                return f"about {self.amount(feature, short)}"
+        return self.value(feature, value)
 
-    def _shortened(self, feature: str, value: Any) -> Any:
-        is_small = feature not in self.categorical and isinstance(value, float) and abs(value) < 1e6
-        return float(f"{value:.6g}") if is_small and float(f"{value:.10g}") != value else value
 
-
+COLUMN_NAMES = Wording()
 _WORDINGS: WeakKeyDictionary[CausalModel, Wording] = WeakKeyDictionary()
 
 
@@ -76,6 +96,11 @@ def rounded(value: Any) -> str:
     )
 
 
+def significant(number: float) -> float:
+    """To the digits that `rounded` writes."""
+    return float(rounded(float(number)).replace(",", ""))
+
+
 def percent(share: float) -> str:
     """Only all is 100%, and only none is 0%."""
     text = f"{share:.0%}"
@@ -83,9 +108,8 @@ def percent(share: float) -> str:
 
 
 def said(feature: Feature, value: float) -> str:
-    """A value of a state. A category is written as it is, even where it is a number."""
-    decoded = feature.decode(value)
-    return spoken(decoded) if feature.categories is None or math.isnan(value) else str(decoded)
+    """A value of a state."""
+    return Wording.of_features([feature]).roughly(feature.name, feature.decode(value))
 
 
 def listed(items: Iterable[str], word: str = "and") -> str:

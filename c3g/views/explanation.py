@@ -56,7 +56,7 @@ class Explanation(Answer):
         return plot_answer(headline, self.found, self._changes, self._features, ax)
 
     def _repr_html_(self) -> str:
-        return answer_html(str(self), self._changes)
+        return answer_html(str(self), self._changes, self.wording)
 
     def __str__(self) -> str:
         return self._text

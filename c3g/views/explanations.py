@@ -16,6 +16,7 @@ from c3g.render import cohort_plots, report, tables
 from c3g.render.summary import summary_lines
 from c3g.results import cohort, reference
 from c3g.results.findings import Findings
+from c3g.results.wording import Wording
 from c3g.views.explanation import Explanation
 
 if TYPE_CHECKING:
@@ -97,9 +98,13 @@ class Explanations(Sequence[Explanation]):
         """
         return cohort.summary(self._findings)
 
-    def by(self, groups: Any) -> pd.DataFrame:
-        """`summary` for each group. `groups` is a column name, a list of them, or one value for each row."""
-        return cohort.by(self._findings, cohort.read_groups(self._rows, groups, "groups"))
+    def by(self, groups: Any, reference_group: Any = None) -> pd.DataFrame:
+        """`summary` for each group, with 95% intervals, and ratios to a reference group.
+
+        `groups` is a column name, a list of them, or one value for each row. The reference group is
+        by default the one in which most rows need an answer.
+        """
+        return cohort.by(self._findings, cohort.read_groups(self._rows, groups, "groups"), reference_group)
 
     def importance(self) -> pd.DataFrame:
         """How often each feature changes, which way and how far: the actions first, then the effects."""
@@ -138,6 +143,7 @@ class Explanations(Sequence[Explanation]):
         path: str | os.PathLike[str] | None = None,
         *,
         by: Any = None,
+        reference_group: Any = None,
         reference: tuple[pd.DataFrame, Any, Any] | None = None,
         columns: str | Iterable[str] | None = None,
         title: str | None = None,
@@ -148,7 +154,7 @@ class Explanations(Sequence[Explanation]):
         It is also saved to `path`. `by` adds groups, and `reference=(X, y, label)` the heatmap. `columns`
         limits the values listed for each row. `time_limit` is for working out all reasons and plans.
         """
-        page = report.page(self._findings, title, by, reference, columns, time_limit)
+        page = report.page(self._findings, title, by, reference_group, reference, columns, time_limit)
         if path is not None:
             report.save(page, path)
         return page
@@ -157,7 +163,7 @@ class Explanations(Sequence[Explanation]):
         return "\n".join(summary_lines(self._findings))
 
     def _repr_html_(self) -> str:
-        return tables.cohort_html(repr(self), self.importance())
+        return tables.cohort_html(repr(self), self.importance(), Wording.of(self._findings.causal))
 
     @cached_property
     def _moves(self) -> pd.DataFrame:

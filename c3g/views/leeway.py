@@ -24,7 +24,7 @@ class Leeway(Result, Mapping[str, FeatureLeeway]):
     def __getitem__(self, feature: str) -> FeatureLeeway:
         if feature not in self._features:
             raise _NoFeature(f"The row has no column {feature!r}.{did_you_mean(feature, self._features)}")
-        return self._features[feature]
+        return self._features[feature].made(None, self.wording)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._features)

@@ -103,7 +103,8 @@ class PrincipalReasonsByRow(Result):
         among = self._table["reason"].value_counts().head(MOST_PRINTED)
         first = self._table.query("rank == 1")["reason"].value_counts()
         lines = [
-            f"{reason}: for {counted(count, 'row')}, and the first for {first.get(reason, 0):,}"
+            f"{self.wording.name(str(reason))}: for {counted(count, 'row')}, "
+            f"and the first for {first.get(reason, 0):,}"
             for reason, count in among.items()
         ]
         return "\n".join([heading, *indented(lines)])

@@ -59,7 +59,9 @@ class WhatIf(Result):
 
     def __str__(self) -> str:
         if self.broken:
-            return "\n".join(["Not allowed. It breaks:", *indented(f"- {breach(s)}" for s in self.broken)])
+            return "\n".join(
+                ["Not allowed. It breaks:", *indented(f"- {breach(s, self.wording)}" for s in self.broken)]
+            )
         move = movement(self.outcome, self.new_outcome, Between() if self._regressor else self.target)
         headline = f"{move}, cost {rounded(self.cost)}"
         if self.target is not None:

@@ -63,7 +63,9 @@ def test_bars_are_the_shares():
 def test_each_group_stands_beside_its_own_cost(groups):
     shares, costs = answers().plot_by(groups).axes
     assert names(shares) == ["A", "B", "missing"]
-    assert [text.get_text() for text in shares.texts] == ["100% of 1", "50% of 2", "100% of 1"]
+    assert [text.get_text() for text in shares.texts] == [
+        f"{share}\n(too few to judge)" for share in ("100% of 1", "50% of 2", "100% of 1")
+    ]
     assert [text.get_text() for text in costs.texts] == ["median 0.4", "median 1.1", "median 0.6"]
 
 

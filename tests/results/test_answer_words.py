@@ -130,7 +130,7 @@ def test_each_step_cites_its_own_shift_and_a_semifactual_gives_the_net_change():
 
 def test_an_old_value_with_endless_decimals_is_cut_short():
     answer = explainer_of('label("yes") :- x >= 9.', "range(x, 0, 9).").counterfactual({"x": 1 / 3})
-    assert lines(answer)[1] == "1. Raise x from about 0.333333 to 9."
+    assert lines(answer)[1] == "1. Raise x from about 0.3333 to 9."
 
 
 def test_a_constraint_decides_the_order():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,24 +25,42 @@ from c3g.queries.principal_reasons.cut_offs import (
 from c3g.queries.principal_reasons.players import players
 from c3g.queries.principal_reasons.sampling import sampled_shortfalls
 from c3g.queries.principal_reasons.typical import typical_state
-from c3g.results.principal_reasons import Shortfalls
+from c3g.results.principal_reasons import PrincipalReason, Shortfalls
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.duplicates import identical_rows
 
+USUAL_COUNT = 4
 ROUNDING = 1e-6  # of a row's weights together: the noise of a model that computes in single precision
 
 
 def shortfalls(batch: Batch, k: int) -> Shortfalls:
     check_count(k, "k", least=1)
-    model, before = batch.model, batch.before
+    groups = [(members, query.target) for members, query in batch.groups]
+    return _shortfalls(batch.model, batch.before, batch.outcome, groups, k)
+
+
+def reasons_of_state(
+    model: BoundModel, state: np.ndarray, outcome: Any, target: Target
+) -> list[PrincipalReason]:
+    groups = [(np.zeros(1, int), target)]
+    return _shortfalls(model, state[None], np.array([outcome], object), groups, USUAL_COUNT).of_row(0)
+
+
+def _shortfalls(
+    model: BoundModel,
+    before: np.ndarray,
+    outcome: np.ndarray,
+    groups: list[tuple[np.ndarray, Target]],
+    k: int,
+) -> Shortfalls:
+    """`groups` are the rows that share a target."""
     features = players(model).features
     weights = np.zeros((len(before), len(features)))
     is_accepted, targets = np.zeros(len(before), bool), np.empty(len(before), object)
     typical = {}
-    for members, query in batch.groups:
-        target = targets[members] = query.target
-        is_accepted[members] = target.accepts(batch.outcome[members])
+    for members, target in groups:
+        targets[members], is_accepted[members] = target, target.accepts(outcome[members])
         refused = members[~is_accepted[members]]
         if len(refused) and features:
             weights[refused] = _weights(model, target, before[refused])
@@ -49,7 +68,7 @@ def shortfalls(batch: Batch, k: int) -> Shortfalls:
     weights[np.abs(weights) <= ROUNDING * np.abs(weights).sum(axis=1, keepdims=True)] = 0.0
     conditions = _Conditions(model) if isinstance(model.form, DecisionList) else None
     return Shortfalls(
-        model.causal, before, batch.outcome, targets, is_accepted, features, weights, typical, conditions, k
+        model.causal, before, outcome, targets, is_accepted, features, weights, typical, conditions, k
     )
 
 
