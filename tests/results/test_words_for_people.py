@@ -110,7 +110,7 @@ def test_a_derived_value_is_cut_short_and_an_action_is_not():
     )
     assert "use then falls from about 0.6667 to about 0.3333" in str(told)
     near = c3g.Explainer(rule_model('label("yes") :- x <= 0.3333.'), immutable="x").why({"x": 1 / 3})
-    assert "x is about 0.333333, which is over 0.3333" in str(near)
+    assert "x is about 0.33333, which is over 0.3333" in str(near)
 
 
 def test_an_action_that_only_makes_another_cheaper_offers_no_other_values():
