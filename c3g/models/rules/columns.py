@@ -61,6 +61,14 @@ def renamed(form: DecisionList, names: dict[str, str]) -> DecisionList:
     return replace(form, decisions=with_tests_replaced(form.decisions, new))
 
 
+def last_not_above(threshold: float, dtype: np.dtype) -> float:
+    """What the threshold of `<=` or `>` acts as, for a learner that widens a short float to compare it."""
+    if not abs(threshold) < float(np.finfo(dtype).max):
+        return threshold
+    nearest = dtype.type(threshold)
+    return float(nearest if float(nearest) <= threshold else np.nextafter(nearest, dtype.type(-np.inf)))
+
+
 def read_columns(frame: pd.DataFrame, uses: dict[str, Use], strict: bool) -> dict[str, np.ndarray]:
     """With `strict`, text that the model cannot read as a number is an error; without, it passes no test."""
     labels: dict[str, list[Any]] = {}

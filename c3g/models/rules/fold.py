@@ -1,4 +1,4 @@
-"""The meaning of printed FOLD rules, whose names and values must be matched to the real ones."""
+"""The meaning of the rules that FOLD and JRip print, with names and values matched to the real ones."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def _key(literal: FoldLiteral) -> Key:
     return literal.name, literal.value if literal.op in ("is", "call") else ...
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return text.lower().replace(" ", "_")
 
 
@@ -34,7 +34,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.lower())
 
 
-def _as_printed(text: str) -> Value | None:
+def as_printed(text: str) -> Value | None:
     """The number or bool that prints as this text."""
     if re.fullmatch(NUMBER, text) and len(text) < 100:
         return int(text) if text.lstrip("+-").isdigit() else float(text)
@@ -48,7 +48,8 @@ def _values(column: Any) -> Any:
 
 
 class FoldProgram:
-    def __init__(self, text: Text, rules: list[FoldRule], otherwise: Value) -> None:
+    def __init__(self, text: Text, rules: list[FoldRule], otherwise: Value, verbatim: bool = False) -> None:
+        """With `verbatim`, the values are known to be printed as they are."""
         self.text = text
         self.otherwise = otherwise
         self.helpers: dict[Key, list[FoldRule]] = {}
@@ -69,7 +70,7 @@ class FoldProgram:
                 raise Mistake(test.at, f"Unknown predicate {test.name}. Are some rules missing?")
         # FOLD-RM and the first FOLD-R++ print values in lower case, too. Later tools print 'True'.
         printed = [each.value for each in (*literals, *(rule.head for rule in rules)) if each.op == "is"]
-        self.folds_values = all(value == _folded(value) for value in printed)
+        self.folds_values = not verbatim and all(value == folded(value) for value in printed)
         self.order = self._helpers_in_order()
 
     def _helpers_in_order(self) -> list[Key]:
@@ -101,12 +102,12 @@ class FoldProgram:
         real = list(dict.fromkeys(real))
         indexes: list[dict[str, list[str]]] = [{}, {}]
         for column in real:
-            indexes[0].setdefault(_folded(column), []).append(column)
+            indexes[0].setdefault(folded(column), []).append(column)
             indexes[1].setdefault(_letters(column), []).append(column)
         found: dict[str, str] = {}
         for test in self.tests:
             name = test.name
-            exact = [name] if name in indexes[0].get(_folded(name), ()) else []
+            exact = [name] if name in indexes[0].get(folded(name), ()) else []
             matches = indexes[0].get(name) or exact or indexes[1].get(_letters(name), [])
             if len(matches) > 1:
                 both = " or ".join(map(repr, matches[:2]))
@@ -154,7 +155,7 @@ class FoldProgram:
 
     def _equals(self, column: str, text: str, seen: list[Any] | None) -> Formula:
         """FOLD reads every category from CSV as text, so '3' may be the number 3, and '?' a missing value."""
-        printed, is_unknown = _as_printed(text), text.lower() in AMONG_NUMBERS
+        printed, is_unknown = as_printed(text), text.lower() in AMONG_NUMBERS
         matches: list[Any] = [text] if printed is None else [text, printed]
         if seen:
             matches = [
@@ -168,14 +169,20 @@ class FoldProgram:
         return any_of([*(Compare(column, "=", value) for value in matches), *[Missing(column)] * is_unknown])
 
     def _prints_as(self, value: str, text: str) -> bool:
-        return text in (value, _folded(value) if self.folds_values else value)
+        if self.folds_values:  # FOLD-RM turns every <= in a line into Prolog's =<
+            return text in (value, folded(value), folded(value).replace("<=", "=<"))
+        return text == value
 
     def _label(self, value: Value) -> Value:
         """With otherwise=0, the printed '1' is the number 1."""
         if not isinstance(value, str) or isinstance(self.otherwise, str):
             return value
-        printed = _as_printed(value)
+        printed = as_printed(value)
         return value if printed is None else printed
+
+
+def labels_of(rules: list[FoldRule]) -> set[Value]:
+    return {rule.head.value for rule in rules if not _is_helper(rule.head)}
 
 
 def _is_helper(literal: FoldLiteral) -> bool:

@@ -13,10 +13,11 @@ from c3g.language.ground import Source
 from c3g.language.text import Mistake, Text
 from c3g.language.values import plain, read_number
 
+DECIMALS = 3  # to which they round a threshold
 NUMBER = r"[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _GAP = re.compile(r"(?:\s|%[^\n]*+)*+")
 _NAME = r"""(?P<name>'(?:[^'\\\n]|\\.)*+'|[^\s"`,%][^\s"`]{0,500}?)"""
-_ENDS = r"\s*\)(?=\s*(?:[,)]|:-|\.(?:\s|%|$|[a-z]\w*\(X)|$))"
+_ENDS = r"\s*\)(?=\s*(?:[,)]|:[-.]|\.(?:\s|%|$|[a-z]\w*\(X)|$))"
 _ARGUMENT = rf"'(?P<text>(?:(?!\(X,\s?')[^\n]){{0,2000}}?)'|(?P<number>{NUMBER})|(?P<word>\w+)"
 _ATOM = re.compile(rf"{_NAME}\(X(?:,\s*(?:{_ARGUMENT}))?{_ENDS}")
 _TEST = re.compile(rf"(?P<variable>[A-Z]\w*)\s*#?(?P<op>=<|<=|>=|<|>|=)\s*(?P<number>{NUMBER})")
@@ -56,6 +57,7 @@ class FoldReader:
         self.at = 0
         self.rules: list[FoldRule] = []
         self.otherwise: Text | None = None  # a line otherwise(...), in the rule language
+        self.rounds = True  # unless it has the constraints of s(CASP), as `to_prolog` writes them
         self._skip()
         while self.at < len(text.content):
             if not self.otherwise and (line := self._match(_OTHERWISE)):
@@ -92,6 +94,8 @@ class FoldReader:
         if head is None or head.op == "known":
             raise Mistake(start, "A FOLD rule starts like label(X,'yes') or ab1(X).")
         body: list[FoldLiteral] = []
+        if self._take(":."):  # how FOLD-RM prints a rule that always holds
+            return FoldRule(head, (), self.text.source(start, self.at))
         has_body = self._take(":-")
         if has_body and self._take("."):
             return FoldRule(head, None, self.text.source(start, self.at))
@@ -112,6 +116,7 @@ class FoldReader:
             if test["variable"] not in columns:
                 raise Mistake(start, f"{test['variable']} has no column. Put one first, as in age(X,N1).")
             name, at = columns[test["variable"]]
+            self.rounds &= "#" not in test[0]
             number = plain(read_number(test["number"], start))
             literal: FoldLiteral | None = FoldLiteral(
                 not negation, name, test["op"].replace("=<", "<="), number, at

@@ -15,15 +15,16 @@ from c3g.causal.frames import Frame, in_pandas
 from c3g.errors import C3GError
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import Value
-from c3g.language.ground import Declaration, Kind, Source
+from c3g.language.ground import Constraint, Declaration, Kind, Source
 from c3g.language.text import Text
 from c3g.language.values import write_value
-from c3g.models.forms import DecisionList
+from c3g.models.forms import NO_LABEL, DecisionList
+from c3g.models.rules import fold_reader, jrip
 from c3g.models.rules.columns import read_columns, uses_of
 from c3g.models.rules.file import RuleFile
-from c3g.models.rules.fold import FoldProgram
-from c3g.models.rules.fold_reader import FoldReader, is_fold
+from c3g.models.rules.fold import FoldProgram, labels_of
 from c3g.models.rules.prolog import write_prolog
+from c3g.models.rules.rounded import rounding_constraints
 from c3g.models.rules.text import Names, as_value, flattened, write_lines
 
 LEARNED = "% Learned from data."
@@ -36,7 +37,12 @@ class RuleModel:
     """
 
     def __init__(
-        self, form: DecisionList, text: str, name: str, origin: RuleFile | FoldProgram | None = None
+        self,
+        form: DecisionList,
+        text: str,
+        name: str,
+        origin: RuleFile | FoldProgram | None = None,
+        decimals: int | None = None,  # to which a learner rounded the thresholds in the text
     ) -> None:
         self.form = form
         self.name = name
@@ -45,6 +51,7 @@ class RuleModel:
             self.declarations = tuple(declaration for declaration, _ in origin.declared)
         self._text = text
         self._origin = origin
+        self._decimals = decimals
         self._uses = uses_of(form)
         self._labels = _label_array(form.labels)
 
@@ -55,9 +62,10 @@ class RuleModel:
 
     @classmethod
     def parse(cls, text: str, otherwise: Value | None = None, name: str = "<model>") -> RuleModel:
-        """The model in `text`: the rule language, or the Prolog that FOLD-R++, FOLD-RM and FOLD-SE print.
+        """The model in `text`: the rule language, or what FOLD-R++, FOLD-RM, FOLD-SE or Weka's JRip prints.
 
-        `otherwise` is the label when no rule holds, for a text that does not give it.
+        `otherwise` is the label when no rule holds, for a text that does not give it. Without it, FOLD's
+        rules for several labels give "(no label)" there, which no answer aims for.
         """
         return cls._from_text(Text(text, name), otherwise)
 
@@ -71,26 +79,49 @@ class RuleModel:
 
     @classmethod
     def _from_text(cls, text: Text, given: Value | None) -> RuleModel:
-        if not is_fold(text.content):
-            file = RuleFile(text)
-            otherwise, content = _settle_otherwise(text, file.otherwise, given)
-            return cls(DecisionList(file.decisions, otherwise), content, text.name, file)
+        if jrip.is_jrip(text.content):
+            return cls._from_jrip(text, given)
+        if fold_reader.is_fold(text.content):
+            return cls._from_fold(text, given)
+        file = RuleFile(text)
+        otherwise, content = _settle_otherwise(text, file.otherwise, given)
+        return cls(DecisionList(file.decisions, otherwise), content, text.name, file)
+
+    @classmethod
+    def _from_fold(cls, text: Text, given: Value | None) -> RuleModel:
         with text.blamed():
-            reader = FoldReader(text)
+            reader = fold_reader.FoldReader(text)
             written = RuleFile(reader.otherwise).otherwise if reader.otherwise else None
+            if written is None and given is None and len(labels_of(reader.rules)) > 1:
+                given = NO_LABEL
             otherwise, content = _settle_otherwise(text, written, given)
             program = FoldProgram(text, reader.rules, otherwise)
-        return cls(program.form({}, {}), content, text.name, program)
+        decimals = fold_reader.DECIMALS if reader.rounds else None
+        return cls(program.form({}, {}), content, text.name, program, decimals)
+
+    @classmethod
+    def _from_jrip(cls, text: Text, given: Value | None) -> RuleModel:
+        if given is not None:
+            raise C3GError(
+                f"The last rule of {text.name} gives the label otherwise. Drop otherwise={given!r}."
+            )
+        with text.blamed():
+            program = FoldProgram(text, *jrip.read_jrip(text), verbatim=True)
+        return cls(program.form({}, {}), text.content, text.name, program, jrip.DECIMALS)
 
     def resolved(self, columns: pd.DataFrame | Mapping[str, Any] | Iterable[str]) -> RuleModel:
-        """The model with FOLD's spellings replaced by the real ones. Any other model is returned as it is.
+        """The model with a learner's printed spellings replaced by the real ones. Any other is left as it is.
 
         Given a DataFrame, or each column's values or Kind, it matches categories as well as names.
         """
         if not isinstance(self._origin, FoldProgram):
             return self
         form = flattened(self._origin.form_for(columns), Names())
-        return RuleModel(form, "\n".join(write_lines(form)), self.name)
+        return RuleModel(form, "\n".join(write_lines(form)), self.name, decimals=self._decimals)
+
+    def rounding_constraints(self, form: DecisionList, data: pd.DataFrame | None) -> list[Constraint]:
+        """What keeps answers clear of thresholds that were rounded in print. `form` is the resolved one."""
+        return [] if self._decimals is None else rounding_constraints(form, self._decimals, data)
 
     def check(self, vocabulary: Mapping[str, Kind]) -> None:
         """Raises if a written model names a feature or a category that does not exist."""
