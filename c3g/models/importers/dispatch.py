@@ -14,10 +14,17 @@ from c3g.errors import C3GError
 from c3g.models.fingerprint import Fingerprint
 from c3g.models.forms import Model
 from c3g.models.importers.estimators import EstimatorImporter
+from c3g.models.importers.fold import fold_tool
 from c3g.models.importers.functions import FunctionImporter, with_numbered_classes
 from c3g.models.importers.optbinning import as_estimator
 from c3g.models.importers.reference import Reference
-from c3g.models.importers.rules import RuleImporter, is_rule_model
+from c3g.models.importers.rules import (
+    FoldImporter,
+    RuleImporter,
+    RuleListImporter,
+    is_imodels_list,
+    is_rule_model,
+)
 from c3g.models.pipelines.structure import custom_part, unwrap
 from c3g.recent import Recent
 
@@ -85,6 +92,8 @@ def _importer(model: Any, reference: Reference) -> Importer:
         raise C3GError(f"`model` is the class {model.__name__}. Pass a fitted instance of it.")
     if isinstance(model, str | PathLike):
         raise C3GError("`model` is a text or a path. Use `RuleModel.read(path)` or `RuleModel.parse(text)`.")
+    if fold_tool(model):
+        return FoldImporter(model, reference)
     steps = unwrap(model)
     if len(steps) == 1 and is_rule_model(steps[0]):
         if because := custom_part(model):
@@ -93,7 +102,7 @@ def _importer(model: Any, reference: Reference) -> Importer:
     if hasattr(model, "predict") and reference.data is None and _tells_no_columns(model):
         return FunctionImporter.of_object(model, reference)
     if steps and hasattr(model, "predict"):
-        return EstimatorImporter(model, reference)
+        return (RuleListImporter if is_imodels_list(steps[-1]) else EstimatorImporter)(model, reference)
     if callable(model) or hasattr(model, "predict_proba"):
         return FunctionImporter(model if callable(model) else model.predict_proba, reference)
     if steps and hasattr(model, "fit"):
@@ -108,7 +117,7 @@ def _name(model: Any) -> str:
     """The class of a pipeline's last step, or a function's own name."""
     last = (unwrap(getattr(model, "__self__", model)) or [model])[-1]
     name = getattr(last, "__name__", type(last).__name__)
-    return name if str(name).isidentifier() else "function"
+    return fold_tool(last) or (name if str(name).isidentifier() else "function")
 
 
 def _tells_no_columns(model: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Imports the models that are rules already: a RuleModel, a FoldSE, or a wittgenstein learner."""
+"""Imports the models that are rules already: a RuleModel, and the learners that give one or a rule list."""
 
 from __future__ import annotations
 
@@ -8,11 +8,15 @@ from typing import Any
 from c3g.causal.dtypes import FLOAT64, ColumnTypes
 from c3g.errors import C3GError
 from c3g.language.formulas import AllOf, Not, parts_of, walk
+from c3g.models.conversion.rule_trees import with_trees_as_list
 from c3g.models.forms import DecisionList, Model
+from c3g.models.importers.estimators import EstimatorImporter
+from c3g.models.importers.fold import import_fold
 from c3g.models.importers.reference import Reference
 from c3g.models.importers.wittgenstein import import_wittgenstein
 from c3g.models.layout import Layout, check_width
 from c3g.models.libraries import inherits
+from c3g.models.pipelines.structure import custom_part
 from c3g.models.pipelines.transforms import plain
 from c3g.models.predictors import EstimatorPredictor, RulePredictor
 from c3g.models.rules.columns import renamed, uses_of
@@ -23,6 +27,36 @@ MAX_CONDITIONS = 100_000
 def is_rule_model(model: Any) -> bool:
     learners = ("c3g", "RuleModel"), ("c3g", "FoldSE"), ("wittgenstein", "AbstractRulesetClassifier")
     return any(inherits(model, library, name) for library, name in learners)
+
+
+def is_imodels_list(model: Any) -> bool:
+    return inherits(model, "imodels", "RuleList")
+
+
+class FoldImporter:
+    """For FOLD-R++ and FOLD-RM, which need their own kind of rows even as black boxes."""
+
+    def __init__(self, learner: Any, reference: Reference) -> None:
+        self._learner, self._data = learner, reference.data
+
+    def signature(self, types: ColumnTypes) -> None:
+        return None
+
+    def for_types(self, types: ColumnTypes) -> Model:
+        model = replace(import_fold(self._learner, self._data, types), types=types)
+        if because := custom_part(self._learner):
+            return replace(model, form=None, opaque_because=because)
+        if isinstance(model.form, DecisionList):
+            _check_size(model.form)
+        return model
+
+
+class RuleListImporter(EstimatorImporter):
+    """For a rule list of imodels, with any pipeline before it."""
+
+    def for_types(self, types: ColumnTypes) -> Model:
+        model = super().for_types(types)
+        return model if model.form is None else with_trees_as_list(model, type(self._estimator).__name__)
 
 
 class RuleImporter:

@@ -12,11 +12,12 @@ import pandas as pd
 
 from c3g.causal.dtypes import FLOAT64, ColumnTypes
 from c3g.errors import C3GError
-from c3g.language.formulas import FALSE, AllOf, Compare, Formula, Value, walk
+from c3g.language.formulas import FALSE, AllOf, Compare, Formula
 from c3g.language.ground import Decision, Source
 from c3g.models.forms import DecisionList, Model
 from c3g.models.layout import Layout, check_width
 from c3g.models.pipelines.transforms import plain
+from c3g.models.rules.columns import last_not_above
 
 
 def import_wittgenstein(
@@ -44,13 +45,7 @@ def import_wittgenstein(
     own_names = {names[feature]: feature for feature in [*read, *model.selected_features_]}
     numbers = frozenset(name for name, own in own_names.items() if own in bins)
     layout = Layout(tuple(own_names), labels=own_names, numbers=numbers)
-    return Model(
-        WittgensteinPredictor(model, layout),
-        form,
-        layout.columns,
-        (False, True),
-        categories=_categories(bodies),
-    )
+    return Model(WittgensteinPredictor(model, layout), form, layout.columns, (False, True))
 
 
 def _names(model: Any, data: pd.DataFrame | None) -> dict[Hashable, str]:
@@ -83,28 +78,11 @@ def _tests(cond: Any, name: str, bins: Mapping[Hashable, list[str]], dtype: np.d
         raise C3GError(f"The model tests {name!r} for {value!r}, which is none of its bins. Fit it again.")
     # Every bin is (low, high], and its label, not the quantile behind it, is what `predict` goes by.
     if value.startswith("<"):
-        return [Compare(name, "<=", _edge(value[1:], dtype))]
+        return [Compare(name, "<=", last_not_above(float(value[1:]), dtype))]
     if value.startswith(">"):
-        return [Compare(name, ">", _edge(value[1:], dtype))]
-    low, high = value.split(" - ")
-    return [Compare(name, ">", _edge(low, dtype)), Compare(name, "<=", _edge(high, dtype))]
-
-
-def _edge(text: str, dtype: np.dtype) -> float:
-    """wittgenstein widens a float32 before it compares, so the edge acts as the last float32 not above it."""
-    edge = float(text)
-    if not abs(edge) < float(np.finfo(dtype).max):
-        return edge
-    nearest = dtype.type(edge)
-    return float(nearest if float(nearest) <= edge else np.nextafter(nearest, dtype.type(-np.inf)))
-
-
-def _categories(bodies: list[AllOf]) -> dict[str, tuple[Value, ...]]:
-    named: dict[str, tuple[Value, ...]] = {}
-    for test in walk(bodies):
-        if isinstance(test, Compare) and isinstance(test.value, str | bool):
-            named[test.feature] = (*named.get(test.feature, ()), test.value)
-    return named
+        return [Compare(name, ">", last_not_above(float(value[1:]), dtype))]
+    low, high = (last_not_above(float(edge), dtype) for edge in value.split(" - "))
+    return [Compare(name, ">", low), Compare(name, "<=", high)]
 
 
 @dataclass(frozen=True)
