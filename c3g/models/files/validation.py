@@ -1,4 +1,4 @@
-"""Checks a saved booster before its library sees it: both trust a file's positions, and crash on bad ones.
+"""Checks a saved booster before its library sees it. They trust positions in a file, and crash on bad ones.
 
 Damage shows as one of `DAMAGE`.
 """
@@ -153,3 +153,34 @@ def _within(values: Any, least: int, beyond: Any) -> bool:
 def _require(condition: object) -> None:
     if not condition:
         raise ValueError("its parts do not fit together")
+
+
+def check_catboost(saved: dict[str, Any]) -> None:
+    """For its JSON. The library checks its binary format itself."""
+    info, outputs = saved["features_info"], len(saved["scale_and_bias"][1])
+    numbers, categories = info.get("float_features", []), info.get("categorical_features", [])
+    places = [each["flat_feature_index"] for each in (*numbers, *categories)]
+    _require(0 < outputs <= MAX_OUTPUTS and sorted(places) == list(range(len(places))))
+    for kind in numbers, categories:
+        _require([each["feature_index"] for each in kind] == list(range(len(kind))))
+    statistics = info.get("ctrs", [])
+    for statistic in statistics:
+        table = saved["ctr_data"][statistic["identifier"]]
+        _require(table["hash_stride"] > 1 and len(table["hash_map"]) % table["hash_stride"] == 0)
+        _require(0 <= statistic["target_border_idx"] < table["hash_stride"] - 1)
+        for element in statistic["elements"]:
+            _require(0 <= element.get("float_feature_index", 0) < max(len(numbers), 1))
+            _require(0 <= element.get("cat_feature_index", 0) < len(categories))
+    count = sum(
+        len(each.get("borders") or each.get("values") or ()) for each in (*numbers, *categories, *statistics)
+    )
+    for tree in saved.get("oblivious_trees", []):
+        splits = [split["split_index"] for split in tree["splits"] or []]
+        _require(_within(splits, 0, count) and len(tree["leaf_values"]) == outputs << len(splits))
+    nodes = list(saved.get("trees", []))
+    for node in nodes:  # which grows meanwhile
+        if "split" in node:
+            _require(0 <= node["split"]["split_index"] < count)
+            nodes += [node["left"], node["right"]]
+        else:
+            _require(np.size(node["value"]) == outputs)
