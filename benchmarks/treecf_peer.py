@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 import treecf
 from sklearn.pipeline import Pipeline
+from treecf.ir import evaluate, flatten
 
 # Its exact search has four forms. Which is quickest depends on the model.
 FORMS = [{"search": s, "warm_start": w} for s in ("refine", "classic") for w in (True, False)]
 NO_NODE_LIMIT = 10**15
 
 os.environ["RAYON_NUM_THREADS"] = "1"  # one core; read when its first search starts
+# It fails on a split that sends every category the same way, as some of CatBoost's do. This lets it run.
+flatten.bitset_words = lambda codes: evaluate.bitset_words(codes) if codes else [0]
 
 
 class Answer(NamedTuple):
@@ -31,9 +34,10 @@ class Treecf:
         self.model, self.data = workload.model, workload.data
         self.piped = isinstance(self.model, Pipeline)
         estimator = self.model[-1] if self.piped else self.model
-        plain = treecf.Explainer(estimator, normalizers=np.ones(self.encode(self.data[:1]).shape[1]))
-        names = iter(plain.ir.feature_names)
         words = list(self.data.select_dtypes("category"))
+        levels = None if self.piped else {word: list(self.data[word].cat.categories) for word in words}
+        ones = np.ones(self.encode(self.data[:1]).shape[1])
+        names = iter(treecf.Explainer(estimator, normalizers=ones, categories=levels).ir.feature_names)
         constraints, widths, grids, self.digits = [], {}, {}, {}
         for column in [*words, *self.data.columns.drop(words)] if self.piped else self.data:
             values = self.data[column]
@@ -62,7 +66,6 @@ class Treecf:
                 widths[name] = 1.0
             if column in workload.fixed:
                 constraints += map(treecf.Freeze, own)
-        levels = None if self.piped else {word: list(self.data[word].cat.categories) for word in words}
         self.explainer = treecf.Explainer(
             estimator, constraints=constraints, normalizers=widths, value_policy=grids, categories=levels
         )
