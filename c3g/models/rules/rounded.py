@@ -20,6 +20,8 @@ from c3g.language.ground import Constraint
 from c3g.language.logic import all_of, any_of, negated
 from c3g.models.forms import DecisionList
 
+_DEMAND = "keep clear of rounded thresholds"
+
 
 def rounding_constraints(form: DecisionList, decimals: int, data: pd.DataFrame | None) -> list[Constraint]:
     bodies = [decision.body for decision in form.decisions]
@@ -43,7 +45,9 @@ def rounding_constraints(form: DecisionList, decimals: int, data: pd.DataFrame |
         unsettled = negated(any_of(settled))
         for decision in run:
             if rounded.intersection(walk([decision.body])):
-                source = replace(decision.source, file=f"the rounding in {decision.source.file}")
+                source = replace(
+                    decision.source, file=f"the rounding in {decision.source.file}", text=_DEMAND
+                )
                 constraints.append(Constraint(all_of([possibly[decision.body], unsettled]), source))
     return constraints
 
