@@ -43,8 +43,7 @@ def _reason(reason: PrincipalReason, wording: Wording) -> dict[str, Any]:
 
 
 def _fact(fact: Fact, wording: Wording) -> dict[str, Any]:
-    """A typical value that is the person's own would explain nothing."""
-    typical = None if fact.typical == fact.value else fact.typical
+    typical = fact.typical if fact.typical_is_better else None
     return _described(fact.feature, wording, value=fact.value, typical=typical)
 
 
@@ -60,7 +59,9 @@ def _move(move: Move, room: Mapping[str, float], wording: Wording) -> dict[str, 
     change, way = move
     goal, is_action = change.after, change.kind == "direct"
     low = high = None
-    if is_action and room.get(change.feature, goal) != goal:
+    if (change.feature, goal) in wording.words.values:  # "on time or less" would mean nothing
+        way = "change" if way in ("raise", "lower") else way
+    elif is_action and room.get(change.feature, goal) != goal:
         low, high = sorted([goal, _rounded_inward(room[change.feature], goal)])
     # An action may start from where an effect carries the value, which would only confuse.
     before = None if is_action and change.settled != change.before else change.before

@@ -31,6 +31,6 @@ def _told(wording: Wording, reason: PrincipalReason) -> str:
 
 def _stated(wording: Wording, fact: Fact) -> str:
     text = fact.condition or f"{wording.name(fact.feature)} is {wording.roughly(fact.feature, fact.value)}"
-    if fact.typical is None or fact.typical == fact.value:
+    if not fact.typical_is_better:
         return text
     return f"{text} (typical of those accepted: {wording.value(fact.feature, fact.typical)})"

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from c3g.render.sentences import subject_of, wanted
 from c3g.results.cohort import STATUSES, answered, summary
 from c3g.results.findings import Findings
 from c3g.results.wording import Wording, percent, rounded, spoken
@@ -66,8 +67,9 @@ def cell_text(wording: Wording, column: str, cell: Any) -> str:
 def how_it_was_made(findings: Findings) -> list[tuple[str, str]]:
     """What a reader needs in order to tell which question, model and rules a report is about."""
     targets = dict.fromkeys(map(findings.details.target, range(len(findings.status))))
-    wanted = "; ".join(map(str, targets)) if len(targets) <= MOST_LABELS else f"{len(targets):,} targets"
-    lines = [("Target", wanted + ", by row" * (len(targets) > 1)), ("Date", date.today().isoformat())]
+    asked = "; ".join(f"{subject_of(target)} is {wanted(target)}" for target in targets)
+    asked = asked if len(targets) <= MOST_LABELS else f"{len(targets):,} targets"
+    lines = [("Target", asked + ", by row" * (len(targets) > 1)), ("Date", date.today().isoformat())]
     if findings.provenance is None:
         return lines
     facts = findings.provenance.facts

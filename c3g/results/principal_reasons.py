@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from c3g.causal.model import CausalModel
 from c3g.models.targets import Target
+
+COLUMNS = ["reason", "value", "typical", "weight", "feature"]
 
 
 class Fact(NamedTuple):
@@ -22,6 +25,7 @@ class Fact(NamedTuple):
     feature: str
     value: Any
     typical: Any  # of those accepted; None where too few people show that
+    typical_is_better: bool  # for this row; where it is not, it would explain nothing, and sentences omit it
     condition: str | None  # for a rule model: how the value stands to the rule
 
 
@@ -40,6 +44,18 @@ class Ranking(NamedTuple):
     weight: np.ndarray
 
 
+class Inquiry(Protocol):
+    """What takes the model, for one state."""
+
+    def conditions(self, target: Target, state: np.ndarray) -> Mapping[str, str]:
+        """Those of a rule model, by feature."""
+
+    def would_gain(
+        self, target: Target, state: np.ndarray, typical: np.ndarray, among: list[int]
+    ) -> set[int]:
+        """Those of the features for which the typical value would do better than the state's own."""
+
+
 @dataclass(frozen=True, eq=False)
 class Shortfalls:
     """How far each feature holds each row's score below that of the people who were just accepted."""
@@ -52,7 +68,7 @@ class Shortfalls:
     features: list[int]  # the position of the feature that each column of `weights` is for
     weights: np.ndarray  # below 0 where the value helps
     typical: Mapping[Target, np.ndarray]  # a state, with NaN where nothing is typical
-    conditions: Callable[[Target, np.ndarray], Mapping[str, str]] | None  # for a rule model
+    inquiry: Inquiry
     most: int  # reasons for a row
 
     @cached_property
@@ -80,15 +96,22 @@ class Shortfalls:
         return Ranking(rows, places + 1, order[rows, places], greatest[rows, places])
 
     def of_row(self, row: int) -> list[PrincipalReason]:
-        ranking, weights = self.ranking, self.weights[row]
-        lines = range(*ranking.row.searchsorted([row, row + 1]))
-        conditions = self.conditions(self.targets[row], self.states[row]) if lines and self.conditions else {}
+        """A group shows its weightiest feature, and any other for which the typical value is better."""
+        lines = range(*self.ranking.row.searchsorted([row, row + 1]))
+        if not lines:
+            return []
+        target, state = self.targets[row], self.states[row]
+        harmful = [self._harmful(row, self.ranking.reason[line]) for line in lines]
+        gaining = self.inquiry.would_gain(target, state, self.typical[target], [*chain(*harmful)])
+        conditions = self.inquiry.conditions(target, state)
         found = []
-        for line in lines:
-            reason, columns = self.reasons[ranking.reason[line]]
-            harmful = sorted((c for c in columns if weights[c] > 0), key=lambda column: -weights[column])
-            facts = tuple(self._fact(row, self.features[column], conditions) for column in harmful)
-            found.append(PrincipalReason(reason, float(ranking.weight[line]), facts))
+        for line, (first, *others) in zip(lines, harmful, strict=True):
+            shown = [first, *(p for p in others if p in gaining or np.isnan(self.typical[target][p]))]
+            facts = [
+                Fact(*self._values(row, p), p in gaining, conditions.get(self.causal.names[p])) for p in shown
+            ]
+            reason, weight = self.reasons[self.ranking.reason[line]][0], float(self.ranking.weight[line])
+            found.append(PrincipalReason(reason, weight, tuple(facts)))
         return found
 
     def table(self) -> pd.DataFrame:
@@ -96,22 +119,23 @@ class Shortfalls:
         ranking = self.ranking
         leading = np.zeros(len(ranking.row), int)
         for place in np.unique(ranking.reason).tolist():
-            lines, columns = ranking.reason == place, np.array(self.reasons[place][1])
-            leading[lines] = columns[self.weights[ranking.row[lines, None], columns].argmax(axis=1)]
+            its, columns = ranking.reason == place, np.array(self.reasons[place][1])
+            leading[its] = columns[self.weights[ranking.row[its, None], columns].argmax(axis=1)]
         positions = np.array(self.features, int)[leading]
-        facts = [self._fact(*pair, {}) for pair in zip(ranking.row.tolist(), positions.tolist(), strict=True)]
-        table = pd.DataFrame(facts, columns=Fact._fields, dtype=object).assign(
+        lines = list(map(self._values, ranking.row.tolist(), positions.tolist()))
+        table = pd.DataFrame(lines, columns=["feature", "value", "typical"], dtype=object).assign(
             rank=ranking.rank,
             reason=pd.Series([self.reasons[place][0] for place in ranking.reason.tolist()], dtype=object),
             weight=ranking.weight,
         )
-        return table[["rank", "reason", "value", "typical", "weight", "feature"]]
+        return table[["rank", *COLUMNS]]
 
-    def _fact(self, row: int, position: int, conditions: Mapping[str, str]) -> Fact:
+    def _harmful(self, row: int, reason: int) -> list[int]:
+        """The positions of those of a reason's features that hold the row back, the weightiest first."""
+        weights, columns = self.weights[row], self.reasons[reason][1]
+        return [self.features[c] for c in sorted(columns, key=lambda c: -weights[c]) if weights[c] > 0]
+
+    def _values(self, row: int, position: int) -> tuple[str, Any, Any]:
         feature, typical = self.causal.features[position], self.typical[self.targets[row]][position]
-        return Fact(
-            feature.name,
-            feature.decode(self.states[row, position]),
-            feature.decode(typical) if not math.isnan(typical) else None,
-            conditions.get(feature.name),
-        )
+        own = feature.decode(self.states[row, position])
+        return feature.name, own, None if math.isnan(typical) else feature.decode(typical)

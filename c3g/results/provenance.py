@@ -64,5 +64,8 @@ def edited_parts(record: Mapping[str, Any]) -> list[str]:
 
 def checksum(part: Any) -> str:
     """It survives what a database may do to JSON: reorder the keys, and write 2.0 as 2."""
-    text = f"{_as_text(part)},".replace(".0,", ",").replace(".0}", "}").replace(".0]", "]")
-    return f"{zlib.crc32(text.encode()):08x}"
+    if type(part) in (dict, list) and part:
+        text = _as_text(part).replace(".0,", ",").replace(".0}", "}").replace(".0]", "]")
+    else:  # most parts are single values, for which this is much quicker
+        text = f'"{part}"' if type(part) is str else repr(part).removesuffix(".0")
+    return f"{zlib.crc32(text.encode(errors='surrogatepass')):08x}"

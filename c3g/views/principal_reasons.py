@@ -10,11 +10,10 @@ import pandas as pd
 
 from c3g.render.principal_reasons import tell_reasons
 from c3g.results.plain import FORMAT, plain, plain_target
-from c3g.results.principal_reasons import PrincipalReason, Shortfalls
+from c3g.results.principal_reasons import COLUMNS, PrincipalReason, Shortfalls
 from c3g.results.provenance import Result, as_record
 from c3g.results.wording import Wording, counted, indented
 
-COLUMNS = ["reason", "value", "typical", "weight", "feature"]
 MOST_PRINTED = 10
 
 

@@ -209,6 +209,14 @@ def test_a_typical_value_is_nobody_s_own():
     assert typical == pytest.approx(data.savings[model.predict(data)].median(), rel=0.1)
 
 
+def test_a_typical_value_is_told_only_where_it_would_do_better():
+    data = pd.DataFrame({"gain": [0] * 40 + [9] * 10, "hours": [*range(20, 60), *range(12, 22)]})
+    explainer = c3g.Explainer(lambda frame: frame.gain + frame.hours, data)
+    reasons = explainer.principal_reasons({"gain": 1, "hours": 0}, c3g.Between(lo=20))
+    assert reasons.table.typical.tolist() == [35, 0]
+    assert str(reasons).endswith("1. hours is 0 (typical of those accepted: 35).\n  2. gain is 1.")
+
+
 def test_nothing_is_typical_of_a_few_people():
     data, model = savers(12)
     reasons = c3g.Explainer(model, data).principal_reasons({"savings": 1.0}, True)

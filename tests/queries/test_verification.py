@@ -76,6 +76,12 @@ def test_plans_hold_with_their_drafted_rules_and_stability():
     assert checked.ok and checked.table.stability.sum() > 6, checked
 
 
+def test_a_row_that_needs_nothing_may_break_a_rule_or_bear_a_charge():
+    explainer = under(":- debt > 300. cost(2) :- income > 0.")
+    assert explainer.verify(stored(explainer.counterfactual({**ROW, "income": 5000}, "yes"))).checks["cost"]
+    assert explainer.verify(stored(explainer.plans(pd.DataFrame([ROW, {**ROW, "income": 5000}]), "yes")))
+
+
 def test_a_lever_holds():
     explainer = under("indirect(income). lever(months, 0, 24). income += 100 * change(months).")
     record = stored(explainer.counterfactual(ROW))

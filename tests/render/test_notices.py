@@ -83,6 +83,11 @@ def test_a_batch_has_a_letter_without_jargon_for_each_refused_row():
     assert explainer.notices(rows.head(0), 1).empty
 
 
+def test_a_goal_that_has_a_name_is_no_amount():
+    letter = lending(rules=c3g.Rules.parse('name(income, 3000, "a living wage").')).notice(ROW, "yes")
+    assert "Change income from 2,500 to a living wage." in letter
+
+
 def test_effects_are_told_without_the_rule_s_place():
     rules = c3g.Rules.parse("indirect(income). income += -2 * change(debt).", "bank.lp")
     letter = lending(rules=rules).notice(ROW, "yes")

@@ -65,7 +65,7 @@ def test_the_report_says_what_it_is_about_and_marks_groups(monkeypatch):
     batch = answers()[1]
     page, facts = batch.to_html(by="town", reference_group="B"), batch[0].to_dict()["provenance"]
     made = dict(re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", page))
-    assert (made["Target"], made["Made with"]) == ("yes", f"c3g {version('c3g')}")
+    assert (made["Target"], made["Made with"]) == ("the outcome is yes", f"c3g {version('c3g')}")
     assert abs(date.today() - date.fromisoformat(made["Date"])).days <= 1
     assert facts["model"]["fingerprint"] in made["Model"] and "town.lp" in made["Rules"]
     assert "B\n(reference)" in page and "C\n(too few to judge)" in page

@@ -59,7 +59,11 @@ def score(model: BoundModel, cut_off: CutOff, states: np.ndarray) -> np.ndarray:
         return model.scores(states) @ cut_off.weights
     if not isinstance(target, Labels):
         return cut_off.weights[0] * level(model, states, target)
-    return model.leads(states, target) if _has_leads(model, target) else model.reaches(states, target) * 1.0
+    return (
+        model.reaches(states, target) * 1.0
+        if gives_only_labels(model, target)
+        else model.leads(states, target)
+    )
 
 
 @memoized
@@ -90,8 +94,9 @@ def just_accepted(model: BoundModel, cut_off: CutOff) -> np.ndarray:
 
 
 @memoized
-def _has_leads(model: BoundModel, target: Labels) -> bool:
-    return not np.isnan(model.leads(accepted_people(model, target)[:1], target)).all()
+def gives_only_labels(model: BoundModel, target: Target) -> bool:
+    somebody = accepted_people(model, target)[:1]
+    return isinstance(target, Labels) and bool(np.isnan(model.leads(somebody, target)).all())
 
 
 def _by_clauses(model: BoundModel, states: np.ndarray, target: Target) -> tuple[list[CutOff], np.ndarray]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -22,6 +21,7 @@ from c3g.queries.principal_reasons.cut_offs import (
     missed_cut_offs,
     score,
 )
+from c3g.queries.principal_reasons.inquiry import ModelInquiry
 from c3g.queries.principal_reasons.players import players
 from c3g.queries.principal_reasons.sampling import sampled_shortfalls
 from c3g.queries.principal_reasons.typical import typical_state
@@ -66,18 +66,10 @@ def _shortfalls(
             weights[refused] = _weights(model, target, before[refused])
             typical[target] = typical_state(model, target)
     weights[np.abs(weights) <= ROUNDING * np.abs(weights).sum(axis=1, keepdims=True)] = 0.0
-    conditions = _Conditions(model) if isinstance(model.form, DecisionList) else None
+    inquiry = ModelInquiry(model)
     return Shortfalls(
-        model.causal, before, outcome, targets, is_accepted, features, weights, typical, conditions, k
+        model.causal, before, outcome, targets, is_accepted, features, weights, typical, inquiry, k
     )
-
-
-@dataclass(frozen=True, eq=False)
-class _Conditions:
-    model: BoundModel
-
-    def __call__(self, target: Target, state: np.ndarray) -> dict[str, str]:
-        return rules.conditions(self.model, target, state)
 
 
 def _weights(model: BoundModel, target: Target, states: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import changed_record, encode_value
 from c3g.errors import C3GError
@@ -36,11 +35,16 @@ def replay(
         query = under_common_sense(query, ())  # its special codes bear on effects and on costs
     actions = np.array([_encoded(query.causal, answer) for answer in stored])
     done = query.apply(batch.before, actions)
-    # Drafted rules follow the data and the refits, and nobody is held to them.
-    broken = [[s for s in done.broken(row) if s.file != COMMON_SENSE] for row in range(len(stored))]
-    within_limits = query.allows(done) | ~done.admissible
+    # No rule binds a row that needs nothing. Drafted ones are left out, since they follow the data.
+    needs_nothing = np.array([answer.status == "already" and not answer.actions for answer in stored])
+    broken = [
+        [] if needs_nothing[row] else [source for source in done.broken(row) if source.file != COMMON_SENSE]
+        for row in range(len(stored))
+    ]
+    within_limits = query.allows(done) | ~done.admissible | needs_nothing
     # The model need not be able to judge a state that the rules forbid.
-    after = np.where(np.array(list(map(bool, broken)))[:, None], batch.before, done.after)
+    after = np.where((needs_nothing | list(map(bool, broken)))[:, None], batch.before, done.after)
+    costs = np.where(needs_nothing, 0.0, done.cost)
     outcomes = [verify.predict(*each, batch.rows, batch.before, [after])[0] for each in query.requirements]
     measured = np.array([has_same_data and answer.stability is not None for answer in stored])
     shares = np.full(len(stored), np.nan)
@@ -55,9 +59,9 @@ def replay(
         if broken[row]:
             continue
         beyond = None if within_limits[row] else "The answer is outside the limits of its own question."
-        result.note("admissible", beyond, _other_state(done, row, answer))
+        result.note("admissible", beyond, _other_state(query.causal, answer, batch.before[row], after[row]))
         result.note("valid", *_refusals(query, answer, [each[row] for each in outcomes]))
-        result.note("cost", _differs("The cost", answer.cost, done.cost[row], tolerance=1e-9))
+        result.note("cost", _differs("The cost", answer.cost, costs[row], tolerance=1e-9))
         if measured[row]:
             result.note("stability", _differs("The plan's stability", answer.stability, shares[row]))
 
@@ -87,8 +91,10 @@ def _encoded(causal: CausalModel, answer: StoredAnswer) -> np.ndarray:
     return actions
 
 
-def _other_state(done: Intervention, row: int, answer: StoredAnswer) -> str | None:
-    state = changed_record(done.causal, answer.row, done.before[row], done.after[row])
+def _other_state(
+    causal: CausalModel, answer: StoredAnswer, before: np.ndarray, after: np.ndarray
+) -> str | None:
+    state = changed_record(causal, answer.row, before, after)
     wrong = [
         f"{name} {spoken(value)} (not {spoken(answer.state.get(name))})"
         for name, value in state.items()
