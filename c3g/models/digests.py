@@ -41,7 +41,7 @@ def of_structure(model: Model, written: RuleModel | None) -> str:
     splits = np.array([*(int(digest(_tests(split)), 16) for split in form.splits), 0], "<u8")
     parts: list[Any] = [list(map(str, model.classes or ())), form.link, _single(form.intercept)]
     for name in sorted(form.slopes):
-        parts += [name, _single(form.slopes[name])]
+        parts += [name, _single(form.slopes[name]), *_single(np.array(form.limits.get(name, ()))).tolist()]
     for tree in form.trees:
         inner = tree.split >= 0
         children = np.array([tree.yes[inner], tree.no[inner]], "<i8")

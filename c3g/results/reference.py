@@ -77,8 +77,8 @@ def compare(
 
 
 def directed(causal: CausalModel, moves: pd.DataFrame) -> pd.DataFrame:
-    """The changes that go up or down: of numbers and ordered categories, from a value that was known."""
-    limits = np.array([-np.inf if f.unordered else f.levels or np.inf for f in causal.features])
+    """The changes that go up or down: of columns with an order, from a value that was known."""
+    limits = np.array([-np.inf if f.unordered or f.is_lever else f.levels or np.inf for f in causal.features])
     return moves[(moves["before"] < limits[moves["position"]]) & (moves["before"] != moves["after"])]
 
 

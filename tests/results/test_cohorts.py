@@ -154,3 +154,10 @@ def test_plausible_range_goes_straight_into_ranges():
 def test_bad_reference_classes_are_named(arguments, message):
     with pytest.raises(c3g.C3GError, match=message):
         c3g.plausible_range(*arguments)
+
+
+def test_a_lever_has_no_place_in_the_reference_class():
+    batch = explainer(
+        RULES + "lever(wait, 0, 500). weight(wait, 0.01). balance += change(wait)."
+    ).counterfactuals(PEOPLE, "yes")
+    assert "wait" in set(batch.changes.feature) and 0 < batch.concordance(PEOPLE, LABELS, "yes") <= 1

@@ -54,7 +54,8 @@ def _points(model: BoundModel, cut_off: CutOff, states: np.ndarray) -> np.ndarra
     points, truth = np.zeros((len(states), len(features))), model.causal.truth(states)
     for name, slope in model.form.slopes.items():
         position = model.causal.index[name]
-        points[:, player_of[position]] += np.nan_to_num(states[:, position]) * (slope @ cut_off.weights)
+        values = model.form.clipped(name, states[:, position])
+        points[:, player_of[position]] += values * (slope @ cut_off.weights)
     for player, own in (additive_trees(model) or {}).items():
         points[:, player] += scoring.scores(own, truth) @ cut_off.weights
     return points
