@@ -87,6 +87,16 @@ def _sample(size: int, columns: list[np.ndarray], random: np.random.Generator) -
     return random.permutation(rows)
 
 
+def _unfitted(model: Any) -> Any:
+    """`clone`, which refuses a CatBoost model with a list among its parameters, such as `cat_features`."""
+    if inherits(model, "catboost", "CatBoost"):
+        return type(model)(**model.get_params())
+    if inherits(model, "sklearn", "Pipeline"):
+        steps = [(name, _unfitted(step)) for name, step in model.steps]
+        return type(model)(**model.get_params(deep=False) | {"steps": steps})
+    return clone(model, safe=False)
+
+
 def _refitted(model: Any, X: Any, y: pd.Series | None, rows: np.ndarray, seed: int) -> Any:
     X = rows_at(X, rows)
     y = None if y is None else y.iloc[rows].reset_index(drop=True)
@@ -96,7 +106,7 @@ def _refitted(model: Any, X: Any, y: pd.Series | None, rows: np.ndarray, seed: i
             copy = type(model)(**parameters | {"random_state": seed})
             copy.fit(X, None if y is None else y.to_numpy(), pos_class=model.pos_class)
         else:
-            copy = clone(model)
+            copy = _unfitted(model)
             seeds = [name for name in copy.get_params() if name.rpartition("__")[2] == "random_state"]
             if seeds:
                 copy.set_params(**dict.fromkeys(seeds, seed))
