@@ -51,8 +51,7 @@ def treecf_one_by_one(peer, encoded):
     return pd.DataFrame([run.result for run in runs]).assign(ms=[run.own_ms for run in runs]), form
 
 
-def measure(task, kind, other=None):
-    work = workload(task, kind, MOST_ROWS)
+def measure(work, other=None):
     setting, rows = work[:3], work.refused[:LEAST_ROWS]
     if node_count(work.model) <= MOST_NODES:
         peer = Treecf(work)
@@ -88,7 +87,7 @@ def measure(task, kind, other=None):
 def run(quick=False, other=None):
     cases = list(product(TASKS, ("XGBoost 100x6",) if quick else KINDS))
     with threadpool_limits(1):
-        table = pd.DataFrame([measure(*case, other) for case in tqdm(cases)])
+        table = pd.DataFrame([measure(workload(*case, MOST_ROWS), other) for case in tqdm(cases)])
     return table.set_axis(pd.MultiIndex.from_tuples(cases, names=["data", "model"]))
 
 

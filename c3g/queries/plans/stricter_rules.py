@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from c3g.language.evaluate import OPERATORS
-from c3g.language.formulas import AllOf, AnyOf, AtLeast, Compare, Formula, Helper, Not
+from c3g.language.formulas import AtLeast, Compare, Formula
 from c3g.language.ground import Decision, Source
-from c3g.language.logic import all_of, any_of, negated
+from c3g.language.logic import all_of
 from c3g.models.forms import DecisionList, Model
 from c3g.models.predictors import RulePredictor
 from c3g.models.rules.model import RuleModel
+from c3g.models.rules.rounded import with_thresholds_moved
 from c3g.models.targets import Labels, Target
 from c3g.queries.plans.stability import scales
 from c3g.solve.bound_model import BoundModel
@@ -42,26 +42,11 @@ def enough_accept(
 
 
 def _clear_of_thresholds(model: BoundModel, condition: Formula, deviations: float) -> Formula:
-    @cache
-    def rewritten(formula: Formula, strict: bool) -> Formula:
-        """One that holds less often if `strict`, and else more often."""
-        match formula:
-            case Not():
-                return negated(rewritten(formula.part, not strict))
-            case AllOf():
-                return all_of(rewritten(part, strict) for part in formula.parts)
-            case AnyOf() | Helper():
-                return any_of(rewritten(part, strict) for part in formula.parts)
-            case AtLeast():
-                return replace(formula, parts=tuple(rewritten(part, strict) for part in formula.parts))
-            case Compare() if formula.op != "=":
-                is_lower_limit = formula.op in (">", ">=")
-                return _moved_threshold(
-                    model, formula, deviations if is_lower_limit == strict else -deviations
-                )
-        return formula
+    def moved(test: Compare, strict: bool) -> Compare:
+        is_lower_limit = test.op in (">", ">=")
+        return _moved_threshold(model, test, deviations if is_lower_limit == strict else -deviations)
 
-    return rewritten(condition, True)
+    return with_thresholds_moved([condition], moved)[0][condition]
 
 
 def _moved_threshold(model: BoundModel, test: Compare, deviations: float) -> Compare:
