@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 LARGEST = float(np.finfo(np.float32).max)  # most libraries take nothing greater
+AT_ONCE = 512
 _MAGNITUDE = np.int64(2**63 - 1)
 
 
@@ -15,15 +16,25 @@ def ends(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.append(-LARGEST, np.nextafter(cuts, np.inf)), np.append(cuts, LARGEST)
 
 
-def last_alike(holds: Callable[[np.ndarray], np.ndarray], first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """For each interval, the largest value at which `holds` is still as at its start."""
-    start = holds(first)
-    low, high = _flip(first.view(np.int64)), _flip(last.view(np.int64))
-    for _ in range(64):
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        same = holds(_flip(middle).view(float)) == start
-        low, high = np.where(same, middle, low), np.where(same, high, middle)
-    return _flip(low).view(float) + 0.0  # no negative zero
+def last_alike(
+    holds: Callable[[np.ndarray], np.ndarray], first: np.ndarray, last: np.ndarray, at_once: int = AT_ONCE
+) -> np.ndarray:
+    """For each interval, the largest value at which `holds` is still as at its start.
+
+    `holds` is given (trials, intervals) arrays of about `at_once` values, since a call may cost far more than
+    a value does.
+    """
+    start, each = holds(first[None]), np.arange(len(first))
+    parts = np.uint64(max(2, at_once // len(first)))
+    # Unsigned arithmetic wraps round, so it is right even for a width above 2**63.
+    low, high = (_flip(end.view(np.int64)).view(np.uint64) for end in (first, last))
+    while ((width := high - low) > 1).any():
+        step = width // parts + (width % parts > 0)
+        trials = np.vstack([low + np.minimum(np.arange(parts, dtype=np.uint64)[:, None] * step, width), high])
+        same = holds(_flip(trials[1:-1].view(np.int64)).view(float)) == start
+        alike = np.logical_and.accumulate(same).sum(axis=0)
+        low, high = trials[alike, each], trials[alike + 1, each]
+    return _flip(low.view(np.int64)).view(float) + 0.0  # no negative zero
 
 
 def _flip(bits: np.ndarray) -> np.ndarray:

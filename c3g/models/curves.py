@@ -15,28 +15,26 @@ Elementwise: TypeAlias = Callable[[np.ndarray], np.ndarray]
 ROUNDING = 5e-7  # of a probability that may be computed in float32
 
 
+# Never falls. Its second argument is 0, or 1 or -1 for the most or the least that the model's own can give.
+Stage: TypeAlias = Callable[[np.ndarray, int], np.ndarray]
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A chain of functions that never fall. Each comes with the most that the model's own may differ by."""
-
-    stages: tuple[tuple[Elementwise, float], ...] = ()
+    stages: tuple[Stage, ...] = ()
 
     def then(self, function: Elementwise, error: float = 0.0) -> Curve:
-        return Curve((*self.stages, (function, error)))
+        """With a further function, from which the model's own differs by `error` at most."""
+        return Curve((*self.stages, partial(_within, function, error)))
 
     def then_mean(self, curves: Sequence[Curve]) -> Curve:
         """The mean of several curves of this one's output."""
-        first, *others = curves
-        if not others:
-            return Curve(self.stages + first.stages)
-        # Only a last stage errs, since nothing would know how much the later ones magnify that.
-        return self.then(partial(_mean, curves), max(curve.stages[-1][1] for curve in curves) + 1e-15)
+        return Curve((*self.stages, partial(_mean, curves)))
 
     def __call__(self, scores: np.ndarray, side: int = 0) -> np.ndarray:
-        """With `side` 1 or -1, the most or the least that the model's own output can be."""
         with np.errstate(over="ignore"):
-            for function, error in self.stages:
-                scores = function(scores) + side * error
+            for stage in self.stages:
+                scores = stage(scores, side)
         return scores
 
     def spread(self, scores: np.ndarray, noise: float) -> np.ndarray:
@@ -60,8 +58,12 @@ class Curve:
         return float(np.nextafter(last_alike(passes, first, last)[0], np.inf)) if passes(last)[0] else np.inf
 
 
-def _mean(curves: Sequence[Curve], values: np.ndarray) -> np.ndarray:
-    return np.mean([curve(values) for curve in curves], axis=0)
+def _within(function: Elementwise, error: float, values: np.ndarray, side: int) -> np.ndarray:
+    return function(values) + side * error
+
+
+def _mean(curves: Sequence[Curve], values: np.ndarray, side: int) -> np.ndarray:
+    return sum(curve(values, side) for curve in curves) / np.float64(len(curves))
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:

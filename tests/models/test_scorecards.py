@@ -1,6 +1,8 @@
 """optbinning's Scorecard and BinningProcess, against their own `predict` and `score`."""
 
 import pickle
+import subprocess
+import sys
 from functools import cache
 
 import model_zoo as zoo
@@ -15,6 +17,7 @@ import c3g
 from c3g.models.importers.dispatch import import_model
 
 optbinning = pytest.importorskip("optbinning")
+pytestmark = pytest.mark.filterwarnings("ignore:::optbinning")
 
 CODES = -9, -8
 ODD = [("job", "astronaut"), ("job", np.nan), ("home", np.nan), ("years", np.nan), ("years", -8)]
@@ -99,3 +102,10 @@ def test_a_scorecard_that_is_not_fitted_or_is_fitted_again_is_refused():
     card.fit(data, (merit > 0) * 1)
     with pytest.raises(c3g.C3GError, match="fitted again"):
         explainer.counterfactual(data.iloc[0], c3g.Between(lo=1))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_solvers_of_c3g_and_optbinning_share_a_process(order):
+    """Both hold a copy of HiGHS, and in highspy 1.15 the two have one file name."""
+    modules = ["highspy", "ortools.linear_solver.pywraplp"][::order]
+    subprocess.run([sys.executable, "-c", f"import {', '.join(modules)}; highspy.Highs().run()"], check=True)

@@ -157,3 +157,15 @@ def test_what_is_not_exact_is_a_black_box_that_names_the_cause(model, task, caus
 def test_a_wrapper_that_is_not_fitted_is_refused(wrapper):
     with pytest.raises(c3g.C3GError, match="is not fitted"):
         c3g.Explainer(wrapper(zoo.forest()), zoo.loans()[0])
+
+
+def test_a_level_stretch_at_one_half_is_known_to_give_the_first_class():
+    data, merit = zoo.loans(rows=200)
+    inner = zoo.xgb().fit(data, merit > 1)
+    order = np.argsort(inner.predict_proba(data)[:, 1], kind="stable")
+    rows = data.iloc[order[[0, 60, 140, -1]]]
+    model = CalibratedClassifierCV(FrozenEstimator(inner), method="isotonic", cv=2)
+    model.fit(rows, [False, True, False, True])
+    assert (model.predict_proba(data)[:, 1] == 0.5).mean() > 0.2
+    assert read_exactly(model, data).form.noise < 1e-4
+    assert_cheapest(model, data, rows=1)

@@ -23,7 +23,7 @@ def crossings(column: DerivedColumn, pieces: np.ndarray, thresholds: np.ndarray)
         low, high, start = first[piece], last[piece], at_first[which, piece]
 
         def is_like_start(raw: np.ndarray) -> np.ndarray:
-            return (column.leniently(raw.clip(low, high)) <= bounds) == start
+            return (column.leniently(raw.clip(low, high).ravel()).reshape(raw.shape) <= bounds) == start
 
         found = last_alike(is_like_start, low, high)
         if any(isinstance(step, Monotone) for step in column.steps):

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from c3g.causal.dtypes import FLOAT32
 from c3g.models.curves import LOGISTIC, ROUNDING, Curve, Elementwise, sigmoid
 from c3g.models.forms import Scores
 from c3g.models.libraries import inherits
@@ -32,8 +31,8 @@ def with_wrappers(form: Scores, wrappers: Sequence[Any], decision_scale: float |
     if len(form.intercept) == 1:
         return _of_two_classes(form, wrappers, decision_scale)
     (calibrated, *others) = wrappers
-    if others or len(calibrated.calibrated_classifiers_) > 1:
-        raise Opaque("it calibrates more than two classes more than once")
+    if others or len(getattr(calibrated, "calibrated_classifiers_", ())) != 1:
+        raise Opaque(f"c3g cannot read this {type(wrappers[-1]).__name__} of more than two classes")
     return _of_many_classes(form, calibrated.calibrated_classifiers_[0], decision_scale)
 
 
@@ -41,10 +40,7 @@ def calibration_curve(fold: Any, of_probability: bool) -> Curve:
     """The second class's probability, from the inner model's probability or its `decision_function`."""
     (calibrator,), curve = fold.calibrators, Curve()
     if fold.method == "isotonic":
-        knots, values = calibrator.X_thresholds_, calibrator.y_thresholds_
-        # In float64 it gives a level stretch exactly, so that it is known on which side of a target that is.
-        error = ROUNDING if knots.dtype == FLOAT32 else 0.0
-        return curve.then(partial(_interpolated, knots.astype(float), values.astype(float)), error)
+        return Curve((_Isotonic(calibrator),))
     if fold.method == "sigmoid":
         slope, offset = -float(calibrator.a_), -float(calibrator.b_)
     else:
@@ -55,8 +51,31 @@ def calibration_curve(fold: Any, of_probability: bool) -> Curve:
     return curve.then(partial(np.multiply, slope)).then(partial(np.add, offset)).then(sigmoid, ROUNDING)
 
 
-def _interpolated(knots: np.ndarray, values: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    return np.interp(responses, knots, values)
+class _Isotonic:
+    """The fitted function itself, so that it is known on which side of a target a level stretch lies."""
+
+    def __init__(self, calibrator: Any) -> None:
+        self._calibrator, self._knots = calibrator, calibrator.X_thresholds_
+        knots, values = self._knots, calibrator.y_thresholds_
+        # Rounding can carry a ramp a little past the value at which the next one starts.
+        self._peaks = np.append(0, np.maximum.accumulate(self._at(knots)))
+        self._troughs = np.append(np.minimum.accumulate(self._at(np.nextafter(knots, np.inf))[::-1])[::-1], 1)
+        level = np.flatnonzero(np.diff(values) == 0)
+        inside = (
+            self._at(np.linspace(knots[level], knots[level + 1], 50)[1:-1]) if len(level) else values[level]
+        )
+        self._error = 0.0 if (inside == values[level]).all() else ROUNDING
+
+    def _at(self, responses: np.ndarray) -> np.ndarray:
+        clipped = responses.clip(self._knots[0], self._knots[-1])
+        return self._calibrator.predict(clipped.ravel()).astype(float).reshape(responses.shape)
+
+    def __call__(self, responses: np.ndarray, side: int) -> np.ndarray:
+        values = self._at(responses)
+        piece = np.searchsorted(self._knots, responses.astype(self._knots.dtype))
+        if side > 0:
+            return np.maximum(values, self._peaks[piece]) + self._error
+        return np.minimum(values, self._troughs[piece]) - self._error if side else values
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:
@@ -123,7 +142,7 @@ def _cut_at(form: Scores, cut: float, doubt: float, response: Curve, gives_secon
     else:
         # Off any round number, so that the model is asked about a tie.
         cut, form = cut - NEAR, replace(form, vote=0.0, noise=form.noise + doubt + 2 * NEAR)
-    curve = form.curve and Curve(((partial(np.add, cut), 0.0), *form.curve.stages))
+    curve = form.curve and Curve(Curve().then(partial(np.add, cut)).stages + form.curve.stages)
     return replace(form, intercept=form.intercept - cut, curve=curve)
 
 

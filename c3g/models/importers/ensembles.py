@@ -76,7 +76,7 @@ def _adaboost(boosting: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator:
         votes = np.where(wins, weight, -weight / (classes - 1)) / boosting.estimator_weights_.sum()
         parts.append(replace(part, trees=[replace(part.trees[0], value=votes / (classes - 1))]))
     total = _joined(parts, np.zeros(classes))
-    return replace(total, link="softmax", decision_scale=classes - 1)
+    return replace(total, link="softmax", takes_missing=False, decision_scale=classes - 1)
 
 
 def _scikit_trees(ensemble: Any, member: Any) -> Any:

@@ -173,6 +173,6 @@ def _interval(
         if holds(limit):
             return limit
         first, last = np.array([sign * inside]), np.array([sign * limit])
-        return sign * float(last_alike(lambda x: np.array([holds(sign * x[0])]), first, last)[0])
+        return sign * float(last_alike(lambda x: np.array([[holds(sign * x.item())]]), first, last, 1)[0])
 
     return end(-1, within[0]), end(1, within[1])
