@@ -38,7 +38,8 @@ class RecordReader:
         if isinstance(row, Record):
             return row
         if isinstance(row, np.ndarray | np.void):
-            row = self.frame(np.asarray(row)[None] if row.ndim == (not row.dtype.names) else row, "row")
+            as_table = np.atleast_1d if row.dtype.names else np.atleast_2d
+            row = self.frame(as_table(row), "row")
         if isinstance(row, pd.Series):
             record = Record(zip(map(str, row.index.tolist()), row.to_numpy(), strict=True))
             if len(record) < len(row):

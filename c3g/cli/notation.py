@@ -31,7 +31,7 @@ class Notation:
     def of(cls, cells: Collection[str], sep: str, options: Namespace, usual: Notation | None) -> Notation:
         """As the options say, or else as those cells show that can be read in only one way."""
         if options.decimal or options.thousands:
-            return cls(options.decimal or ("," if options.thousands == "." else "."), options.thousands)
+            return cls(options.decimal or ".", options.thousands)
         by_point, by_comma = (set(filter(each.is_number, cells)) for each in EITHER)
         if by_point > by_comma or (by_comma > by_point and sep != ","):
             return cls("." if by_point > by_comma else ",")

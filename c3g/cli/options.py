@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from c3g.errors import C3GError
+from c3g.cli.option_types import ByColumn, Version, character, count_from, encoding, field
 
 EVERY_FORMAT = "text", "json", "csv", "html"
 
@@ -29,7 +29,7 @@ def parser() -> ArgumentParser:
         description="The cheapest things to do so that a model says yes, and what follows from them.",
         epilog="Start with `c3g demo`. `c3g COMMAND --help` lists a command's options.",
     )
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, module: str, summary: str) -> ArgumentParser:
@@ -65,7 +65,7 @@ def parser() -> ArgumentParser:
     alternatives = command("alternatives", "questions", "different ways to another outcome, cheapest first")
     _question(alternatives, ("text", "json"))
     search = _search(alternatives, max_changes=None, jobs=False)
-    search.add_argument("-k", type=_count(1), default=3, help="how many ways (default: 3)")
+    search.add_argument("-k", type=count_from(1), default=3, help="how many ways (default: 3)")
     search.add_argument("--semifactual", action="store_true", help="changes that keep the outcome instead")
     _max_cost(search)
 
@@ -111,7 +111,7 @@ def _notice(command: ArgumentParser) -> None:
     form = command.add_mutually_exclusive_group()
     form.add_argument("--format", choices=("text", "html"), default="text", help="default: text")
     form.add_argument("--template", metavar="FILE", help="a Jinja2 template of your own")
-    add("--field", type=_field, action="append", default=[], metavar="NAME=TEXT", help="for the template")
+    add("--field", type=field, action="append", default=[], metavar="NAME=TEXT", help="for the template")
     _most_reasons(command)
     _knowledge(command)
     _target(command, "none; give what the applicants wanted")
@@ -154,7 +154,7 @@ def _rows(command: ArgumentParser, use_of_id: str, needed: bool = True) -> None:
         add("rows", type=Path, metavar="ROWS.csv", help="the rows to ask about")
     else:
         add("rows", type=Path, metavar="ROWS.csv", nargs="?", help="the rows to ask about (default: anybody)")
-    add("--row", type=_count(1), nargs="+", action="extend", metavar="N", help="only these rows, from 1")
+    add("--row", type=count_from(1), nargs="+", action="extend", metavar="N", help="only these rows, from 1")
     add("--id", metavar="COLUMN", help=f"the column that {use_of_id}")
 
 
@@ -183,7 +183,7 @@ def _target(command: ArgumentParser, default: str) -> None:
 
 
 def _most_reasons(command: ArgumentParser) -> None:
-    command.add_argument("-k", type=_count(1), default=4, help="the most reasons for a row (default: 4)")
+    command.add_argument("-k", type=count_from(1), default=4, help="the most reasons for a row (default: 4)")
 
 
 def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any:
@@ -191,7 +191,7 @@ def _search(command: ArgumentParser, max_changes: int | None, jobs: bool) -> Any
     _columns(group, "--actionable", "act on these columns only", default=None)
     group.add_argument(
         "--max-changes",
-        type=_count(0),
+        type=count_from(0),
         default=max_changes,
         metavar="N",
         help=f"the most actions in an answer (default: {max_changes or 'any number'})",
@@ -224,12 +224,12 @@ def _planning(command: ArgumentParser) -> None:
 def _dialect(command: ArgumentParser) -> None:
     group = command.add_argument_group("reading tables (CSV, .gz, .zip, .xlsx, .parquet)")
     add = group.add_argument
-    add("--sep", type=_character, help="between cells, such as ';' or tab (default: detected)")
+    add("--sep", type=character, help="between cells, such as ';' or tab (default: detected)")
     add("--decimal", choices=(".", ","), metavar="MARK", help="before the decimals (default: detected)")
-    add("--thousands", type=_character, metavar="MARK", help="between groups of digits (default: detected)")
-    add("--encoding", type=_encoding, help="such as cp1252 (default: UTF-8, or UTF-16 by its mark)")
+    add("--thousands", type=character, metavar="MARK", help="between groups of digits (default: detected)")
+    add("--encoding", type=encoding, help="such as cp1252 (default: UTF-8, or UTF-16 by its mark)")
     add("--sheet", metavar="NAME", help="of a workbook that has several")
-    add("--skip", type=_count(0), metavar="N", help="lines above the column names (default: detected)")
+    add("--skip", type=count_from(0), metavar="N", help="lines above the column names (default: detected)")
     add("--skip-footer", action="store_true", help="leave out notes and totals below the last row")
     _columns(group, "--names", "the names of the columns, for a file that has none")
     add(
@@ -269,61 +269,5 @@ def _columns(group: Any, flag: str, summary: str, **more: Any) -> None:
 def _by_column(group: Any, flag: str, numbers: tuple[str, ...], summary: str) -> None:
     names = "COLUMN", *numbers
     group.add_argument(
-        flag, dest=f"{flag[2:]}s", action=_ByColumn, nargs=len(names), default={}, metavar=names, help=summary
+        flag, dest=f"{flag[2:]}s", action=ByColumn, nargs=len(names), default={}, metavar=names, help=summary
     )
-
-
-def _field(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise ArgumentTypeError(f"{text!r} is not NAME=TEXT")
-    return name, value
-
-
-def _count(least: int) -> Callable[[str], int]:
-    def count(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise ArgumentTypeError(f"{text!r} is not a whole number, {least} or more")
-        return int(text)
-
-    return count
-
-
-def _character(text: str) -> str:
-    text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or not text.isascii() or text.isalnum() or text in '"\r\n':
-        raise ArgumentTypeError(f"{text!r} is not one punctuation mark, a space or the word tab")
-    return text
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ArgumentTypeError(f"{name!r} is not known; try utf-16 or cp1252") from None
-    return name
-
-
-class _ByColumn(Action):
-    """Gathers a column and its numbers into a dict."""
-
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: Any = None) -> None:
-        column, *texts = values
-        try:
-            numbers = tuple(map(float, texts))
-        except ValueError:
-            raise C3GError(
-                f"{flag} takes a column and numbers such as 1500.5, not {' '.join(texts)!r}."
-            ) from None
-        given = numbers if len(numbers) > 1 else numbers[0]
-        setattr(namespace, self.dest, {**getattr(namespace, self.dest), column: given})
-
-
-class _Version(Action):
-    """Looks the version up only when asked, since that takes longer than the rest of `--help`."""
-
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"c3g {version('c3g')}")
-        parser.exit()

@@ -16,14 +16,15 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from c3g.cli.formats import FileRows
+from c3g.cli.formats import FileRows, Line
 from c3g.cli.notation import looks_like_number
 from c3g.cli.output import note
 from c3g.errors import C3GError, did_you_mean
 from c3g.results.wording import counted
 
 CHUNK_CELLS = 2_000_000
-SAMPLE_ROWS = 500
+SAMPLE_ROWS = 500  # that show where the table starts, and how it writes numbers
+LONGEST_FOOTER = 100
 TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 OTHER_LAYOUT = "Pass --sep if another mark separates the cells, or --skip N if N lines stand above the names."
 
@@ -56,9 +57,8 @@ class Sheet:
         for number, place in enumerate(self._places):
             self._store.seek(place)
             cells = pickle.load(self._store)[:, sorted(self._kept)]
-            yield pd.DataFrame(
-                cells, number * self.chunk_rows + 1 + np.arange(len(cells)), self.names, object
-            )
+            numbers = number * self.chunk_rows + 1 + np.arange(len(cells))
+            yield pd.DataFrame(cells, numbers, self.names, object)
 
     def require(self, names: Iterable[str], option: str) -> None:
         for name in names:
@@ -68,7 +68,7 @@ class Sheet:
                     f"{did_you_mean(name, self.names)}"
                 )
 
-    def _below_header(self, rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    def _below_header(self, rows: list[Line]) -> list[Line]:
         """Finds the column names. A row that reaches across at most half of the table is a title."""
         if not rows:
             raise C3GError(f"{self.path} is empty. Its first line must name the columns.")
@@ -96,41 +96,33 @@ class Sheet:
         self._header = names
         return body
 
-    def _body(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[list[str]]:
+    def _body(self, rows: Iterable[Line]) -> Iterator[list[str]]:
         """What looks like a note or a total is held back, until a row of the table follows it."""
-        width, held = len(self._header), list[tuple[int, list[str]]]()
+        width, held, has_begun = len(self._header), list[Line](), False
         may_total = self._header[0] not in self._options.text
         for line, row in rows:
             held.append((line, row))
             is_lone = width > 2 and not any(row[1:]) and not looks_like_number(row[0])
-            if len(row) < width or is_lone or (may_total and TOTAL.fullmatch(row[0] or row[width > 1])):
+            is_total = may_total and TOTAL.fullmatch(row[0] or row[1])
+            if has_begun and (is_lone or is_total or not _fits(row, width)) and len(held) <= LONGEST_FOOTER:
                 continue
             for line, row in held:
-                if len(row) != width and (len(row) < width or _extent(row) > width):
-                    raise self._other_width(line, row, f"Correct or remove it. {OTHER_LAYOUT}")
+                if not _fits(row, width):
+                    raise self._misfit(line, row, "" if has_begun else OTHER_LAYOUT)
                 if row == self._first:
                     raise C3GError(f"{self.path}:{line}: This row repeats the column names. Remove it.")
                 yield row[:width]
-            held.clear()
+            held, has_begun = [], True
+        if held and not self._options.skip_footer:
+            raise self._misfit(*held[0], "If the table ends above it, pass --skip-footer.")
         if held:
-            self._leave_out(held)
+            note(f"{self.path}:{held[0][0]}: The table ends above. Left out {counted(len(held), 'line')}.")
 
-    def _leave_out(self, footer: list[tuple[int, list[str]]]) -> None:
-        (line, row), advice = footer[0], "If the table ends above it, pass --skip-footer."
-        if self._options.skip_footer:
-            note(f"{self.path}:{line}: The table ends above. Left out {counted(len(footer), 'line')}.")
-        elif len(row) < len(self._header):
-            raise self._other_width(line, row, f"Correct or remove it. {advice}")
-        else:
-            first = next(filter(str.strip, row))[:40]
-            raise C3GError(
-                f"{self.path}:{line}: This row starts with {first!r}, like a note or a total. {advice}"
-            )
-
-    def _other_width(self, line: int, row: list[str], advice: str) -> C3GError:
-        names = "--names gives" if self._first is self._options.names else f"line {self._line} names"
-        found, named = counted(len(row), "cell"), counted(len(self._header), "column")
-        return C3GError(f"{self.path}:{line}: This row has {found}, but {names} {named}. {advice}")
+    def _misfit(self, line: int, row: list[str], advice: str) -> C3GError:
+        fault = f"has {counted(len(row), 'cell')}, but there are {counted(len(self._header), 'column name')}"
+        if _fits(row, len(self._header)):
+            fault = f"starts with {(row[0] or row[1])[:40]!r}, like a note or a total"
+        return C3GError(f"{self.path}:{line}: This row {fault}. Correct or remove it. {advice}".rstrip())
 
     def _add_chunk(self, rows: Iterable[list[str]]) -> int:
         same = dict[str, str]().setdefault  # equal cells share their memory
@@ -149,6 +141,10 @@ class Sheet:
         return len(cells)
 
 
+def _fits(row: list[str], width: int) -> bool:
+    return len(row) == width or (len(row) > width and _extent(row) <= width)
+
+
 def _extent(row: list[str]) -> int:
     """The number of cells up to the last that holds something."""
     return max(position for position, cell in enumerate(row, 1) if cell.strip())
@@ -159,13 +155,12 @@ def _are_values(names: list[str], rows: list[list[str]]) -> bool:
     digits = [int(name) for name in names if name.isdecimal()]
     aside = {"", *map(str, digits)} if set(np.diff(digits)) == {1} else {""}
     below = {(position, cell.strip()) for row in rows for position, cell in enumerate(row)}
-    alike = [
-        (p, name) in below or looks_like_number(name) for p, name in enumerate(names) if name not in aside
-    ]
-    return 2 * sum(alike) > len(alike)
+    judged = [(position, name) for position, name in enumerate(names) if name not in aside]
+    return 2 * sum(cell in below or looks_like_number(cell[1]) for cell in judged) > len(judged)
 
 
 def _respelt(names: list[str], spellings: Collection[str]) -> list[str]:
+    """The first spelling wins. A name stays if something spells it so, or if another differs only in case."""
     wanted = {each.casefold(): each for each in reversed(list(spellings)) if each not in names}
     times = Counter(map(str.casefold, names))
     return [

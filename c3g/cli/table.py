@@ -22,8 +22,8 @@ class Table(Sheet):
         self, path: Path, options: Namespace, spellings: Collection[str] = (), data: Table | None = None
     ) -> None:
         """Where a few rows leave it open how to read them, the file of `data` decides."""
-        if options.thousands and options.thousands == options.decimal:
-            raise C3GError("--thousands and --decimal must differ.")
+        if options.thousands == (options.decimal or "."):
+            raise C3GError("--thousands and --decimal must differ. For 1.234,5 pass --decimal , as well.")
         super().__init__(path, options, [*spellings, *options.text, *(data.names if data else ())])
         usual = data.notation if data and data.sep == self.sep else None
         self.notation: Notation = Notation.of(self.sample, self.sep, options, usual)
@@ -68,6 +68,11 @@ class Table(Sheet):
         self.refuse_doubts(is_number)
         for name, column in self.columns.items():
             column.padded &= not is_number.get(name)
+            if is_number.get(name) is False and (units := "".join(column.units)):
+                raise C3GError(
+                    f"{self.path}: The column {name!r} has numbers with {units}, but is used as categories. "
+                    f"Pass --text {name!r}."
+                )
             if is_number.get(name) and "%" in column.units:
                 note(f"{self.path}: The column {name!r} is read in percent, so 5% is 5.")
 

@@ -1,10 +1,12 @@
 """Files as people save them give the clean result or a message, and long ones give what one batch would."""
 
 import json
+import os
 import re
 import unicodedata
 from functools import cache
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -61,6 +63,7 @@ NEEDS_OPTION = {
     "decimal commas between commas": (re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', PEOPLE), ["--decimal", ","]),
     "UTF-16 without a mark": (PEOPLE.encode("utf-16-le"), ["--encoding", "utf-16-le"]),
     "Windows-1252": (EUROPEAN.encode("cp1252"), ["--encoding", "cp1252"]),
+    "a title wider than the table": ("a,b,c,d,e,f,g,h,i,j\n" + PEOPLE, ["--skip", "1"]),
     "a wide title": ("a,b,c,d,e,f\n" + PEOPLE, ["--skip", "1"]),
     "another missing mark": (PEOPLE.replace(",,", ",#N/A,"), ["--missing", "#N/A"]),
     "no names": (BODY, ["--names", *HEADER.split(",")]),
@@ -196,6 +199,25 @@ def test_categories_with_digits_are_text(cells):
     table = read("\n".join(["a", *cells]))
     assert table.columns["a"].doubt() is None
     assert table.whole().a.tolist() == cells
+
+
+def test_percentages_that_are_categories_are_not_read_as_numbers():
+    write("people.csv", "cut\n10%\n20%")
+    write("model.lp", "label(1) :- cut = 10.  otherwise(0).")
+    write("rules.lp", "categorical(cut).")
+    assert "--text 'cut'" in refusal("explain", *FILES)
+
+
+def test_a_quote_left_open_in_a_long_file_is_named():
+    with pytest.raises(c3g.C3GError, match=r"Line 3: .* left open"):
+        read('a,b\n1,2\n3,"4\n' + "5,6\n" * 40_000)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_rows_may_come_through_a_pipe():
+    os.mkfifo("pipe")
+    Thread(target=write, args=("pipe", PEOPLE), daemon=True).start()
+    assert output("explain", "model.lp", "pipe") == output("explain", "model.lp", "people.csv")
 
 
 def test_a_frequent_word_among_many_amounts_is_not_taken_for_a_category():
