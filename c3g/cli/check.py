@@ -22,6 +22,7 @@ from c3g.language.text import Text
 from c3g.models.describe import account
 from c3g.models.files.reading import read_model
 from c3g.models.rules.fold_reader import is_fold
+from c3g.models.rules.jrip import is_jrip
 from c3g.models.rules.model import RuleModel
 from c3g.solve.binder import Binder
 
@@ -63,7 +64,7 @@ def _is_booster(path: Path) -> bool:
 
 
 def _is_model(text: Text) -> bool:
-    return is_fold(text.content) or any(Program(text).of("decision", "otherwise"))
+    return is_fold(text.content) or is_jrip(text.content) or any(Program(text).of("decision", "otherwise"))
 
 
 def _model(text: Text) -> RuleModel:

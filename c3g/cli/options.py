@@ -10,6 +10,7 @@ from typing import Any
 from c3g.cli.option_types import ByColumn, Version, character, count_from, encoding, field
 
 EVERY_FORMAT = "text", "json", "csv", "html"
+MODEL_FILES = "rules (.lp, .pl, JRip's .txt), XGBoost (.json, .ubj), LightGBM (.txt), CatBoost (.cbm, .json)"
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
@@ -144,7 +145,7 @@ def _question(
 
 def _model(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("model", type=Path, metavar="MODEL", help="rules (.lp, .pl), XGBoost (.json, .ubj), LightGBM (.txt)")
+    add("model", type=Path, metavar="MODEL", help=MODEL_FILES)
     add("--otherwise", metavar="LABEL", help="the label when no rule holds, if the model does not give it")
 
 

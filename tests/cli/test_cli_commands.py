@@ -188,6 +188,24 @@ def test_fold_prolog_as_the_model():
     assert found[0]["state"]["balance"] == 59999.1
 
 
+def test_jrip_text_as_the_model():
+    write("jrip.txt", "(balance <= 40000) => verdict=rejected (2.0/0.0)\n => verdict=approved (4.0/1.0)\n")
+    assert answers("explain", "jrip.txt", "people.csv", "--row", 1)[0]["new_outcome"] == "approved"
+    assert "read exactly" in output("check", "jrip.txt", "rules.lp", "--data", "people.csv")
+
+
+def test_a_catboost_file_as_the_model(people):
+    settings = {"iterations": 5, "depth": 2, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    model = pytest.importorskip("catboost").CatBoostClassifier(**settings, cat_features=["job"])
+    model.fit(people[["job", "balance"]], people.verdict).save_model("model.cbm")
+    write("people.csv", PEOPLE.replace("balance", "BALANCE"))
+    found = answers("explain", "model.cbm", "people.csv", "--target", "approved")
+    assert set(model.predict(pd.DataFrame([each["state"] for each in found])[["job", "balance"]])) == {
+        "approved"
+    }
+    assert "CatBoostClassifier" in output("check", "model.cbm", "--data", "people.csv")
+
+
 @pytest.mark.parametrize(("library", "file"), [("xgboost", "model.json"), ("lightgbm", "model.txt")])
 def test_boosters_reach_labels_probabilities_and_intervals(library, file):
     module, rng = pytest.importorskip(library), np.random.default_rng(0)

@@ -315,7 +315,7 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(resolution, "SAMPLE_SIZE", 50)
 
 
-@pytest.mark.parametrize("cost", ["l1", "mad", "percentile"])
+@pytest.mark.parametrize("cost", ["l1", "mad"])
 def test_chunks_give_the_answers_of_one_batch(small_chunks, cost):
     frame = drifting()
     batch = c3g.Explainer(c3g.RuleModel.read("model.lp"), frame, rules="rules.lp", cost=cost).counterfactuals(
@@ -327,6 +327,16 @@ def test_chunks_give_the_answers_of_one_batch(small_chunks, cost):
     assert streamed.c3g_status.tolist() == batch.status.tolist()
     np.testing.assert_allclose(streamed.c3g_cost, batch.cost, atol=1e-8)
     assert streamed.c3g_row.tolist() == list(range(1, len(frame) + 1))
+
+
+def test_percentiles_are_those_of_the_whole_file(small_chunks):
+    frame = drifting()
+    write("model.lp", "label(1) :- credit_score >= 690.  otherwise(0).")
+    explainer = c3g.Explainer(c3g.RuleModel.read("model.lp"), frame, cost="percentile")
+    found = output(
+        "explain", "model.lp", "people.csv", "--cost", "percentile", "--row", 1, "--format", "json"
+    )
+    assert json.loads(found)[0]["cost"] == pytest.approx(explainer.counterfactual(frame.iloc[0]).cost)
 
 
 def test_a_short_frame_stands_in_for_a_long_file(small_chunks):
