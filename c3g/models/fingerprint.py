@@ -15,6 +15,7 @@ from c3g.models.pipelines.structure import all_parts
 _INNER = ("_Booster", "ruleset_")  # what a wrapper keeps its learned part in
 # Fitting replaces most attributes. These it may also change in place, and so may the user.
 _LISTS = ("steps", "transformers_", "estimators_", "_predictors", "rules", "term_scores_", "bins_")
+_TABLES = ("_binned_variables", "binner_dict_", "encoder_dict_", "imputer_dict_")
 _ARRAYS = ("coef_", "intercept_", "mean_", "scale_", "min_", "center_", "statistics_")
 # These do not bear on what a model predicts, and some are written when it does.
 _IDLE = frozenset(
@@ -53,6 +54,8 @@ class _Snapshot:
     def _take(self) -> None:
         self.attributes = held = dict(vars(self.part))
         self.lists = [(held[name], list(held[name])) for name in _LISTS if isinstance(held.get(name), list)]
+        tables = [held[name].values() for name in _TABLES if isinstance(held.get(name), dict)]
+        self.lists += [(values, list(values)) for values in tables]
         arrays = [held[name] for name in _ARRAYS if isinstance(held.get(name), np.ndarray)]
         arrays += held.get("term_scores_", [])  # an EBM's, which is meant to be edited
         self.arrays = [(array, array.tobytes()) for array in arrays if array.dtype != object]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -147,6 +147,8 @@ class Model:
     types: ColumnTypes = field(default_factory=ColumnTypes)  # the form holds for frames of these types
     widens_to: Mapping[str, np.dtype] = field(default_factory=dict)  # by column; see `Feature.widens_to`
     special_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # that it knows, by column
+    # By column, numbers that it refuses: those above the first of a pair, and up to the second.
+    refused: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
     partly_known: frozenset[str] = frozenset()  # columns in which the form holds only for the `categories`
     name: str = "model"  # for people to read
     structure: str = ""  # likewise, where a count of the form's trees would mislead

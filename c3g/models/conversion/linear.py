@@ -139,7 +139,7 @@ def _scaling(column: DerivedColumn) -> _Scaling:
     errors: list[tuple[float, float]] = []
     for step in column.steps:
         if isinstance(step, Monotone):
-            raise Opaque(f"after its {step.name}, it is not linear in column {column.feature!r}")
+            raise Opaque(f"c3g can read its {step.name} before trees, but not before a linear model")
         if isinstance(step, Fill) and step.breaks():
             raise Opaque(f"an imputer replaces {step.marker} in column {column.feature!r}")
         if isinstance(step, Arithmetic):

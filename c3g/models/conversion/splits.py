@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from c3g.causal.dtypes import ColumnTypes
+from c3g.causal.feature import Interval
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, Value
 from c3g.models.bisection import ends
 from c3g.models.conversion.thresholds import crossings, monotone_pieces
@@ -50,6 +51,17 @@ class RawColumns:
 
     def pieces(self, column: DerivedColumn) -> np.ndarray:
         return monotone_pieces(column, self._pieces)
+
+    def refused(self, columns: Sequence[DerivedColumn], takes_missing: bool) -> dict[str, list[Interval]]:
+        """By column, the bins that the model refuses, as it may one that was empty when it was fitted."""
+        found: dict[str, dict[Interval, None]] = {}
+        for column in columns:
+            if column.is_stepwise and column.feature not in self.categories:
+                cuts = self.pieces(column)
+                edges = [-np.inf, *cuts.tolist(), np.inf]
+                for place in np.flatnonzero(column.refuses(ends(cuts)[1], takes_missing)):
+                    found.setdefault(column.feature, {})[edges[place], edges[place + 1]] = None
+        return {feature: list(intervals) for feature, intervals in found.items()}
 
     def at_levels(self, column: DerivedColumn) -> np.ndarray:
         """Its value at each known category, then at a missing value, then at an unseen one."""

@@ -185,6 +185,7 @@ class EstimatorImporter:
         )
         codes = special_codes(self._parsed.columns)
         model = replace(black_box, form=form, widens_to=widens_to, special_codes=codes, structure=structure)
+        model = replace(model, refused=raw.refused(columns, parsed.takes_missing))
         check_import(model, parsed, self._layout, self._data)
         return model
 

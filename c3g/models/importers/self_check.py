@@ -14,7 +14,7 @@ from c3g.language.formulas import Compare, parts_of
 from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.layout import Layout
-from c3g.models.pipelines.transforms import DerivedColumn, Opaque
+from c3g.models.pipelines.transforms import DerivedColumn, Opaque, is_nan
 from c3g.models.rounding_error import ValueRange
 from c3g.models.scoring import predictions, probabilities, scores
 
@@ -45,8 +45,11 @@ def check_import(model: Model, parsed: ParsedEstimator, layout: Layout, data: pd
         try:
             _compare(model, _with_gaps(rows, may_lack, model))
         except C3GError:  # some transformers refuse a missing value that they would not have touched
-            lacking = [name for name in may_lack if data is not None and name in data and data[name].hasnans]
-            _compare(model, _with_gaps(rows, lacking, model))
+            may_lack = [name for name in may_lack if data is not None and name in data and data[name].hasnans]
+            _compare(model, _with_gaps(rows, may_lack, model))
+        # Some encoders take None for NaN only where the column holds something else too.
+        if unusual := [name for name in may_lack if not is_nan(_blank(model, name))]:
+            _compare(model, _with_gaps(rows, unusual, model, share=1))
     except C3GError as error:
         raise Opaque(f"the import could not be checked. {error}") from error
 
@@ -121,11 +124,11 @@ def _in_whole_numbers(rows: _Columns, model: Model) -> _Columns:
     return whole
 
 
-def _with_gaps(rows: _Columns, names: list[str], model: Model) -> _Columns:
+def _with_gaps(rows: _Columns, names: list[str], model: Model, share: float = 0.1) -> _Columns:
     random = np.random.default_rng(1)
     gapped = {name: rows[name].copy() for name in names}
     for name, values in gapped.items():
-        values[random.random(len(values)) < 0.1] = _blank(model, name)
+        values[random.random(len(values)) < share] = _blank(model, name)
     return rows | gapped
 
 

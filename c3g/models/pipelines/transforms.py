@@ -209,6 +209,9 @@ class Encoding(Transform):
     def leniently(self, values: np.ndarray) -> np.ndarray:
         return self.at(self.find(values))
 
+    def refuses(self, values: np.ndarray) -> np.ndarray:
+        return (self.find(values) < 0) & self.strict
+
 
 @dataclass(frozen=True, eq=False)
 class CategoryTable(Encoding):
