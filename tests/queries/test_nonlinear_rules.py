@@ -75,6 +75,12 @@ def test_a_ratio_keeps_the_gap_of_the_row():
     assert told.state["c"] == 251
 
 
+def test_the_search_of_a_black_box_repairs_a_product():
+    data = pd.DataFrame({"a": [1, 3000], "b": [1, 9000]})
+    ex = c3g.Explainer(lambda X: X.a >= 2000, data, rules=c3g.Rules.parse(":- |a * b - 800_000| > 900."))
+    assert ex.counterfactual({"a": 1000, "b": 800}).state.to_dict() == {"a": 2000, "b": 400}
+
+
 def test_questions_without_a_row():
     ex = explainer(DOMAINS + 'categories(sex, ("f", "m")). c = a * b / 1000. b >= 5 :- sex = "f".')
     with pytest.raises(c3g.C3GError, match="cannot hold"):

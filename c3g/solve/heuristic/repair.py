@@ -16,6 +16,7 @@ from c3g.solve.heuristic.action_space import ActionSpace
 from c3g.solve.memo import memoized
 
 MOST_EDITS = 3000  # tried at once
+NEWTON_STEPS = 6
 ORDERS = 2  # orders in which features make up a sum
 
 
@@ -32,7 +33,7 @@ class ConstraintScope(NamedTuple):
 
     constraint: Constraint
     features: list[int]  # those that it reads, and their causes
-    sums: list[Sum]  # its linear comparisons
+    sums: list[Sum]  # of its comparisons
 
 
 @memoized
@@ -67,7 +68,7 @@ def repairs(
         members, left = left[broken[left]], left[~broken[left]]
         if len(members):
             edits += _one_feature(space, done, members, scope)
-            for total in scope.sums:
+            for total in (each for each in scope.sums if not each.nonlinear):
                 origins.append(np.tile(members[:MOST_EDITS], ORDERS))
                 found.append(_several_features(space, done, origins[-1], total, random))
     edits += _smaller_actions(space, done, left)
@@ -90,14 +91,35 @@ def _one_feature(
     """One feature of a constraint moved: to where a sum balances, else to each of its options."""
     solved = set()
     for total in scope.sums:
-        excess = done.truth.total(total)[0][rows]
-        for position, coefficient in _movable(space, total).items():
-            level = done.after[rows, position] - excess / coefficient
+        for position, level in _roots(space, done, rows, total):
             yield Edit(rows, position, steps_around(level, space.step[position]).reshape(len(rows), -1))
-            solved.add(position)
+            if not total.nonlinear:  # else there may be other roots, or none
+                solved.add(position)
     for position in scope.features:
         if space.open[position] and (position not in solved or len(rows) == 1):
             yield Edit(rows, position, np.tile(space.options[position], (len(rows), 1)))
+
+
+def _roots(
+    space: ActionSpace, done: Intervention, rows: np.ndarray, total: Sum
+) -> Iterator[tuple[int, np.ndarray]]:
+    """For each open feature of the sum, its value at which the sum is 0; by Newton's method, if need be."""
+    if not total.nonlinear:
+        excess = done.truth.total(total)[0][rows]
+        for position, coefficient in _movable(space, total).items():
+            yield position, done.after[rows, position] - excess / coefficient
+        return
+    read = (space.causal.index[name] for name, was in total.reads() if not was)
+    for position in (each for each in read if space.open[each]):
+        after, step = done.after[rows], space.step[position]
+        truth, level = space.causal.truth(after, done.before[rows]), after[:, position]
+        for _ in range(NEWTON_STEPS):
+            here = truth.total(total)[0]
+            level += step
+            slope = (truth.total(total)[0] - here) / step
+            move = np.divide(here, slope, out=np.zeros(len(rows)), where=np.abs(slope) > 0)
+            level[:] = np.clip(level - step - move, space.low[position], space.high[position])
+        yield position, level
 
 
 def _several_features(
