@@ -36,7 +36,7 @@ def undefined(total: Sum) -> Formula:
 
 def _faults(sums: Iterable[Sum]) -> list[tuple[Sum, Operator]]:
     """Each argument that has a domain, and how it compares with 0 outside that."""
-    found = {}
+    found: dict[tuple[Sum, Operator], None] = {}
     for operation in (operation for total in sums for operation in total.operations()):
         if outside := outside_domain(operation):
             place, op = outside

@@ -84,7 +84,7 @@ class Program:
             simplifier = Simplifier(self.symbols)
             for rule, role in zip(map(simplifier.rule, self.written), roles, strict=True):
                 self._add(PlannedRule(role, rule, plan_rule(rule)))
-            self.clauses = [c._replace(role="weight") if self._is_weight_rule(c) else c for c in self.clauses]
+            self._mark_weight_rules()
             # `#defined f/0.` lets the data lack the column f.
             self.optional = {name for name, arity in parsed.defined if not arity}
             self._check_predicates(parsed.defined)
@@ -107,16 +107,24 @@ class Program:
             self.used.setdefault(atom.value, atom)
             needs[atom.value] = None
 
-    def _is_weight_rule(self, clause: PlannedRule) -> bool:
-        """Whether it is a weight whose body, or a helper of it, speaks of old values or of changes."""
-        if not (clause.role == "declaration" and clause.head.value == ("weight", 2) and clause.rule.body):
-            return False
-        needed = components(self.needs, [atom.value for atom in atoms(clause.rule.body)])
-        clauses = [clause, *(each for group in needed for key in group for each in self.helpers.get(key, ()))]
-        return any(
-            is_call(node, "was", "change") or (node.kind, node.value) == ("test", "changed")
-            for node in descendants(literal for each in clauses for literal in each.rule.body)
-        )
+    def _mark_weight_rules(self) -> None:
+        """A weight is no plain declaration if it, or a helper of it, speaks of old values or changes."""
+        historic: set[Signature] = set()
+
+        def is_historic(clause: PlannedRule) -> bool:
+            return any(
+                is_call(node, "was", "change")
+                or (node.kind, node.value) == ("test", "changed")
+                or (node.kind == "atom" and node.value in historic)
+                for node in descendants(clause.rule.body)
+            )
+
+        for group in components(self.needs, self.needs):
+            if any(is_historic(clause) for key in group for clause in self.helpers.get(key, ())):
+                historic.update(group)
+        for place, clause in enumerate(self.clauses):
+            if clause.role == "declaration" and clause.head.value == ("weight", 2) and is_historic(clause):
+                self.clauses[place] = clause._replace(role="weight")
 
     def _check_predicates(self, defined: set[Signature]) -> None:
         for (name, arity), atom in self.used.items():
@@ -139,7 +147,7 @@ class Program:
             if (name, arity) not in self.used and arity:
                 if name == "special" and arity > 2:
                     raise Mistake(clauses[0].rule.at, f"List the codes, as in {BUILT_IN[name, 2][1]}.")
-                if name in ("lever", "reason"):
+                if (name, arity) == ("lever", 2) or (name == "reason" and arity > 2):
                     raise Mistake(
                         clauses[0].rule.at, f"Unknown predicate {name}/{arity}. Write {USAGE[name]}."
                     )

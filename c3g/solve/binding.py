@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.causal import groups
-from c3g.causal.columns import as_numbers
-from c3g.causal.feature import EVERYWHERE, Cost, Feature, Interval
+from c3g.causal.feature import Cost, Feature
 from c3g.causal.levers import check_levers, domain_of, refuse_as_columns
 from c3g.causal.model import CausalModel
 from c3g.causal.rounding import as_in_pandas, with_tests_replaced
@@ -24,17 +23,15 @@ from c3g.language.equations import check_equations
 from c3g.language.formulas import Compare, walk
 from c3g.language.ground import Declaration, GroundRules, Kind, Source
 from c3g.language.rules import Rules
-from c3g.models.conversion.by_category import by_category
 from c3g.models.describe import in_words, listing
 from c3g.models.forms import DecisionList, Model, Scores
 from c3g.models.importers.dispatch import UserModel
 from c3g.models.importers.reference import Reference
-from c3g.models.rounding_error import ValueRange
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
+from c3g.solve.noise import on_features
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
-OUTLIERS, OUTLIER_DISTANCE = 0.02, 4  # an outlier is this many widths beyond all but this share at each end
 
 
 class GivenModel:
@@ -131,7 +128,7 @@ def bind(
     for given, model in zip(inputs.given, models, strict=True):
         texts, form = (in_words(model, given.written), rules_text), model.form
         if isinstance(form, Scores):
-            form = _on_features(form, features, inputs.data, rows)
+            form = on_features(form, features, inputs.data, rows.magnitudes)
         elif form is not None and rounded:
             form = replace(form, decisions=with_tests_replaced(form.decisions, restate))
         model = _as_trusted(replace(model, form=form), given.trust)
@@ -178,41 +175,6 @@ def _known_categories(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:
         for name, values in () if isinstance(model.form, DecisionList) else model.categories.items():
             known[name] = tuple(filter(set(values).__contains__, known.get(name, values)))
     return known
-
-
-def _on_features(
-    form: Scores, features: Mapping[str, Feature], data: pd.DataFrame | None, rows: RowFacts
-) -> Scores:
-    """The form with the noise that these features' values can bring, and without slopes on categories."""
-    if form.rounding:
-        spans = {}
-        for name in form.slopes:
-            (low, high), size = _usual_span(features[name], data), rows.magnitudes.get(name)
-            low, high = (low, high) if size is None else (min(low, -size), max(high, size))
-            spans[name] = ValueRange(low, features[name].typical, high)
-        form = replace(
-            form,
-            noise=form.noise + form.rounding.within(spans),
-            rounding=form.rounding._replace(covered=spans),
-        )
-    return by_category(form, {name: f.categories for name, f in features.items() if f.categories is not None})
-
-
-def _usual_span(feature: Feature, data: pd.DataFrame | None) -> Interval:
-    """The values for which a model's noise is bounded, with some room for effects to carry a number further.
-
-    An outlier is left out. Its term dwarfs the others, so that no rounding can tip a score that holds it.
-    """
-    if feature.categories is not None:
-        numbers = pd.to_numeric(pd.Series([0, *feature.categories], dtype=object), errors="coerce")
-        return float(numbers.min()), float(numbers.max())
-    low, high = feature.known_span or (0.0, 0.0)
-    if data is not None and feature.span != EVERYWHERE:
-        numbers = as_numbers(data[feature.name])
-        least, most = np.nanquantile(numbers, [OUTLIERS, 1 - OUTLIERS], method="nearest").tolist()
-        if room := OUTLIER_DISTANCE * (most - least):
-            low, high = max(low, least - room), min(high, most + room)
-    return low - (high - low) / 4, high + (high - low) / 4
 
 
 def _resolved(inputs: BindingInputs, given: GivenModel, model: Model, rows: RowFacts) -> Model:

@@ -9,7 +9,8 @@ import c3g
 MODEL = c3g.RuleModel.parse('label("yes") :- hours >= 50. label("yes") :- hours <= 10. otherwise("no").')
 DATA = pd.DataFrame({"hours": [0, 100, 25, 25], "children": [0, 1, 0, 2]})
 RULES = c3g.Rules.parse(
-    "weight(hours, 2). weight(hours, 5) :- change(hours) < 0. weight(hours, 4) :- was(children) > 0."
+    """weight(hours, 2). weight(hours, 5) :- hours < was(hours).
+    weight(hours, 4) :- busy. busy :- parent. parent :- was(children) > 0."""
 )
 
 
