@@ -35,7 +35,10 @@ def _score_bounds(form: Scores, truth: IntervalTruth) -> tuple[np.ndarray, np.nd
     """The least and the greatest scores, each (boxes, outputs)."""
     least, most = np.tile(form.intercept.astype(float), (2, truth.size, 1))
     for name, slope in form.slopes.items():
-        ends = [np.outer(np.nan_to_num(end.column(name)), slope) for end in (truth.low, truth.high)]
+        ends = [
+            np.outer(np.nan_to_num(form.clipped(name, end.column(name))), slope)
+            for end in (truth.low, truth.high)
+        ]
         least += np.minimum(*ends)
         most += np.maximum(*ends)
     for tree in form.trees:

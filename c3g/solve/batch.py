@@ -11,7 +11,7 @@ import pandas as pd
 
 from c3g.causal.rows import Rows
 from c3g.errors import C3GError
-from c3g.models.targets import OWN_LABEL, Labels
+from c3g.models.targets import OWN_LABEL, Labels, other_than
 from c3g.solve import verify
 from c3g.solve.bound_model import CHUNK
 from c3g.solve.duplicates import Distinct, distinct_rows
@@ -108,7 +108,8 @@ class Batch:
                 raise C3GError(
                     f"The model gives numbers such as {label}, so give `target=c3g.Between(lo, hi)`."
                 )
-            yield np.flatnonzero(np.equal(kinds, kind)), self.query.with_target(Labels((label,), others))
+            target = other_than(label, self.model.classes) if others else Labels((label,))
+            yield np.flatnonzero(np.equal(kinds, kind)), self.query.with_target(target)
 
     def _blank(self) -> Answers:
         size = len(self.before)

@@ -119,7 +119,7 @@ def bind(
     short_floats = models[0].types.short_floats.items()
     rounded = {name: dtype for name, dtype in short_floats if name not in _widenings(models)}
     restate = partial(as_in_pandas, features=features, dtypes=rounded)
-    rules = _ground_rules(inputs, features, vocabulary)
+    rules = _with_rounding(_ground_rules(inputs, features, vocabulary), inputs, models)
     if rounded:
         rules = GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
     causal = CausalModel(list(features.values()), rules, inputs.cost)
@@ -131,7 +131,7 @@ def bind(
             form = on_features(form, features, inputs.data, rows.magnitudes)
         elif form is not None and rounded:
             form = replace(form, decisions=with_tests_replaced(form.decisions, restate))
-        model = _as_trusted(replace(model, form=form), given.trust)
+        model = _as_trusted(_within_known_categories(replace(model, form=form), features), given.trust)
         bound.append(BoundModel(causal, model, inputs.data, texts, given.trust))
         for position in bound[-1].relevant:
             if causal.names[position] in faults:
@@ -155,6 +155,24 @@ def _ground_rules(
     return with_special_codes(joined, features)
 
 
+def _with_rounding(rules: GroundRules, inputs: BindingInputs, models: Sequence[Model]) -> GroundRules:
+    """Answers keep clear of the thresholds that a learner rounded when it printed its rules."""
+    constraints = list(rules.constraints)
+    for given, model in zip(inputs.given, models, strict=True):
+        if given.written is not None and isinstance(model.form, DecisionList):
+            constraints += given.written.rounding_constraints(model.form, inputs.data)
+    return replace(rules, constraints=tuple(constraints))
+
+
+def _within_known_categories(model: Model, features: Mapping[str, Feature]) -> Model:
+    """CatBoost may know a category that the data lacks, and its form cannot tell what it does with it."""
+    for name in sorted(model.partly_known):
+        for value in sorted(set(features[name].categories or ()) - set(model.categories[name]), key=str):
+            because = f"it knows values of column {name!r} that `data` lacks, and {value!r} may be one"
+            return replace(model, form=None, opaque_because=because)
+    return model
+
+
 def _as_trusted(model: Model, trust: Trust) -> Model:
     """A model that has contradicted its form is a black box."""
     if model.form is None or not trust.lost_because:
@@ -172,7 +190,7 @@ def _known_categories(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:
     """For each column that a model reads as categories, those that all such models know."""
     known: dict[str, tuple[Any, ...]] = {}
     for model in models:
-        for name, values in () if isinstance(model.form, DecisionList) else model.categories.items():
+        for name, values in model.categories.items():
             known[name] = tuple(filter(set(values).__contains__, known.get(name, values)))
     return known
 

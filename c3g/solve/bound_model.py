@@ -15,7 +15,7 @@ from c3g.causal.feature import Cost, Feature
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import decode_frame, encode_frame
 from c3g.errors import C3GError
-from c3g.language.formulas import Formula
+from c3g.language.formulas import Compare, Formula
 from c3g.language.ground import GroundRules
 from c3g.models import scoring
 from c3g.models.class_scores import class_scores, lead
@@ -103,6 +103,7 @@ class BoundModel:
                 decisions += [decision.body for decision in form.decisions]
             elif form is not None:
                 splits += form.splits
+                splits += [Compare(name, ">", end) for name, ends in form.limits.items() for end in ends]
                 slopes += form.slopes
         return Breakpoints(self.causal, decisions, splits, slopes)
 

@@ -101,7 +101,8 @@ def _scores_on(form: Scores, network: TwinNetwork, was: bool) -> Scores:
     """Only the names change, so that each split keeps its shape."""
     splits = rewritten(form.splits, partial(_renamed, network, was))
     slopes = {network.names[name, was]: slope for name, slope in form.slopes.items()}
-    return replace(form, splits=tuple(splits), slopes=slopes, rounding=None)
+    limits = {network.names[name, was]: ends for name, ends in form.limits.items() if name in form.slopes}
+    return replace(form, splits=tuple(splits), slopes=slopes, limits=limits, rounding=None)
 
 
 def _renamed(network: TwinNetwork, was: bool, test: Test) -> Formula:

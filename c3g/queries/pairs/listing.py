@@ -20,7 +20,7 @@ from c3g.language.ground import Decision, Source
 from c3g.language.logic import all_of, any_of, negated
 from c3g.language.substitution import beforehand
 from c3g.models import scoring
-from c3g.models.forms import DecisionList, Model
+from c3g.models.forms import NO_LABEL, DecisionList, Model
 from c3g.models.targets import OWN_LABEL, Between, Labels, Probability, Target
 from c3g.queries.pairs.cells import PairCells
 from c3g.queries.pairs.search import CellRegion, PairSearch
@@ -71,7 +71,7 @@ def pairs(
     cases = [
         OutcomePair(old, new, all_of([*rules, beforehand(having[old]), having[new]]))
         for old, new in permutations(form.labels, 2)
-        if target is OWN_LABEL or (wanted[new] and not wanted[old])
+        if (new != NO_LABEL if target is OWN_LABEL else wanted[new] and not wanted[old])
     ]
     tests = _tests_by_feature([case.formula for case in cases])
     cells = {
