@@ -29,6 +29,7 @@ from c3g.models.importers.dispatch import UserModel
 from c3g.models.importers.reference import Reference
 from c3g.models.rules.model import RuleModel
 from c3g.solve.bound_model import BoundModel, Trust
+from c3g.solve.model_constraints import constraints_of
 from c3g.solve.noise import on_features
 
 Values: TypeAlias = Mapping[str, tuple[Any, ...]]  # by column
@@ -119,7 +120,7 @@ def bind(
     short_floats = models[0].types.short_floats.items()
     rounded = {name: dtype for name, dtype in short_floats if name not in _widenings(models)}
     restate = partial(as_in_pandas, features=features, dtypes=rounded)
-    rules = _with_rounding(_ground_rules(inputs, features, vocabulary), inputs, models)
+    rules = _ground_rules(inputs, models, features, vocabulary)
     if rounded:
         rules = GroundRules(*(with_tests_replaced(getattr(rules, f.name), restate) for f in fields(rules)))
     causal = CausalModel(list(features.values()), rules, inputs.cost)
@@ -140,9 +141,12 @@ def bind(
 
 
 def _ground_rules(
-    inputs: BindingInputs, features: Mapping[str, Feature], vocabulary: Mapping[str, Kind]
+    inputs: BindingInputs,
+    models: Sequence[Model],
+    features: Mapping[str, Feature],
+    vocabulary: Mapping[str, Kind],
 ) -> GroundRules:
-    """Those of the files, and those that declarations stand for."""
+    """Those of the files, those that declarations stand for, and those that come with the models."""
     ground = [rules.ground(vocabulary) for rules in inputs.rules]
     sums = [
         groups.constant_sum_constraint(d, features) for d in inputs.declarations if d.kind == "constant_sum"
@@ -150,18 +154,11 @@ def _ground_rules(
     one_hot = [d for d in inputs.declarations if d.kind == "one_hot"]
     switches = [effect for group in one_hot for effect in groups.one_hot_effects(group, features)]
     ground.append(GroundRules(effects=tuple(switches), constraints=tuple(sums)))
+    for given, model in zip(inputs.given, models, strict=True):
+        ground.append(GroundRules(constraints=tuple(constraints_of(model, given.written, inputs.data))))
     check_equations(ground)
     joined = GroundRules(*(sum((getattr(g, f.name) for g in ground), ()) for f in fields(GroundRules)))
     return with_special_codes(joined, features)
-
-
-def _with_rounding(rules: GroundRules, inputs: BindingInputs, models: Sequence[Model]) -> GroundRules:
-    """Answers keep clear of the thresholds that a learner rounded when it printed its rules."""
-    constraints = list(rules.constraints)
-    for given, model in zip(inputs.given, models, strict=True):
-        if given.written is not None and isinstance(model.form, DecisionList):
-            constraints += given.written.rounding_constraints(model.form, inputs.data)
-    return replace(rules, constraints=tuple(constraints))
 
 
 def _within_known_categories(model: Model, features: Mapping[str, Feature]) -> Model:

@@ -1,4 +1,4 @@
-"""Weights with a body, and percentiles of long columns. test_interventions.py has both against brute force."""
+"""Weights with a body, and percentiles of long columns. See test_interventions.py for brute force."""
 
 import numpy as np
 import pandas as pd
