@@ -39,7 +39,7 @@ def parser() -> ArgumentParser:
         return each
 
     command("demo", "demo", "learn rules from census data, and explain them")
-    _learn(command("learn", "learn", "learn a rule model from a CSV file"))
+    _learn(command("learn", "learn", "learn a rule model from a table"))
     _check(command("check", "check", "find errors, how a model is read, and the rows that break each rule"))
 
     plan = command("plan", "questions", "sensible advice with a safety margin, for each row")

@@ -52,6 +52,9 @@ def test_every_question_takes_them(fitted, table):
             map(str, getattr(usual, question)(X[:3]))
         )
     assert set(explainer.counterfactuals(rows).status) == {"optimal"}
+    assert explainer.principal_reasons(rows, 1).table.equals(usual.principal_reasons(X[:3], 1).table)
+    assert explainer.notices(rows, 1).equals(usual.notices(X[:3], 1))
+    assert explainer.verify(explainer.counterfactuals(rows).to_dict())
     assert str(explainer.audit("job", rows)) == str(usual.audit("job", X[:3]))
     assert explainer.evaluate(X[5:8], table[8:11]).equals(usual.evaluate(X[5:8], X[8:11].set_axis([5, 6, 7])))
 
