@@ -97,5 +97,5 @@ def _breaches(causal: CausalModel, states: np.ndarray) -> Iterator[tuple[Source,
     for constraint in causal.rules.constraints:
         yield constraint.source, untouched(constraint.body)
     for feature, values in zip(causal.features, states.T, strict=True):
-        for declared in feature.declared("range"):
+        for declared in () if feature.is_lever else feature.declared("range"):
             yield declared.source, (values < declared.arguments[0]) | (values > declared.arguments[1])
