@@ -8,8 +8,15 @@ import pandas as pd
 import pytest
 from exact_reading import assert_agrees, assert_cheapest, quietly, read_exactly
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, PowerTransformer, QuantileTransformer, TargetEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    PowerTransformer,
+    QuantileTransformer,
+    TargetEncoder,
+)
 
+import c3g
 from c3g.models.conversion.thresholds import crossings
 from c3g.models.importers.dispatch import import_model
 from c3g.models.pipelines.monotone import Monotone
@@ -40,6 +47,16 @@ def test_weight_of_evidence_before_a_linear_model():
     model, data = fit(pytest.importorskip("category_encoders").WOEEncoder(), zoo.logistic())
     assert_cheapest(model, data, rows=1)
     assert sorted(import_model(model).categories["job"]) == JOBS
+
+
+def test_an_encoder_whose_answer_for_none_depends_on_the_other_rows_is_a_black_box():
+    model, data = fit(
+        pytest.importorskip("category_encoders").CatBoostEncoder(), zoo.lgbm(), kind="text+missing"
+    )
+    data = data.assign(job=data.job.astype(object).where(data.job.notna(), None))
+    rows = data.assign(job=None)
+    alone, among_others = model.predict_proba(rows), model.predict_proba(pd.concat([rows, data]))[: len(rows)]
+    assert (import_model(model, data).form is None) == (alone != among_others).any()
 
 
 def test_target_encoder_of_three_classes():
@@ -140,9 +157,9 @@ def test_a_function_that_may_not_be_monotone_is_a_black_box(function):
     assert "its step FunctionTransformer(" in imported.opaque_because
 
 
-def test_a_linear_model_is_not_linear_after_a_monotone_transform():
+def test_a_monotone_transform_before_a_linear_model_is_a_black_box():
     imported = import_model(*fit(PowerTransformer(), zoo.logistic(), kind="numbers"))
-    assert imported.opaque_because == "after its PowerTransformer, it is not linear in column 'income'"
+    assert "PowerTransformer before trees, but not before a linear model" in imported.opaque_because
 
 
 @pytest.mark.parametrize(
@@ -153,3 +170,13 @@ def test_an_encoder_that_tells_unseen_values_apart_is_a_black_box(library, name)
     step = getattr(pytest.importorskip(library), name)()
     step.max_process = 1
     assert name in import_model(*fit(step, zoo.decision_tree())).opaque_because
+
+
+@pytest.mark.parametrize("encoder", ["OneHotEncoder", "MeanEncoder"])
+def test_no_answer_ends_in_a_bin_that_the_model_refuses(encoder):
+    data = pd.DataFrame({"x": [0, 1, 2, 10, 11, 12, 28, 29, 30] * 5})
+    bins = engine("discretisation").EqualWidthDiscretiser(bins=6, return_object=True)
+    encode = OneHotEncoder() if encoder == "OneHotEncoder" else engine("encoding").MeanEncoder()
+    model = make_pipeline(bins, encode, zoo.logistic(C=100)).fit(data, data.x < 5)
+    answer = c3g.Explainer(model, data).counterfactual({"x": 29}, True)
+    assert (answer.status, answer.state["x"]) == ("optimal", 5)

@@ -92,17 +92,17 @@ def _coded(column: DerivedColumn, texts: list[str], data: pd.DataFrame | None) -
     check_can_encode(column)
     spelt = {} if raw is None else {_text(value): value for value in map(plain, raw.dropna().unique())}
     holds_text = any(isinstance(value, str) for value in spelt.values())
-    levels = [spelt.get(text, text if holds_text else _number(text)) for text in texts]
+    levels = [spelt.get(text, text if holds_text else _value(text)) for text in texts]
     return column.then(_ByText(positions_of([*levels, np.nan]), False, np.arange(len(texts) + 2.0)))
 
 
-def _number(text: str) -> float | str:
-    """The number that is written so, if there is one."""
+def _value(text: str) -> bool | float | str:
+    """The number or truth value that is written so, if there is one."""
     for kind in (int, float):
         with suppress(ValueError):
-            if _text(kind(text)) == text:
+            if str(kind(text)) == text:
                 return kind(text)
-    return text
+    return {"False": False, "True": True}.get(text, text)
 
 
 class _Axis(NamedTuple):
