@@ -25,14 +25,15 @@ def last_alike(
     a value does.
     """
     start, each = holds(first[None]), np.arange(len(first))
-    parts = np.uint64(max(2, at_once // len(first)))
+    bits = max(1, (at_once // len(first)).bit_length() - 1)  # that a call settles
+    multiples = np.arange(2**bits + 1, dtype=np.uint64)[:, None]
     # Unsigned arithmetic wraps round, so it is right even for a width above 2**63.
     low, high = (_flip(end.view(np.int64)).view(np.uint64) for end in (first, last))
     while ((width := high - low) > 1).any():
-        step = width // parts + (width % parts > 0)
-        trials = np.vstack([low + np.minimum(np.arange(parts, dtype=np.uint64)[:, None] * step, width), high])
+        trials = low + np.minimum(multiples * ((width >> bits) + (width & (2**bits - 1) > 0)), width)
+        trials[-1] = high
         same = holds(_flip(trials[1:-1].view(np.int64)).view(float)) == start
-        alike = np.logical_and.accumulate(same).sum(axis=0)
+        alike = np.where(same.all(axis=0), len(same), same.argmin(axis=0))
         low, high = trials[alike, each], trials[alike + 1, each]
     return _flip(low.view(np.int64)).view(float) + 0.0  # no negative zero
 

@@ -41,7 +41,7 @@ class EBMAdapter(BoosterAdapter):
     def parse(self, matrix: Matrix, data: pd.DataFrame | None) -> ParsedEstimator:
         model = self.model
         if not (inherits(model, "interpret", "EBMModel") and model.link_ in _LINKS):
-            raise Opaque(f"c3g cannot read this {type(model).__name__}")
+            raise Opaque(f"c3g cannot read InterpretML's {type(model).__name__}")
         columns, trees, axes = list(matrix.columns), [], {}
         for place, levels in enumerate(model.bins_):
             if levels and isinstance(levels[0], dict):
