@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 LARGEST = float(np.finfo(np.float32).max)  # most libraries take nothing greater
-AT_ONCE = 512
+AT_ONCE = 2048
 _MAGNITUDE = np.int64(2**63 - 1)
 
 

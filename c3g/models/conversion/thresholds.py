@@ -23,12 +23,12 @@ def crossings(column: DerivedColumn, pieces: np.ndarray, thresholds: np.ndarray)
         low, high, start = first[piece], last[piece], at_first[which, piece]
 
         def is_like_start(raw: np.ndarray) -> np.ndarray:
-            return (column.leniently(raw.clip(low, high).ravel()).reshape(raw.shape) <= bounds) == start
+            return (column.leniently(raw.ravel()).reshape(raw.shape) <= bounds) == start
 
         found = last_alike(is_like_start, low, high)
         if any(isinstance(step, Monotone) for step in column.steps):
-            found = _true_to_decimals(found, is_like_start)
-        crossing[which, piece] = found.clip(low, high)
+            found = _true_to_decimals(found, lambda raw: is_like_start(raw.clip(low, high))).clip(low, high)
+        crossing[which, piece] = found
     return at_first, at_last, crossing
 
 
