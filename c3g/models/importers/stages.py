@@ -24,15 +24,14 @@ _SHOW_FITTING = ("sklearn", "xgboost", "lightgbm", "interpret", "category_encode
 
 
 class Stages:
+    """Nested pipelines, scorecards and wrappers, laid out flat."""
+
     def __init__(self, model: Any) -> None:
         *self.transformers, self.estimator = unwrap(model)
         self.wrappers: list[Any] = []  # from the inside out
-        while True:
+        while steps := _steps_inside(self.estimator):
             if _is_wrapper(self.estimator):
                 self.wrappers.insert(0, self.estimator)
-                steps = unwrap(members(self.estimator)[0])
-            elif (steps := scorecard_steps(self.estimator) or []) == []:
-                break
             self.transformers += steps[:-1]
             self.estimator = steps[-1]
         for part in (*self.transformers, self.estimator):
@@ -55,8 +54,6 @@ class Stages:
 
     def precision(self, rows: Any) -> tuple[StepDtypes, bool]:
         """On rows of these dtypes: the steps that use a short float, and whether the estimator does."""
-        from c3g.models.importers.sklearn import is_float32, multiplies_in_float32
-
         dtypes, matrix = run_steps(self.transformers, rows)
         for member in members(self.estimator):
             own_dtypes, in_float32 = Stages(member).precision(matrix)
@@ -65,9 +62,15 @@ class Stages:
             dtypes |= own_dtypes
         if self.adapter is not None:
             return dtypes, self.adapter.casts_to_float32(matrix)
+        from c3g.models.importers.sklearn import is_float32, multiplies_in_float32
+
         if any(inherits(self.estimator, "imodels", kind) for kind in ("RuleSet", "SlipperClassifier")):
             return dtypes, is_float32(matrix)
         return dtypes, multiplies_in_float32(self.estimator, matrix)
+
+
+def _steps_inside(estimator: Any) -> list[Any] | None:
+    return unwrap(members(estimator)[0]) if _is_wrapper(estimator) else scorecard_steps(estimator)
 
 
 def _is_wrapper(estimator: Any) -> bool:
