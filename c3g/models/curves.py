@@ -63,7 +63,7 @@ def _within(function: Elementwise, error: float, values: np.ndarray, side: int) 
 
 
 def _mean(curves: Sequence[Curve], values: np.ndarray, side: int) -> np.ndarray:
-    return sum(curve(values, side) for curve in curves) / np.float64(len(curves))
+    return np.mean([curve(values, side) for curve in curves], axis=0)
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
