@@ -12,7 +12,7 @@ import borrowers
 import numpy as np
 import pandas as pd
 import pytest
-from lenders import FAMILIES, RANGES, ROW, lending, rule_model
+from lenders import FAMILIES, RANGES, ROW, lending, rule_model, tree
 from model_zoo import fitted, loans, outcome
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -165,6 +165,7 @@ def test_a_stricter_model_refuses_the_result():
             {"rules", "admissible"},
             "breaks `immutable(income).` (bank.lp:1)",
         ),
+        (lambda: lending(immutable="income"), {"rules", "admissible"}, "breaks immutable= for income."),
         (lambda: under("debt += -0.1 * change(income)."), {"rules", "admissible"}, "debt 350 (not 400)"),
     ],
 )
@@ -275,6 +276,27 @@ def test_records_that_do_not_say_how_they_were_made_are_worked_out_again(answers
     assert checked.ok and checked[0].checks == dict.fromkeys(["outcome", "admissible", "valid", "cost"], True)
     assert "does not say how it was made" in str(checked)
     assert failed(explainer.verify(records[0] | {"cost": 9})) == {"cost"}
+
+
+def released(kind):
+    if kind == "rules":
+        return c3g.Explainer(c3g.RuleModel.read(STORED / "model-1.lp"), rules=STORED / "rules-1.lp")
+    data = pd.DataFrame({"income": [1000, 2999, 3000, 9000.5], "town": ["Ayr", "Ely", "Ayr", None]})
+    models = {
+        "tree": tree().fit(data[["income"]], data.income >= 3000),
+        "function": lambda frame: (frame.income >= 3000) * 0.75,
+    }
+    return c3g.Explainer(models[kind], data, immutable="town")
+
+
+@pytest.mark.parametrize("kind", ["rules", "tree", "function"])
+def test_released_fingerprints_still_match(kind):
+    records = json.loads((STORED / "records-3.json").read_text(encoding="utf-8"))[kind]
+    checked = released(kind).verify(records)
+    assert (
+        checked.table[["ok", "model", "rules", "unedited", "valid", "cost"]].fillna(False).all(axis=None)
+    ), checked
+    assert "`data`" not in str(checked)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from c3g.causal.intervention import Intervention
 from c3g.causal.model import CausalModel
 from c3g.causal.rows import changed_record, encode_value
 from c3g.errors import C3GError
+from c3g.language.ground import Source
 from c3g.queries.plans.common_sense import under_common_sense
 from c3g.queries.plans.stability import stability
 from c3g.queries.verification.stored import FOUND, StoredAnswer
@@ -55,7 +57,9 @@ def replay(
         result.note("outcome", _differs("The row's outcome", answer.outcome, batch.outcome[row]))
         if answer.status not in FOUND:
             continue
-        result.note("admissible", *(f"The answer breaks {breach(source)}." for source in broken[row]))
+        result.note(
+            "admissible", *(f"The answer breaks {_rule(done, row, source)}." for source in broken[row])
+        )
         if broken[row]:
             continue
         beyond = None if within_limits[row] else "The answer is outside the limits of its own question."
@@ -89,6 +93,13 @@ def _encoded(causal: CausalModel, answer: StoredAnswer) -> np.ndarray:
         if np.isnan(code) or (causal[name].categories and code >= len(causal[name].categories or ())):
             raise C3GError(f"It sets {name!r} to {value!r}, which is none of its values.")
     return actions
+
+
+def _rule(done: Intervention, row: int, source: Source) -> str:
+    """A keyword argument's source does not say which feature it is about."""
+    moved = [done.features[position] for position in np.flatnonzero(done.direct[row] | done.changed[row])]
+    names = [feature.name for feature in moved if any(d.source == source for d in feature.declarations)]
+    return f"{source} for {listed(names, 'or')}" if names and not source.line else breach(source)
 
 
 def _other_state(
