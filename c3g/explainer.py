@@ -27,7 +27,7 @@ from c3g.queries.audit.rows import audit_rows
 from c3g.queries.details import findings
 from c3g.queries.evaluation import evaluate
 from c3g.queries.leeway import leeway
-from c3g.queries.notices import notices, wanted_outcome
+from c3g.queries.notices import check_plans, notices, wanted_outcome
 from c3g.queries.pairs.listing import pairs
 from c3g.queries.plans.planning import drafted_rules, plans
 from c3g.queries.principal_reasons.ranking import reasons_of_state, shortfalls
@@ -315,11 +315,10 @@ class Explainer:
         Given a frame, it answers for each of its rows.
         """
         is_frame = len(getattr(row, "shape", ())) == 2
-        batch = self._reading(
-            self._binder.frame(row, "row") if is_frame else self._binder.record(row), target
-        )
+        rows = self._binder.frame(row, "row") if is_frame else self._binder.record(row)
+        batch = self._reading(rows, target)
         found = shortfalls(batch, k)
-        reasons = PrincipalReasonsByRow(found, batch.rows) if is_frame else PrincipalReasons(found, 0)
+        reasons = PrincipalReasonsByRow(found, rows) if is_frame else PrincipalReasons(found, 0)
         return self._recorder.result(reasons, "principal_reasons", batch.query)
 
     @_question
@@ -355,9 +354,11 @@ class Explainer:
     ) -> pd.Series:
         """`notice` for each refused row, under its index. `frame` may be the result of `plans` instead."""
         letter, target = Letter(template, fields), wanted_outcome(target)
+        if isinstance(frame, Explanations):
+            check_plans(frame, self._recorder.setting(())["model"], options)
         planned = frame if isinstance(frame, Explanations) else self.plans(frame, target, **options)
         reasons = shortfalls(self._reading(self._binder.frame(planned.rows, "frame"), target), k)
-        return notices(letter, reasons, planned, options if planned is frame else {})
+        return notices(letter, reasons, planned)
 
     @_question
     def leeway(self, row: Row, target: Any = None) -> Leeway:
@@ -379,12 +380,11 @@ class Explainer:
         limits = Limits(time_limit=time_limit, work_limit=work_limit)
         if frame is None:
             query = arguments.read_query(self._binder.bound_model, target, limits)
-            return self._recorder.result(
-                audit_everybody(query, _distinct(features, query.causal)), "audit", query
-            )
+            of_anybody = audit_everybody(query, _distinct(features, query.causal))
+            return self._recorder.result(of_anybody, "audit", query)
         batch = self._batch(self._binder.frame(frame, "frame"), target, limits)
-        audited = audit_rows(batch, _distinct(features, batch.query.causal))
-        return self._recorder.result(audited, "audit", batch.query)
+        of_rows = audit_rows(batch, _distinct(features, batch.query.causal))
+        return self._recorder.result(of_rows, "audit", batch.query)
 
     @_question
     def pairs(

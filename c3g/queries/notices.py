@@ -21,14 +21,20 @@ def wanted_outcome(target: Any) -> Any:
     return target
 
 
-def notices(letter: Letter, reasons: Shortfalls, plans: Explanations, unused: Mapping[str, Any]) -> pd.Series:
-    """`unused` are keywords of `plans` that came too late, since the plans were made already."""
-    for keyword in unused:
+def check_plans(plans: Explanations, model: Mapping[str, Any], keywords: Mapping[str, Any]) -> None:
+    """For plans that were made already. `model` is the Explainer's own, as a record names it."""
+    for keyword in keywords:
         raise C3GError(f"These plans are made already, so pass `{keyword}=` to `plans`.")
+    for plan in plans[:1]:
+        if plan.standard is None or plan.provenance is None or plan.provenance.facts["model"] != model:
+            raise C3GError("`frame` holds answers that are not plans for this model. Pass the rows.")
+
+
+def notices(letter: Letter, reasons: Shortfalls, plans: Explanations) -> pd.Series:
     refused, letters = np.flatnonzero(~reasons.accepted), []
     for row in refused.tolist():
         plan = plans[row]
-        if plan.standard is None or plan.target != reasons.targets[row]:
-            raise C3GError("`frame` holds answers that are not plans for this `target`. Pass the rows.")
+        if plan.target != reasons.targets[row]:
+            raise C3GError("`frame` holds plans for another `target`. Pass the rows.")
         letters.append(letter.write(plan, reasons.of_row(row)))
     return pd.Series(letters, plans.status.index[refused], object, "notice")

@@ -59,7 +59,8 @@ def _move(move: Move, room: Mapping[str, float], wording: Wording) -> dict[str, 
     change, way = move
     goal, is_action = change.after, change.kind == "direct"
     low = high = None
-    if (change.feature, goal) in wording.words.values:  # "on time or less" would mean nothing
+    if change.feature in wording.categorical or (change.feature, goal) in wording.words.values:
+        # A word is no amount: "raise it to yes" and "on time or less" would mean nothing.
         way = "change" if way in ("raise", "lower") else way
     elif is_action and room.get(change.feature, goal) != goal:
         low, high = sorted([goal, _rounded_inward(room[change.feature], goal)])

@@ -141,6 +141,8 @@ def _rules(findings: Findings) -> str:
         for each in feature.declared("immutable", "range", "weight")
         if each.source.file in KEYWORDS
     ]
+    limits = findings.provenance.facts["limits"] if findings.provenance else {}
+    keywords += [f"weight({name}, {weight:.15g})." for name, weight in (limits.get("weights") or {}).items()]
     given = "\n".join(["% Given as keywords", *keywords]) if keywords else ""
     return "\n\n".join(filter(None, [findings.rules_text, given])) or "None were given."
 

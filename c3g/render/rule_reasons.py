@@ -21,7 +21,6 @@ from c3g.language.formulas import (
     reads,
 )
 from c3g.language.ground import Decision
-from c3g.language.writing import addends
 from c3g.models.forms import DecisionList
 from c3g.results.reasons import Reason, Reasons
 from c3g.results.wording import Wording, listed, spoken
@@ -132,7 +131,7 @@ class _Teller:
         named = [(weight, self.wording.name(name)) for weight, name, _ in test.sum.terms]
         terms = [
             f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{spoken(abs(weight))} * '}{text}"
-            for weight, text in named + addends(test.sum)[len(named) :]
+            for weight, text in named
         ]
         parts = tuple(self._about(name, "", True) for name, _ in reads([test]))
         known = not np.isnan(self.truth.total(test.sum)[0][0])

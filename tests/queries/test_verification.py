@@ -187,6 +187,8 @@ def test_an_edit_to_any_part_is_named():
             assert f"The record has been edited: `{key}`." in explainer.verify(edited).problems
     record["provenance"]["limits"]["max_changes"] = 3
     assert explainer.verify(record).problems == ["The record has been edited: `provenance`."]
+    for key, part in (("state", ROW | {"age": [1]}), ("target", record["target"] | {"labels": [[1, 2]]})):
+        assert not explainer.verify(record | {key: part})
     assert not explainer.verify(record | {"provenance": None})
 
 

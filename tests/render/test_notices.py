@@ -154,8 +154,10 @@ def test_bad_arguments_are_named(options, message):
 
 def test_only_plans_for_the_same_target_make_letters():
     explainer, rows = lending(), pd.DataFrame([ROW])
-    for answers in (explainer.counterfactuals(rows, "yes"), explainer.plans(rows)):
-        with pytest.raises(c3g.C3GError, match="not plans for this `target`"):
+    for answers in (explainer.counterfactuals(rows, "yes"), lending("tree").plans(rows, "yes")):
+        with pytest.raises(c3g.C3GError, match="not plans for this model"):
             explainer.notices(answers, "yes")
+    with pytest.raises(c3g.C3GError, match="plans for another `target`"):
+        explainer.notices(explainer.plans(rows), "yes")
     with pytest.raises(c3g.C3GError, match="pass `max_changes=` to `plans`"):
         explainer.notices(explainer.plans(rows, "yes"), "yes", max_changes=1)

@@ -107,7 +107,7 @@ def _other_state(
 ) -> str | None:
     state = changed_record(causal, answer.row, before, after)
     wrong = [
-        f"{name} {spoken(value)} (not {spoken(answer.state.get(name))})"
+        f"{name} {plain(value)!r} (not {answer.state.get(name)!r})"
         for name, value in state.items()
         if not _is_same(answer.state.get(name), plain(value), 1e-12)
     ]

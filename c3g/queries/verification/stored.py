@@ -95,7 +95,7 @@ def read_answer(record: Mapping[str, Any]) -> StoredAnswer:
 
 def _target(stored: Mapping[str, Any]) -> Target:
     if stored["kind"] == "labels":
-        return Labels(tuple(stored["labels"]), bool(stored["others"]))
+        return Labels(tuple(dict.fromkeys(stored["labels"])), bool(stored["others"]))  # a label is hashable
     if stored["kind"] == "between":
         return Between(stored["lo"], stored["hi"])
     return Probability(stored["label"], stored["at_least"], stored["at_most"])
