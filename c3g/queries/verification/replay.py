@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from math import isclose
 from typing import Any
 
@@ -97,7 +98,7 @@ def _encoded(causal: CausalModel, answer: StoredAnswer) -> np.ndarray:
 
 def _rule(done: Intervention, row: int, source: Source) -> str:
     """A keyword argument's source does not say which feature it is about."""
-    moved = [done.features[position] for position in np.flatnonzero(done.direct[row] | done.changed[row])]
+    moved = compress(done.features, done.direct[row] | done.changed[row])
     names = [feature.name for feature in moved if any(d.source == source for d in feature.declarations)]
     return f"{source} for {listed(names, 'or')}" if names and not source.line else breach(source)
 
