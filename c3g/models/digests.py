@@ -46,7 +46,11 @@ def of_structure(model: Model, written: RuleModel | None) -> str:
         inner = tree.split >= 0
         children = np.array([tree.yes[inner], tree.no[inner]], "<i8")
         parts += [splits[tree.split], children, _single(tree.value[~inner])]
-    return digest(*parts, *([_single(form.curve(CURVE_POINTS))] if form.curve else []))
+    if form.curve:
+        parts.append(_single(form.curve(CURVE_POINTS)))
+    if form.ties_to_second:
+        parts.append("ties to the second class")
+    return digest(*parts)
 
 
 def of_outputs(model: Model, rows: pd.DataFrame) -> str:

@@ -16,6 +16,7 @@ from lenders import FAMILIES, RANGES, ROW, lending, rule_model, tree
 from model_zoo import fitted, loans, outcome
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
 import c3g
 from c3g.results.provenance import checksum
@@ -119,6 +120,16 @@ def test_a_refitted_model_is_named(name):
     assert not checked and checked.problems[0].startswith(
         f"The model has changed: it was {type(model).__name__}"
     )
+
+
+def test_a_moved_threshold_is_another_model():
+    model, data = fitted("logistic")
+    low, high = (
+        FixedThresholdClassifier(clone(model), threshold=each).fit(data, model.predict(data))
+        for each in (0.4, 0.41)
+    )
+    record = stored(c3g.Explainer(low, data).what_if(data.iloc[0], {}))
+    assert failed(c3g.Explainer(high, data).verify(record)) == {"model"}
 
 
 def test_a_black_box_says_how_little_is_known_of_it():

@@ -27,6 +27,7 @@ from c3g.solve.batch import Batch
 from c3g.solve.query import Query
 
 NOISE = 1e-6  # a model may compute in single precision
+PRECISION = 1e-5  # of a proof that an answer is cheapest
 
 
 def replay(
@@ -75,7 +76,7 @@ def prove_again(batch: Batch, stored: Sequence[StoredAnswer], found: Sequence[Ve
     """A stored claim that nothing is cheaper, or that nothing works, is put to a new search."""
     again = batch.solve()
     for answer, result, status, cost in zip(stored, found, again.status, again.cost.tolist(), strict=True):
-        if status in FOUND and (answer.cost is None or cost < answer.cost * (1 - NOISE)):
+        if status in FOUND and (answer.cost is None or cost < answer.cost - PRECISION * max(1.0, cost)):
             result.note(
                 "proof", f"The status is {answer.status}, but there is an answer that costs {cost:.6g}."
             )
