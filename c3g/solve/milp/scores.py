@@ -8,7 +8,7 @@ import numpy as np
 
 from c3g.causal.feature import Feature
 from c3g.causal.model import codes_passing
-from c3g.language.formulas import Compare, parts_of, reads
+from c3g.language.formulas import Compare, Operator, parts_of, reads
 from c3g.models.forms import Scores, Tree
 from c3g.models.targets import Target
 from c3g.solve.bound_model import BoundModel
@@ -37,9 +37,7 @@ class ScoreConstraints:
         self._passes = cache(state.passes)
 
         addends: list[Addend] = [(YES, self.form.intercept)]
-        for name, slope in self.form.slopes.items():
-            value = state.value(name)
-            addends.append((self.milp.when(value.present, value.amount), slope))
+        addends += [(self._clipped(name), slope) for name, slope in self.form.slopes.items()]
         for tree, table in zip(self.form.trees, _category_tables(model), strict=True):
             addends += self._leaves(tree) if table is None else self._looked_up(*table)
         self.scores = [
@@ -104,6 +102,18 @@ class ScoreConstraints:
                 amount, ">" if clause.loses_ties[place] else ">=", 0.0, doubt, exact_tie=True
             )
         return self.milp.compare(amount - middle, ">=", 0.0, doubt)
+
+    def _clipped(self, name: str) -> Affine:
+        """What the feature's slope multiplies."""
+        value = self.state.value(name)
+        within, beyond = [value.present], []
+        ops: tuple[Operator, ...] = "<", ">"
+        for op, end in zip(ops, self.form.limits.get(name, ()), strict=False):
+            if np.isfinite(end):
+                is_beyond = self._passes(Compare(name, op, end))
+                within.append(~is_beyond)
+                beyond.append(is_beyond * end)
+        return total([self.milp.when(self.milp.all_of(within), value.amount), *beyond])
 
     def _make_split(self, number: int) -> Affine:
         split = self.form.splits[number]
