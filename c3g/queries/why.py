@@ -16,7 +16,7 @@ from c3g.queries.relaxation import model_alone
 from c3g.render.rule_reasons import rule_reasons
 from c3g.render.sentences import subject_of, wanted
 from c3g.results.reasons import Reason, Reasons
-from c3g.results.wording import capital, said
+from c3g.results.wording import Wording, capital
 from c3g.solve.batch import Batch
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
@@ -45,10 +45,13 @@ def reasons(model: BoundModel, state: np.ndarray, outcome: Any, target: Target, 
     held, minimal = _abductive(model, state, opposites(target) if meets else [target], budget)
 
     features = [(model.causal.features[position], state[position]) for position in held]
-    parts = tuple(Reason(f"{f.name} is {said(f, value)}", feature=f.name) for f, value in features)
     claim = f"{capital(subject_of(target))} is {'' if meets else 'not '}{wanted(target)}"
     extent = "for these values, with the others" if held else "with the values"
     values = {feature.name: feature.decode(value) for feature, value in features}
+    wording = Wording.of(model.causal)
+    parts = tuple(
+        Reason(f"{wording.name(n)} is {wording.roughly(n, v)}", feature=n) for n, v in values.items()
+    )
     return Reasons(outcome, f"{claim} {extent} anywhere in their ranges", parts, values, minimal)
 
 

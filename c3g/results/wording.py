@@ -107,11 +107,6 @@ def percent(share: float) -> str:
     return ">99%" if text == "100%" and share < 1 else "<1%" if text == "0%" and share > 0 else text
 
 
-def said(feature: Feature, value: float) -> str:
-    """A value of a state."""
-    return Wording.of_features([feature]).roughly(feature.name, feature.decode(value))
-
-
 def listed(items: Iterable[str], word: str = "and") -> str:
     *first, last = list(items) or [""]
     return f"{', '.join(first)} {word} {last}" if first else last
