@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import pytest
 from exact_problem import Sum
+from random_problems import FORMS
 from random_queries import MODELS, random_cases
 
 from c3g.solve import portfolio
@@ -16,6 +17,7 @@ from c3g.solve.query import Solution
 
 SEVERAL = ["rules+rules", "rules+forest", "xgboost+lightgbm", "logistic+tree", "xgboost+isolation"]
 SAMPLE = ["rules", "forest", "xgboost", "logistic"]
+EXACT = ["asp", "trees", "milp"]
 
 cases_of = lru_cache(maxsize=1)(lambda kind, seed: list(random_cases(kind, seed)))
 
@@ -45,9 +47,9 @@ def assert_best(backend, case, solution):
         assert solution.proved, f"{case}\n{solution}"
 
 
-def assert_all_conform(cases):
+def assert_all_conform(cases, backends=portfolio.BACKENDS):
     for case in cases:
-        for backend in filter(case.supported_by, portfolio.BACKENDS):
+        for backend in filter(case.supported_by, backends):
             assert_best(backend, case, case.solve(backend))
 
 
@@ -86,6 +88,21 @@ def test_two_requirements(seed, kind, backend):
 @pytest.mark.seeds(4)
 def test_structural_equations(seed, kind):
     assert_all_conform(random_cases(kind, seed, special=seed % 3 == 1, equations=True))
+
+
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(5)
+def test_nonlinear_terms_and_charges_in_proportion(seed, kind):
+    assert_all_conform(
+        random_cases(kind, seed, special=seed == 1, equations=seed % 2 == 0, forms=FORMS), EXACT
+    )
+
+
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(6)
+def test_weight_rules_and_percentile_costs(seed, kind):
+    cost = "percentile" if seed % 3 else None
+    assert_all_conform(random_cases(kind, seed, special=seed == 4, forms=("weights",), cost=cost), EXACT)
 
 
 @pytest.mark.parametrize("backend", portfolio.BACKENDS)

@@ -26,10 +26,6 @@ class TreeBackend:
     @staticmethod
     def supports(query: Query) -> bool:
         """Rule models may stand beside the ensembles, as constraints."""
-        if query.causal.has_weight_rules or query.causal.cost == "percentile":
-            return False
-        if query.causal.is_nonlinear or query.causal.has_proportional_charges:
-            return False
         scored = [model.form for model, _ in query.requirements if isinstance(model.form, Scores)]
         is_exact = all(model.is_exact_for(target) for model, target in query.requirements)
         return is_exact and bool(scored) and all(form.is_ensemble for form in scored)
@@ -37,7 +33,7 @@ class TreeBackend:
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
         search = self._search(query.requirements, query.features, query.avoid, query.lifted)
         for row in rows:
-            yield partial(search.solve, row)
+            yield partial(search.solve, row, query.max_cost)
 
     @memoized
     def _search(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +17,7 @@ from c3g.solve.trees.kernel.records import NONE, VARIABLE, ActionTables
 
 # The search bounds one number, the rank: the cost, plus this much of the level that breaks its ties.
 TIE_RATE = 1e-7
+RANKS = "rank_up", "rank_down"
 
 
 def flat_actions(query: Query, rules: FlatRules) -> ActionTables:
@@ -25,6 +27,7 @@ def flat_actions(query: Query, rules: FlatRules) -> ActionTables:
     )
     variables["actionable"] &= np.isin(np.arange(size), query.relevant)
     variables["ruled"][list(rules.ruled)] = True
+    variables["moves_in_steps"] = [not query.causal.effects.get(position) for position in range(size)]
     variables["mechanism"] = [rules.mechanism_of.get(position, NONE) for position in range(size)]
 
     counts = [len(feature.categories or ()) for feature in query.features]
@@ -39,7 +42,21 @@ def flat_actions(query: Query, rules: FlatRules) -> ActionTables:
     for earlier in query.avoid:
         limits.append([position in earlier for position in range(size)] + [len(earlier) - 1])
     table = np.array(limits, dtype=int).reshape(-1, size + 1)
-    return ActionTables(variables, choices, table, max_changes, query.aim != "cheapest")
+    knots = _knots(query.features, variables)
+    return ActionTables(variables, choices, knots, table, max_changes, query.aim != "cheapest")
+
+
+def weigh_for_row(variables: np.ndarray, query: Query, row: np.ndarray) -> None:
+    """Gives each feature that has weight rules the row's own rates."""
+    (weights,) = query.weights(row[None]).tolist()
+    for position in map(query.causal.index.__getitem__, query.causal.weight_rules):
+        for field, weight in zip(RANKS, weights[position], strict=True):
+            variables[field][position] = _rank(query.features[position], query.levels, weight)
+
+
+def greatest_rank(cost: float, query: Query) -> float:
+    """A rank that no answer reaches which costs this much or less."""
+    return cost + 4 * TIE_RATE * (len(query.features) + cost)
 
 
 def least_cost(rank: float, query: Query) -> float:
@@ -49,15 +66,41 @@ def least_cost(rank: float, query: Query) -> float:
     cost = max(0.0, rank - 2 * TIE_RATE * (len(query.features) + rank))
     amounts = [
         *(feature.weight for feature in query.features),
-        *(c.amount for c in query.causal.rules.charges),
+        *(rule.weight for rule in query.causal.rules.weights),
+        *(np.nan if c.proportional else c.amount for c in query.causal.rules.charges),
     ]
     is_whole = query.causal.cost == "l0" and all(float(amount).is_integer() for amount in amounts)
     return float(np.ceil(cost)) if is_whole else cost
 
 
+def _knots(features: Sequence[Feature], variables: np.ndarray) -> np.ndarray:
+    """Also notes where each feature's are."""
+    tables = [np.zeros((0, 2))]
+    for position, feature in enumerate(features):
+        if feature.knots is not None:
+            first = sum(map(len, tables))
+            tables.append(np.column_stack(feature.knots))
+            variables["first_knot"][position], variables["end_knot"][position] = (
+                first,
+                first + len(tables[-1]),
+            )
+    return np.concatenate(tables)
+
+
+def _rates(level: Level, feature: Feature, weight: float | None = None) -> np.ndarray:
+    """As the kernel has them, with a rate of its own for a length in percentiles."""
+    rates = level.rates(feature, weight)
+    if level.measure == "percentile" and feature.knots is not None:
+        return np.array([*Rates(), rates.linear])
+    return np.array([*rates, 0.0])
+
+
+def _rank(feature: Feature, levels: tuple[Level, ...], weight: float) -> tuple[float, ...]:
+    return tuple(_rates(levels[0], feature, weight) + TIE_RATE * _rates(levels[1], feature, weight))
+
+
 @lru_cache(maxsize=4096)
 def _variable(feature: Feature, levels: tuple[Level, ...]) -> bytes:
-    cost, first_tie, *later_ties, preference = (level.rates(feature) for level in levels)
     is_number = feature.categories is None
     has_range = is_number and bool(feature.declared("range"))
     if is_number:
@@ -65,9 +108,9 @@ def _variable(feature: Feature, levels: tuple[Level, ...]) -> bytes:
     else:
         low, high = min(feature.choices, default=np.inf), max(feature.choices, default=-np.inf)
     fields: dict[str, Any] = {
-        "rank": tuple(np.add(cost, np.multiply(TIE_RATE, first_tie))),
-        "tie": tuple(later_ties[0] if later_ties else Rates()),
-        "preference": tuple(preference),
+        **dict.fromkeys(RANKS, _rank(feature, levels, feature.weight)),
+        "tie": tuple(_rates(levels[2], feature)) if len(levels) > 3 else 0.0,
+        "preference": tuple(_rates(levels[-1], feature)),
         "step": feature.step,
         "scale": 10.0 ** grid.decimals(feature.step),
         "width": feature.width,

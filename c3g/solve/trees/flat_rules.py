@@ -9,7 +9,6 @@ import numpy as np
 
 from c3g.causal.effects import shares_gap
 from c3g.causal.model import CausalModel, codes_passing
-from c3g.language.evaluate import readings
 from c3g.language.formulas import (
     AllOf,
     AtLeast,
@@ -24,12 +23,11 @@ from c3g.language.formulas import (
     reads,
     walk,
 )
-from c3g.language.ground import Effect, Source
+from c3g.language.ground import ChargeRule, Effect, Source
 from c3g.language.order import inputs
+from c3g.solve.trees.flat_sums import FlatSums, passing
 from c3g.solve.trees.kernel import records
 from c3g.solve.trees.kernel.records import NONE, RuleTables
-
-READINGS = {"now": records.NOW, "was": records.WAS, "change": records.CHANGE}
 
 
 class FlatRules:
@@ -40,28 +38,26 @@ class FlatRules:
     ) -> None:
         self.causal = causal
         self.mechanism_of = {position: number for number, position in enumerate(causal.affected)}
-        self.ruled = causal.ruled | {causal.index[name] for name, _ in reads(forbidden)}
+        read = [*reads(forbidden), *(each for total in causal.sums for each in total.reads())]
+        self.ruled = causal.ruled | {causal.index[name] for name, _ in read}
         self._numbers: dict[Formula, int] = {}
         self._ancestors: dict[int, set[int]] = {}
         self._support: list[set[int]] = []
         self._formulas: list[tuple[Any, ...]] = []
         self._parts: list[tuple[int, int]] = []
-        self._expressions: list[tuple[float, int, int, int]] = []
-        self._addends: list[tuple[float, int, int]] = []
+        self._sums = FlatSums(causal.index, lambda number: self._add(records.OPERATION, expression=number))
         self._shifts: list[tuple[int, int]] = []
         self._effects: list[tuple[Any, ...]] = []
 
         mechanisms = [self._mechanism(position) for position in causal.affected]
         self._sources = [constraint.source for constraint in causal.rules.constraints]
-        checks = [self._check(constraint.body, True, 0.0) for constraint in causal.rules.constraints]
-        checks += [
-            self._check(charge.body, False, charge_sign * charge.amount) for charge in causal.rules.charges
-        ]
-        checks += [self._check(formula, True, 0.0) for formula in forbidden]
+        checks = [self._constraint(constraint.body) for constraint in causal.rules.constraints]
+        checks += [self._charge(charge, charge_sign) for charge in causal.rules.charges]
+        checks += [self._constraint(formula) for formula in forbidden]
         if subject is not None:
             self.ruled |= {subject}
             self._subject_test = self._add(records.COMPARE, feature=subject)
-            checks.append((self._connect(records.NOT, [(self._subject_test, 1)]), True, 0.0))
+            checks.append((self._connect(records.NOT, [(self._subject_test, 1)]), True, 0.0, NONE))
             self._support.append(self._with_ancestors([subject]))
 
         support = np.zeros((len(self._support), len(causal.features)), bool)
@@ -70,12 +66,16 @@ class FlatRules:
         self._arrays = RuleTables(
             np.array(self._formulas, records.FORMULA),
             np.array(self._parts, records.PART),
-            np.array(self._expressions, records.EXPRESSION),
-            np.array(self._addends, records.ADDEND),
+            np.array(self._sums.expressions, records.EXPRESSION),
+            np.array(self._sums.addends, records.ADDEND),
+            np.array(self._sums.operations, records.FUNCTION),
+            np.array(self._sums.factors, records.FACTOR),
             np.array(self._shifts, records.SHIFT),
             np.array(self._effects, records.EFFECT),
             np.array(mechanisms, records.MECHANISM),
             np.array(checks, records.CHECK),
+            np.array([cause for _, cause in self._sums.links], int),
+            np.array([2 * position + down for position in self._linked() for down in (0, 1)], int),
             support,
         )
 
@@ -85,15 +85,20 @@ class FlatRules:
         checks["is_constraint"][: len(self._sources)] = [source not in lifted for source in self._sources]
         return self._arrays._replace(checks=checks)
 
+    def without_charges(self, rules: RuleTables, numbers: Iterable[int]) -> RuleTables:
+        checks, places = rules.checks.copy(), [len(self._sources) + number for number in numbers]
+        checks["charge"][places], checks["amount"][places] = 0.0, NONE
+        return rules._replace(checks=checks)
+
     def holding_subject(self, rules: RuleTables, low: float, high: float) -> RuleTables:
         formulas = rules.formulas.copy()
         formulas["low"][self._subject_test], formulas["high"][self._subject_test] = low, high
         return rules._replace(formulas=formulas)
 
     def _mechanism(self, position: int) -> tuple[int, ...]:
-        first_shift, first_effect = len(self._shifts), len(self._effects)
+        first_shift, first_effect, first_link = len(self._shifts), len(self._effects), len(self._sums.links)
         for shift in self.causal.shifts.get(position, ()):
-            self._shifts.append((self._number(shift.body), self._expression(shift.amount)))
+            self._shifts.append((self._number(shift.body), self._sums.add(shift.amount, position)))
         for effect in self.causal.effects.get(position, ()):
             is_floor, is_ceiling, strict = "<" not in effect.op, ">" not in effect.op, "=" not in effect.op
             self._effects.append(
@@ -109,12 +114,37 @@ class FlatRules:
         read = [name for rule in self.causal.rules_on(position) for name, was in inputs(rule) if not was]
         self._ancestors[position] = self._with_ancestors(self.causal.index[name] for name in read)
         self._support.append(self._ancestors[position])
-        return position, len(self._formulas), first_shift, len(self._shifts), first_effect, len(self._effects)
+        return (
+            position,
+            len(self._formulas),
+            first_shift,
+            len(self._shifts),
+            first_effect,
+            len(self._effects),
+            first_link,
+            len(self._sums.links),
+        )
 
-    def _check(self, body: Formula, is_constraint: bool, charge: float) -> tuple[int, bool, float]:
-        read = (self.causal.index[name] for name, was in reads([body]) if not was)
-        self._support.append(self._with_ancestors(read))
-        return self._number(body), is_constraint, charge
+    def _linked(self) -> list[int]:
+        """The features at either end of a link, causes first."""
+        linked = {position for link in self._sums.links for position in link}
+        return sorted(linked, key=lambda position: (self.mechanism_of.get(position, NONE), position))
+
+    def _constraint(self, body: Formula) -> tuple[int, bool, float, int]:
+        self._add_support(reads([body]))
+        return self._number(body), True, 0.0, NONE
+
+    def _charge(self, charge: ChargeRule, sign: int) -> tuple[int, bool, float, int]:
+        total = charge.proportional
+        if total is None:
+            self._add_support(reads([charge.body]))
+            return self._number(charge.body), False, sign * charge.amount, NONE
+        self._add_support([*reads([charge.body]), *total.reads()])
+        most = 1 + sum(abs(term.coefficient) * self.causal[term.feature].width for term in total.terms)
+        return self._number(charge.body), False, sign * most, self._sums.add(total)
+
+    def _add_support(self, read: Iterable[tuple[str, bool]]) -> None:
+        self._support.append(self._with_ancestors(self.causal.index[name] for name, was in read if not was))
 
     def _with_ancestors(self, positions: Iterable[int]) -> set[int]:
         own = set(positions)
@@ -136,8 +166,8 @@ class FlatRules:
             case Changed():
                 return self._add(records.CHANGED, feature=index[formula.feature])
             case Relation():
-                expression = self._expression(formula.sum)
-                return self._add(records.RELATION, expression=expression, holds=_passing(formula.op, 0.0))
+                expression = self._sums.add(formula.sum)
+                return self._add(records.RELATION, expression=expression, holds=passing(formula.op, 0.0))
         parts = [self._numbers[part] for part in parts_of(formula)]
         if isinstance(formula, AtLeast):
             return self._connect(
@@ -153,7 +183,7 @@ class FlatRules:
         if feature.categories is not None:
             intervals = [(float(code), float(code)) for code in codes_passing(feature, test)]
         else:
-            intervals = [] if isinstance(test.value, str) else [_passing(test.op, float(test.value))]
+            intervals = [] if isinstance(test.value, str) else [passing(test.op, float(test.value))]
         tests = [self._add(records.COMPARE, feature=position, was=test.was, holds=each) for each in intervals]
         return (
             tests[0] if len(tests) == 1 else self._connect(records.AT_LEAST, [(each, 1) for each in tests], 1)
@@ -177,23 +207,5 @@ class FlatRules:
 
     def _bound(self, effect: Effect) -> int:
         if not isinstance(effect.bound, Sum):
-            return self._expression(Sum((), self.causal[effect.feature].codes[effect.bound]))
-        return self._expression(effect.bound, from_old_value=True)
-
-    def _expression(self, expression: Sum, from_old_value: bool = False) -> int:
-        """With `from_old_value`, one old value stands apart, since it brings no rounding noise."""
-        first, offset_from = len(self._addends), NONE
-        for coefficient, name, reading in readings(expression):
-            if from_old_value and offset_from == NONE and coefficient == 1 and reading == "was":
-                offset_from = self.causal.index[name]
-            else:
-                self._addends.append((coefficient, self.causal.index[name], READINGS[reading]))
-        self._expressions.append((expression.constant, first, len(self._addends), offset_from))
-        return len(self._expressions) - 1
-
-
-def _passing(op: str, value: float) -> tuple[float, float]:
-    """The least and the greatest float that passes the comparison."""
-    low = -np.inf if "<" in op else value if "=" in op else np.nextafter(value, np.inf)
-    high = np.inf if ">" in op else value if "=" in op else np.nextafter(value, -np.inf)
-    return low, high
+            return self._sums.add(Sum((), self.causal[effect.feature].codes[effect.bound]))
+        return self._sums.add(effect.bound, self.causal.index[effect.feature], from_old_value=True)

@@ -60,11 +60,15 @@ class Neighbourhoods:
         least, cutoff = self.proof.state["root_bound"], self.proof.state["cutoff"]
         slack = max(self.dive_slack, cutoff - least)
         self.dives, self.dive_slack = self.dives + 1, min(slack * DIVE_GROWTH, slack + MOST_DIVE_STEP)
-        self.spare.start(self.proof.problem, self.row, least + self.dive_slack, deepens=False)
+        self._start(least + self.dive_slack)
 
     def _start_from(self, required: np.ndarray) -> None:
-        self.spare.start(self.proof.problem, self.row, inf, deepens=False, required=required)
+        self._start(inf, required)
         self.spare.adopt(self.proof)
+
+    def _start(self, cutoff: float, required: np.ndarray | float = np.nan) -> None:
+        most = self.proof.state["most"]
+        self.spare.start(self.proof.problem, self.row, cutoff, most, deepens=False, required=required)
 
     def _part_of(self, actions: np.ndarray) -> np.ndarray:
         """A random part of each action. Little is then left to decide, so the rest is quickly searched."""

@@ -39,14 +39,15 @@ class Runner:
         problem: Problem,
         row: np.ndarray,
         cutoff: float = nan,
+        most: float = inf,
         deepens: bool = True,
         first_only: bool = False,
         required: np.ndarray | float = nan,
     ) -> None:
-        """Without a `cutoff`, it starts from a low one."""
+        """Without a `cutoff`, it starts from a low one. Ranks from `most` on are never of interest."""
         self.problem, self.is_stuck = problem, False
         self.space.row[:], self.space.required[:] = row, required
-        branch_and_bound.reset(self.space.state, float(cutoff), deepens, first_only)
+        branch_and_bound.reset(self.space.state, float(cutoff), float(most), deepens, first_only)
 
     def run(self, budget: Budget, work: float = inf) -> bool:
         """Goes on for this much work, or until the budget is spent. True once the search is complete."""

@@ -11,13 +11,14 @@ from c3g.language.logic import negated
 from c3g.models.forms import DecisionList, Scores
 from c3g.solve.budget import Budget
 from c3g.solve.query import INFEASIBLE, UNKNOWN, Actions, Aim, Query, Requirement, Solution
-from c3g.solve.trees.flat_actions import flat_actions, least_cost
+from c3g.solve.trees.flat_actions import RANKS, flat_actions, greatest_rank, least_cost, weigh_for_row
 from c3g.solve.trees.flat_goal import flat_goal
 from c3g.solve.trees.flat_rules import FlatRules
 from c3g.solve.trees.forest import FlatForest
 from c3g.solve.trees.kernel.records import Problem
 from c3g.solve.trees.neighbourhoods import Neighbourhoods
 from c3g.solve.trees.runner import Runner
+from c3g.solve.trees.unit_charges import UnitCharges
 
 FIRST_WORK = 0.05  # most rows are proved within this, with no help
 ROUND_GROWTH = 1.5  # of the proof's work, from one round to the next
@@ -40,6 +41,7 @@ class FlatModels:
             if isinstance(model.form, DecisionList)
         ]
         self.rules = FlatRules(causal, forbidden, subject, charge_sign=-1 if aim == "costliest" else 1)
+        self.unit_charges = UnitCharges(causal, () if aim == "costliest" else causal.rules.charges)
 
     @cached_property
     def proof(self) -> Runner:
@@ -67,24 +69,31 @@ class TreeSearch:
             flat_actions(query, models.rules),
         )
 
-    def solve(self, row: np.ndarray, budget: Budget, incumbent: Solution) -> Solution:
+    def solve(self, row: np.ndarray, max_cost: float, budget: Budget, incumbent: Solution) -> Solution:
         problem = self._for_row(row)
         if self.query.subject is None:
-            return self._best(problem, row, budget)
+            return self._best(problem, row, budget, greatest_rank(max_cost, self.query))
         return self._furthest(problem, self.query.subject, row, budget)
 
     def _for_row(self, row: np.ndarray) -> Problem:
-        """The problem, with a mark on each feature for which the row has a special code."""
+        """The problem with the row's own prices, and a mark on each feature that holds a special code."""
         coded = [position for position, codes in self._special if row[position] in codes]
-        if not coded:
-            return self.problem
-        variables = self.problem.actions.variables.copy()
+        unit_prices, problem = self.models.unit_charges.prices(row), self.problem
+        if not (coded or unit_prices or self.query.causal.has_weight_rules):
+            return problem
+        variables = problem.actions.variables.copy()
         variables["holds_code"][coded] = True
-        return self.problem._replace(actions=self.problem.actions._replace(variables=variables))
+        weigh_for_row(variables, self.query, row)
+        for number, prices in unit_prices.items():
+            position = self.models.unit_charges.positions[number]
+            for field, price in zip(RANKS, prices, strict=True):
+                variables[field]["linear"][position] += price * variables["width"][position]
+        rules = self.models.rules.without_charges(problem.rules, unit_prices)
+        return problem._replace(rules=rules, actions=problem.actions._replace(variables=variables))
 
-    def _best(self, problem: Problem, row: np.ndarray, budget: Budget) -> Solution:
+    def _best(self, problem: Problem, row: np.ndarray, budget: Budget, most: float = inf) -> Solution:
         proof, work = self.models.proof, min(FIRST_WORK, budget.work / 4, budget.seconds / 4)
-        proof.start(problem, row)
+        proof.start(problem, row, most=most)
         is_proved = proof.run(budget, work)
         if not is_proved:
             heuristics = Neighbourhoods(self.query, proof, self.models.spare)

@@ -14,12 +14,15 @@ import numpy as np
 
 from c3g.solve.trees.kernel import branching, leaves
 from c3g.solve.trees.kernel.bounds import bound_scores, clause_values
-from c3g.solve.trees.kernel.compilation import as_index, compiled, entry_point
-from c3g.solve.trees.kernel.domains import ROUNDING, differ, open_domain, preference, price_at
+from c3g.solve.trees.kernel.compilation import as_index, compiled, entry_point, part_of_caller
+from c3g.solve.trees.kernel.domains import ROUNDING, differ, open_domain
 from c3g.solve.trees.kernel.effects import note_exceptions
 from c3g.solve.trees.kernel.nodes import leaf_reached, mixed_into
+from c3g.solve.trees.kernel.prices import preference, rank_at, tie_at
 from c3g.solve.trees.kernel.propagation import propagate, revise
 from c3g.solve.trees.kernel.records import AT_OR_ABOVE, AT_OR_BELOW, NONE, Problem, Record, Workspace
+from c3g.solve.trees.kernel.relaxation import limit_reach
+from c3g.solve.trees.kernel.rule_branching import split_for_rules
 
 # Why `run` returns.
 FINISHED, PAUSED, IN_DOUBT, OUT_OF_ROOM = range(4)
@@ -35,13 +38,14 @@ MOST_LOOKAHEAD = 0.45  # in cost: at 1, every category comes into reach at once
 MOST_IMPROVEMENTS = 32  # in one pass. More are mostly tiny, so the cutoff is then bisected instead
 BOX_WORK = 40  # for any box, where one live leaf counts as 1
 TIE = 1e-9
+ANYWHERE = 1e200  # finite, so that a rate of 0 makes it 0
 
 
 @entry_point
-def reset(states: np.ndarray, cutoff: float, deepens: bool, first_only: bool) -> None:
-    """Makes ready for a new row."""
+def reset(states: np.ndarray, cutoff: float, most: float, deepens: bool, first_only: bool) -> None:
+    """Makes ready for a new row. No answer has a rank of `most` or more."""
     state = states[0]
-    state.depth, state.verdicts, state.cutoff = NONE, 0, cutoff
+    state.depth, state.verdicts, state.cutoff, state.most = NONE, 0, cutoff, most
     state.deepens, state.first_only = deepens, first_only
     state.incumbent.rank, state.lower_bound, state.listed_leaves = inf, -inf, NONE
     state.listed_cutoff, state.last_boxes, state.growth, state.root_margin = -inf, 0, ROOT_GROWTH, -inf
@@ -71,7 +75,7 @@ def run(problem: Problem, space: Workspace, work: int) -> tuple[int, int]:
 @compiled
 def _limit(state: Record) -> float:
     """Only ranks below this are of interest. Those that tie with the incumbent are."""
-    return min(state.cutoff, _tying(state.incumbent.rank))
+    return min(state.cutoff, state.most, _tying(state.incumbent.rank))
 
 
 @compiled
@@ -96,12 +100,12 @@ def _next_cutoff(state: Record) -> bool:
     state.cutoff = state.root_bound + max((state.cutoff - state.root_bound) * state.growth, FIRST_SLACK)
     # A pass just short of the incumbent is as hard as the proof itself.
     a_little_more = state.root_bound + (state.cutoff - state.root_bound) * state.growth**0.5
-    if a_little_more > min(state.incumbent.rank, state.ceiling):
+    if a_little_more > min(state.incumbent.rank, state.ceiling, state.most):
         state.cutoff = inf
     return state.deepens
 
 
-@compiled
+@part_of_caller
 def _start_pass(problem: Problem, space: Workspace) -> int:
     """The box at depth 0 holds the listed leaves. Its only child is the root of the pass."""
     state, listing = space.state[0], space.boxes[0]
@@ -115,7 +119,7 @@ def _start_pass(problem: Problem, space: Workspace) -> int:
     return GO_ON
 
 
-@compiled
+@part_of_caller
 def _list_leaves(problem: Problem, space: Workspace) -> bool:
     """A walk of the trees costs more than a short pass, so it serves several. False if there is no room."""
     state, listing, domains = space.state[0], space.boxes[0], space.domains[0]
@@ -134,7 +138,7 @@ def _list_leaves(problem: Problem, space: Workspace) -> bool:
         has_few = state.listed_leaves < FEW_LEAVES * len(problem.goal.terms)
         lookahead = FIRST_LOOKAHEAD if is_first else LOOKAHEAD if has_few else 1.0
         later_cutoff = state.cutoff + min((state.cutoff - state.root_bound) * (lookahead - 1), MOST_LOOKAHEAD)
-        limit = max(limit, min(later_cutoff, _tying(state.incumbent.rank)))
+        limit = max(limit, min(later_cutoff, state.most, _tying(state.incumbent.rank)))
     if not propagate(problem, space, listing, domains, limit):
         listing.bound, listing.end_live = inf, 0
     elif not leaves.collect(problem, space, limit - listing.bound):
@@ -156,7 +160,7 @@ def _open_root(problem: Problem, space: Workspace) -> bool:
                 branching.restrict(domain, variable, AT_OR_BELOW, required, True)
         if variable.mechanism != NONE and not (isnan(old) or variable.holds_code):
             # Nothing is known yet of where it settles.
-            domain.settled_low, domain.settled_high = -inf, inf
+            domain.settled_low, domain.settled_high = -ANYWHERE, ANYWHERE
         if not revise(problem, space, domain, feature):
             return False
     return True
@@ -170,8 +174,8 @@ def _take_extent(problem: Problem, state: Record, domains: np.ndarray) -> None:
         domain, variable = domains[feature], problem.actions.variables[feature]
         if domain.low <= domain.high:
             ends = (
-                price_at(domain, variable, variable.rank, domain.low),
-                price_at(domain, variable, variable.rank, domain.high),
+                rank_at(domain, variable, problem.actions.knots, domain.low),
+                rank_at(domain, variable, problem.actions.knots, domain.high),
             )
             state.ceiling += max(ends[0], ends[1], 0.0)
             state.root_bound += domain.floor if not domain.may_stay else min(ends[0], ends[1], 0.0)
@@ -182,7 +186,7 @@ def _take_extent(problem: Problem, state: Record, domains: np.ndarray) -> None:
         state.cutoff = state.root_bound + FIRST_SLACK
 
 
-@compiled
+@part_of_caller
 def _open_child(problem: Problem, space: Workspace) -> int:
     state = space.state[0]
     depth = state.depth + 1
@@ -209,7 +213,7 @@ def _open_child(problem: Problem, space: Workspace) -> int:
     return GO_ON
 
 
-@compiled
+@part_of_caller
 def _examine(problem: Problem, space: Workspace) -> int:
     """Prunes the box in hand, or decides how to split it. Its point may become the incumbent."""
     state = space.state[0]
@@ -227,7 +231,13 @@ def _examine(problem: Problem, space: Workspace) -> int:
         return GO_ON
 
     on_target = _may_be_on_target(problem, space)
-    if on_target and box.feasible and within_limits and is_better and state.candidate.rank < state.cutoff:
+    if (
+        on_target
+        and box.feasible
+        and within_limits
+        and is_better
+        and state.candidate.rank < min(state.cutoff, state.most)
+    ):
         verdict = _verdict(problem, space, domains)
         if verdict == NONE:
             return IN_DOUBT
@@ -245,8 +255,9 @@ def _examine(problem: Problem, space: Workspace) -> int:
     else:
         is_split = not on_target and branching.split_for_scores(problem, space, box, domains, slack)
     if not is_split and box.culprit != NONE:
-        is_split = branching.split_for_rules(problem, space, box, domains, box.culprit)
+        is_split = split_for_rules(problem, space, box, domains, slack)
     box.children = 0 if is_split else 2
+    limit_reach(problem, space, domains, _limit(state) - box.bound)
     return GO_ON
 
 
@@ -256,8 +267,8 @@ def _take_key(problem: Problem, box: Record, domains: np.ndarray, key: Record) -
     for feature in range(len(domains)):
         domain, variable = domains[feature], problem.actions.variables[feature]
         if domain.acts:
-            key.rank += price_at(domain, variable, variable.rank, domain.point)
-            key.tie += price_at(domain, variable, variable.tie, domain.point)
+            key.rank += rank_at(domain, variable, problem.actions.knots, domain.point)
+            key.tie += tie_at(domain, variable, domain.point)
             key.preference += preference(domain, variable, domain.point)
 
 

@@ -27,6 +27,16 @@ def compiled(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]
 
 
+def compiled_once(function: Function) -> Function:
+    """For a long one with several callers, whose copies would take longer to compile than they save."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]
+
+
+def part_of_caller(function: Function) -> Function:
+    """For a step with one caller and much below it, all of which numba would otherwise optimise once more."""
+    return numba.njit(inline="always", **OPTIONS)(function)  # type: ignore[call-overload]
+
+
 def entry_point(function: Function) -> Function:
     """For a function that Python calls. It is cached on disk, with all that it calls."""
     dispatcher = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)  # type: ignore[call-overload]

@@ -58,7 +58,12 @@ def decimal_sum(first: float, second: float) -> float:
     total = first + second
     if total == np.rint(total) or not isfinite(total):
         return total
-    error = 2 * np.spacing(abs(first) + abs(second))
+    return _without_noise(total, abs(first) + abs(second))
+
+
+@compiled
+def _without_noise(total: float, size: float) -> float:
+    error = 2 * np.spacing(size)
     scale = 10.0 ** max(floor(-log10(max(2 * error, 1e-22))), 0)
     rounded = np.rint(total * scale) / scale
     return (rounded if abs(rounded - total) <= error else total) + 0.0

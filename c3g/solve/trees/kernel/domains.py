@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from math import inf, isnan, nan, sqrt
+from math import inf, isnan, nan
 
 import numpy as np
 
 from c3g.solve.trees.kernel.compilation import as_index, compiled
 from c3g.solve.trees.kernel.decimals import round_down, round_up, step_above, step_below
 from c3g.solve.trees.kernel.nodes import has_code, meets
-from c3g.solve.trees.kernel.records import NONE, Problem, Record
+from c3g.solve.trees.kernel.prices import (
+    further_is_better,
+    furthest,
+    is_rewarded,
+    least_of_any,
+    least_price,
+    preference,
+    tie_at,
+)
+from c3g.solve.trees.kernel.records import NONE, ActionTables, Problem, Record
 
 ROUNDING = 1e-14  # two prices that differ by less, relative to a size above 1, are equal
 
@@ -32,6 +41,22 @@ def is_settled(domain: Record) -> bool:
 
 
 @compiled
+def staying_values(domain: Record) -> tuple[float, float]:
+    """The least and the greatest value at which it may end without an action."""
+    return max(domain.settled_low, domain.stay_low), min(domain.settled_high, domain.stay_high)
+
+
+@compiled
+def final_values(domain: Record) -> tuple[float, float]:
+    """The least and the greatest. They cross if the value is surely missing."""
+    low, high = (domain.low, domain.high) if domain.low <= domain.high else (inf, -inf)
+    if domain.may_stay and not isnan(domain.settled_low):
+        least, most = staying_values(domain)
+        return min(low, least), max(high, most)
+    return low, high
+
+
+@compiled
 def open_domain(domain: Record, variable: Record, old: float) -> None:
     """All that the declarations allow a row with the value `old`."""
     blank = is_blank(variable, old)
@@ -48,7 +73,10 @@ def open_domain(domain: Record, variable: Record, old: float) -> None:
         forbid_actions(domain)
     domain.may_stay, domain.flat = True, blank or variable.unordered
     domain.settled = domain.settled_low = domain.settled_high = old
-    domain.floor = 0.0
+    domain.stay_low, domain.stay_high, domain.floor, domain.is_relaxed = -inf, inf, 0.0, False
+    if not blank and variable.choices == NONE:
+        domain.stay_low = old if variable.immutable or variable.increasing else min(old, variable.range_low)
+        domain.stay_high = old if variable.immutable or variable.decreasing else max(old, variable.range_high)
 
 
 @compiled
@@ -57,38 +85,52 @@ def forbid_actions(domain: Record) -> None:
 
 
 @compiled
-def limit_price(domain: Record, variable: Record, most: float) -> None:
-    """Reduced-cost fixing: drops the actions whose price is above `most`."""
-    rates = variable.rank
-    if rates.linear < 0 or rates.square < 0:
-        return
-    room = most - rates.fixed
-    if room < (rates.linear + rates.square if domain.flat else 0.0):
-        forbid_actions(domain)
-    elif not domain.flat and rates.linear + rates.square > 0:
-        length = room / rates.linear if rates.square == 0 else sqrt(room / rates.square)
-        reach = length * variable.width * (1 + 1e-9)
-        domain.low = max(domain.low, round_up(np.nextafter(domain.settled_low - reach, -inf), variable))
-        domain.high = min(domain.high, round_down(np.nextafter(domain.settled_high + reach, inf), variable))
+def end_at_least(domain: Record, variable: Record, value: float) -> None:
+    domain.low = max(domain.low, round_up(value, variable))
+    domain.stay_low = max(domain.stay_low, value)
 
 
 @compiled
-def choose_point(domain: Record, variable: Record, problem: Problem) -> bool:
+def end_at_most(domain: Record, variable: Record, value: float) -> None:
+    domain.high = min(domain.high, round_down(value, variable))
+    domain.stay_high = min(domain.stay_high, value)
+
+
+@compiled
+def limit_price(domain: Record, variable: Record, knots: np.ndarray, most: float) -> None:
+    """Reduced-cost fixing: drops the actions whose price is above `most`."""
+    if is_rewarded(variable) or domain.low > domain.high:
+        return
+    if most < least_of_any(domain, variable):
+        forbid_actions(domain)
+    elif not domain.flat:
+        domain.low = max(domain.low, round_up(furthest(domain, variable, knots, -1.0, most), variable))
+        domain.high = min(domain.high, round_down(furthest(domain, variable, knots, 1.0, most), variable))
+
+
+@compiled
+def choose_point(domain: Record, variable: Record, actions: ActionTables, code_sets: np.ndarray) -> bool:
     """Takes the cheapest option as the point, and its price as the floor. False if there is no option."""
-    action = nan
+    action, price = nan, inf
     if domain.low <= domain.high:
         start = variable.usual if domain.flat else domain.settled
         domain.below = step_below(start, variable)
         stays_at_start = is_settled(domain) and not domain.flat
         domain.above = step_above(start, variable) if stays_at_start else round_up(start, variable)
-        action = best_action(domain, variable, problem, domain.low, domain.high, as_index(NONE))
+        action, price = best_action(
+            domain, variable, actions, code_sets, domain.low, domain.high, as_index(NONE)
+        )
     if isnan(action):
         forbid_actions(domain)
     domain.priced_low, domain.priced_high = domain.low, domain.high
-    price = least_price(domain, variable, action)
-    domain.acts = price < 0 or not domain.may_stay
+    if domain.stay_low > domain.settled_high or domain.stay_high < domain.settled_low:
+        domain.may_stay = False
+    domain.floor = min(price, 0.0) if domain.may_stay else price
+    is_astray = domain.settled < domain.stay_low or domain.settled > domain.stay_high
+    domain.acts = price < 0 or not domain.may_stay or (is_astray and price < inf)
     domain.point = action if domain.acts else domain.settled
-    domain.floor = price if domain.acts else 0.0
+    if is_astray and not domain.acts:  # only its causes can take it there, so the point is not admissible
+        domain.point = min(max(domain.settled, domain.stay_low), domain.stay_high)
     return domain.floor < inf
 
 
@@ -102,14 +144,15 @@ def price_condition(
         return
 
     low, high = max(condition.low_step, domain.priced_low), min(condition.high_step, domain.priced_high)
-    price.action = best_action(domain, variable, problem, low, high, condition.codes) if low <= high else nan
-    least = least_price(domain, variable, price.action)
+    price.action, least = nan, inf
+    if low <= high:
+        actions, code_sets = problem.actions, problem.forest.code_sets
+        price.action, least = best_action(domain, variable, actions, code_sets, low, high, condition.codes)
     if is_settled(domain):
         stays = domain.may_stay and domain.acts and meets(condition, domain.settled, problem.forest.code_sets)
     else:
-        stays = domain.may_stay and max(condition.low, domain.settled_low) <= min(
-            condition.high, domain.settled_high
-        )
+        low, high = staying_values(domain)
+        stays = domain.may_stay and max(condition.low, low) <= min(condition.high, high)
     if stays and least >= 0:
         price.action, least = nan, 0.0
     price.reduced_cost = max(least - domain.floor, 0.0)
@@ -121,76 +164,56 @@ def price_condition(
 
 @compiled
 def best_action(
-    domain: Record, variable: Record, problem: Problem, low: float, high: float, codes: int
-) -> float:
-    """The best action from `low` to `high`, and in the set `codes` if there is one. NaN if there is none."""
+    domain: Record,
+    variable: Record,
+    actions: ActionTables,
+    code_sets: np.ndarray,
+    low: float,
+    high: float,
+    codes: int,
+) -> tuple[float, float]:
+    """The best action from `low` to `high`, and in the set `codes` if there is one; NaN if there is none.
+
+    Also gives a lower bound on the price of each of them.
+    """
     lowest_up, highest_down = max(low, domain.above), min(high, domain.below)
     if variable.holds_code:  # to set the code again is no action
         lowest_up = step_above(lowest_up, variable) if lowest_up == domain.settled else lowest_up
         highest_down = step_below(highest_down, variable) if highest_down == domain.settled else highest_down
-    if _further_is_better(domain, variable):
-        up = _first_choice(domain, variable, problem, high, lowest_up, codes) if lowest_up <= high else nan
-        down = (
-            _first_choice(domain, variable, problem, low, highest_down, codes) if low <= highest_down else nan
-        )
-    else:
-        up = _first_choice(domain, variable, problem, lowest_up, high, codes) if lowest_up <= high else nan
-        down = (
-            _first_choice(domain, variable, problem, highest_down, low, codes) if low <= highest_down else nan
-        )
-    if isnan(up) or isnan(down):
-        return down if isnan(up) else up
+    up = down = nan
+    if lowest_up <= high:
+        goes_far = further_is_better(variable.rank_up) and not domain.flat
+        start, end = (high, lowest_up) if goes_far else (lowest_up, high)
+        up = _first_choice(domain, variable, actions, code_sets, start, end, codes)
+    if low <= highest_down:
+        goes_far = further_is_better(variable.rank_down) and not domain.flat
+        start, end = (low, highest_down) if goes_far else (highest_down, low)
+        down = _first_choice(domain, variable, actions, code_sets, start, end, codes)
 
-    for_up, for_down = least_price(domain, variable, up), least_price(domain, variable, down)
+    knots = actions.knots
+    for_up, for_down = least_price(domain, variable, knots, up), least_price(domain, variable, knots, down)
+    least = min(for_up, for_down)
+    if not is_settled(domain) and least < inf and is_rewarded(variable):
+        for end in (low, high):  # from another start, either may be the furthest
+            least = min(least, least_price(domain, variable, knots, end))
+    if isnan(up) or isnan(down):
+        return down if isnan(up) else up, least
     if not differ(for_up, for_down):
-        for_up, for_down = (
-            price_at(domain, variable, variable.tie, up),
-            price_at(domain, variable, variable.tie, down),
-        )
+        for_up, for_down = tie_at(domain, variable, up), tie_at(domain, variable, down)
     if not differ(for_up, for_down):
         for_up, for_down = preference(domain, variable, up), preference(domain, variable, down)
-    return up if for_up <= for_down else down
-
-
-@compiled
-def least_price(domain: Record, variable: Record, action: float) -> float:
-    """A lower bound on the action's rank, wherever in the box it starts from."""
-    if isnan(action):
-        return inf
-    if domain.flat:
-        length = 1.0
-    elif _further_is_better(domain, variable):
-        length = max(action - domain.settled_low, domain.settled_high - action) / variable.width
-    else:
-        length = max(action - domain.settled_high, domain.settled_low - action, 0.0) / variable.width
-    return _priced(variable.rank, length)
-
-
-@compiled
-def price_at(domain: Record, variable: Record, rates: Record, action: float) -> float:
-    """The action's price from where it starts at the point."""
-    return _priced(rates, 1.0 if domain.flat else abs(action - domain.settled) / variable.width)
-
-
-@compiled
-def preference(domain: Record, variable: Record, action: float) -> float:
-    start, rates = variable.usual if domain.flat else domain.settled, variable.preference
-    return _priced(rates, abs(action - start) / variable.width) + rates.downward * (action < start)
-
-
-@compiled
-def _priced(rates: Record, length: float) -> float:
-    return rates.fixed + (rates.linear + rates.square * length) * length
-
-
-@compiled
-def _further_is_better(domain: Record, variable: Record) -> bool:
-    return variable.rank.linear + variable.rank.square < 0 and not domain.flat
+    return up if for_up <= for_down else down, least
 
 
 @compiled
 def _first_choice(
-    domain: Record, variable: Record, problem: Problem, start: float, end: float, codes: int
+    domain: Record,
+    variable: Record,
+    actions: ActionTables,
+    code_sets: np.ndarray,
+    start: float,
+    end: float,
+    codes: int,
 ) -> float:
     """The first value that an action may set, on the way from `start` to `end`."""
     if variable.choices == NONE:
@@ -198,7 +221,7 @@ def _first_choice(
     stride = 1 if start <= end else -1
     for code in range(int(start), int(end) + stride, stride):
         is_action = code != domain.settled or not is_settled(domain)
-        in_set = codes == NONE or has_code(problem.forest.code_sets, codes, code)
-        if is_action and in_set and problem.actions.choices[variable.choices + code]:
+        in_set = codes == NONE or has_code(code_sets, codes, code)
+        if is_action and in_set and actions.choices[variable.choices + code]:
             return float(code)
     return nan

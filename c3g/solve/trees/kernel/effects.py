@@ -7,10 +7,17 @@ from math import inf, isnan, nan
 import numpy as np
 
 from c3g.language.evaluate import NOISE
-from c3g.solve.trees.kernel.compilation import as_index, compiled
-from c3g.solve.trees.kernel.decimals import decimal_sum, round_half_away, step_above, step_below, tidy
+from c3g.solve.trees.kernel.compilation import as_index, compiled, compiled_once
+from c3g.solve.trees.kernel.decimals import (
+    decimal_sum,
+    multiple,
+    round_half_away,
+    step_above,
+    step_below,
+    tidy,
+)
 from c3g.solve.trees.kernel.domains import is_blank
-from c3g.solve.trees.kernel.formulas import evaluate, extreme, presence, set_value, tidy_extreme
+from c3g.solve.trees.kernel.formulas import applies, evaluate, extreme, set_value, tidy_extreme
 from c3g.solve.trees.kernel.records import FALSE, NONE, TRUE, Problem, Record, RuleTables, Workspace
 
 
@@ -42,9 +49,9 @@ def note_exceptions(problem: Problem, space: Workspace) -> None:
             space.baselines[number] = bound if broken else nan
 
 
-@compiled
+@compiled_once
 def settle(problem: Problem, space: Workspace, mechanism: Record) -> tuple[float, float, float, float]:
-    """Bounds on the settled value, and on the values that the effects which surely apply allow.
+    """Bounds on the settled value, and on the actions that the effects which surely apply allow.
 
     The first pair crosses where effects conflict.
     """
@@ -53,17 +60,16 @@ def settle(problem: Problem, space: Workspace, mechanism: Record) -> tuple[float
     start_low, start_high = _shifted(rules, space, mechanism, variable)
     reached_low, reached_high = start_low, start_high  # by effects that may push
     forced_low, forced_high = -inf, inf  # by those that must
-    allowed_low, allowed_high = -inf, inf
+    allowed_low, allowed_high, is_pinned = -inf, inf, False
 
     for number in range(mechanism.first_effect, mechanism.end_effect):
         effect, baseline = rules.effects[number], space.baselines[number]
         dropped = variable.choices != NONE and not isnan(baseline)
-        if dropped or space.truth[effect.body] == FALSE:
-            continue
         bound = rules.expressions[effect.bound]
-        active = min(space.truth[effect.body], presence(rules, space, bound))
+        active = FALSE if dropped else applies(rules, space, effect.body, bound)
         if active == FALSE:
             continue
+        is_pinned |= active == TRUE and effect.is_floor and effect.is_ceiling
         least = _keeping_gap(tidy_extreme(rules, space, bound, -1.0, start_low), baseline, old)
         most = _keeping_gap(tidy_extreme(rules, space, bound, 1.0, start_high), baseline, old)
         strict = effect.strict and isnan(baseline)
@@ -88,7 +94,17 @@ def settle(problem: Problem, space: Workspace, mechanism: Record) -> tuple[float
     if is_blank(variable, old):  # effects do not move a missing value, but bind one that is filled in
         return old, old, allowed_low, allowed_high
     low, high = max(reached_low, forced_low, allowed_low), min(reached_high, forced_high, allowed_high)
-    return low, high, allowed_low, allowed_high
+    return (low, high, inf, -inf) if is_pinned else (low, high, allowed_low, allowed_high)
+
+
+@compiled
+def first_stop(value: float, old: float, variable: Record) -> float:
+    """The least value from this one on to which shifts can take `old`."""
+    count = np.rint((value - old) / variable.step)
+    stop = decimal_sum(old, multiple(count, variable)) if count else old
+    if stop < value:
+        stop = decimal_sum(old, multiple(count + 1, variable)) if count + 1 else old
+    return stop if stop >= value and abs(count) < 1e12 else value
 
 
 @compiled
@@ -99,16 +115,18 @@ def _shifted(rules: RuleTables, space: Workspace, mechanism: Record, variable: R
     for number in range(mechanism.first_shift, mechanism.end_shift):
         shift = rules.shifts[number]
         amount = rules.expressions[shift.amount]
-        applies = min(space.truth[shift.body], presence(rules, space, amount))
-        if applies == FALSE or space.shift_dropped[number]:
+        active = FALSE if space.shift_dropped[number] else applies(rules, space, shift.body, amount)
+        if active == FALSE:
             continue
         least, least_size = extreme(rules, space, amount, -1.0)
         most, most_size = extreme(rules, space, amount, 1.0)
-        if least < 0 or (least > 0 and applies == TRUE):
+        if least < 0 or (least > 0 and active == TRUE):
             low, low_size = low + least, low_size + least_size
-        if most > 0 or (most < 0 and applies == TRUE):
+        if most > 0 or (most < 0 and active == TRUE):
             high, high_size = high + most, high_size + most_size
+    tangent, exact = space.tangents[variable.mechanism], low
     low, high = round_half_away(low, low_size, variable), round_half_away(high, high_size, variable)
+    tangent.remainder, tangent.size = exact - low, low_size + abs(old)
     return old if low == 0 else decimal_sum(old, low), old if high == 0 else decimal_sum(old, high)
 
 
@@ -123,6 +141,6 @@ def _keeping_gap(bound: float, baseline: float, old: float) -> float:
 @compiled
 def _untouched(rules: RuleTables, space: Workspace, body: int, expression: int, near: float) -> float:
     """The expression's value if the body holds and nothing is missing; else NaN."""
-    if space.truth[body] != TRUE or presence(rules, space, rules.expressions[expression]) != TRUE:
+    if applies(rules, space, body, rules.expressions[expression]) != TRUE:
         return nan
     return tidy_extreme(rules, space, rules.expressions[expression], 1.0, near)

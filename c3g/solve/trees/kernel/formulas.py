@@ -10,6 +10,7 @@ from math import inf, isnan
 from c3g.language.evaluate import NOISE
 from c3g.solve.trees.kernel.compilation import compiled
 from c3g.solve.trees.kernel.decimals import decimal_sum, tidy
+from c3g.solve.trees.kernel.operations import Argument, operate
 from c3g.solve.trees.kernel.records import (
     AT_LEAST,
     CHANGE,
@@ -18,7 +19,9 @@ from c3g.solve.trees.kernel.records import (
     MISSING,
     NONE,
     NOT,
+    OPERATION,
     RELATION,
+    RESULT,
     TRUE,
     UNDECIDED,
     WAS,
@@ -50,11 +53,19 @@ def evaluate(rules: RuleTables, space: Workspace, first: int, end: int) -> None:
         elif formula.kind == RELATION:
             expression = rules.expressions[formula.expression]
             present = presence(rules, space, expression)
-            low, high = signed_ends(rules, space, expression) if present != FALSE else (inf, -inf)
+            low, high = signed_ends(rules, space, expression)[:2] if present != FALSE else (inf, -inf)
             truth = min(present, _within(low, high, formula))
+        elif formula.kind == OPERATION:
+            truth = _operate(rules, space, formula.expression)
         else:
             truth = _test(formula, space.intervals[formula.feature], space.row[formula.feature])
         space.truth[number] = truth
+
+
+@compiled
+def applies(rules: RuleTables, space: Workspace, body: int, expression: Record) -> int:
+    """Whether a rule's body holds, and its right side has a value."""
+    return FALSE if space.truth[body] == FALSE else min(space.truth[body], presence(rules, space, expression))
 
 
 @compiled
@@ -64,6 +75,9 @@ def presence(rules: RuleTables, space: Workspace, expression: Record) -> int:
     if expression.offset_from != NONE and isnan(space.row[expression.offset_from]):
         return FALSE
     for addend in rules.addends[expression.first : expression.end]:
+        if addend.reading == RESULT:
+            present = min(present, space.results[addend.feature].is_defined)
+            continue
         interval = space.intervals[addend.feature]
         if addend.reading in (WAS, CHANGE) and isnan(space.row[addend.feature]):
             return FALSE
@@ -77,6 +91,11 @@ def extreme(rules: RuleTables, space: Workspace, expression: Record, sign: float
     """The expression's greatest value for a `sign` of 1, or its least for -1; and the size of its terms."""
     total, magnitude = expression.constant, abs(expression.constant)
     for addend in rules.addends[expression.first : expression.end]:
+        if addend.reading == RESULT:
+            result, is_high = space.results[addend.feature], addend.coefficient * sign > 0
+            total += addend.coefficient * (result.high if is_high else result.low)
+            magnitude += abs(addend.coefficient) * (result.high_size if is_high else result.low_size)
+            continue
         interval, old = space.intervals[addend.feature], space.row[addend.feature]
         amount = interval.high if addend.coefficient * sign > 0 else interval.low
         if addend.reading == WAS:
@@ -89,11 +108,12 @@ def extreme(rules: RuleTables, space: Workspace, expression: Record, sign: float
 
 
 @compiled
-def signed_ends(rules: RuleTables, space: Workspace, expression: Record) -> tuple[float, float]:
-    """The least and the greatest value, with 0 for one that is only rounding noise."""
+def signed_ends(rules: RuleTables, space: Workspace, expression: Record) -> Argument:
+    """The least and the greatest value, with 0 for one that is only rounding noise; and their sizes."""
     low, low_size = extreme(rules, space, expression, -1.0)
     high, high_size = extreme(rules, space, expression, 1.0)
-    return 0.0 if abs(low) <= low_size * NOISE else low, 0.0 if abs(high) <= high_size * NOISE else high
+    low, high = 0.0 if abs(low) <= low_size * NOISE else low, 0.0 if abs(high) <= high_size * NOISE else high
+    return (low, high, low_size, high_size) if expression.first < expression.end else (low, high, 0.0, 0.0)
 
 
 @compiled
@@ -108,6 +128,18 @@ def tidy_extreme(rules: RuleTables, space: Workspace, expression: Record, sign: 
     if offset == distance:
         return near
     return origin + offset if origin == 0 or offset == 0 else decimal_sum(origin, offset)
+
+
+@compiled
+def _operate(rules: RuleTables, space: Workspace, number: int) -> int:
+    operation, result = rules.operations[number], space.results[number]
+    first, second = rules.expressions[operation.first], rules.expressions[operation.second]
+    present = min(presence(rules, space, first), presence(rules, space, second))
+    if present != FALSE:
+        arguments = signed_ends(rules, space, first), signed_ends(rules, space, second)
+        present = min(present, operate(operation, result, arguments[0], arguments[1]))
+    result.is_defined = present
+    return present
 
 
 @compiled

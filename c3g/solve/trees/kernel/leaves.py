@@ -9,6 +9,7 @@ import numpy as np
 from c3g.solve.trees.kernel.compilation import as_index, compiled
 from c3g.solve.trees.kernel.domains import price_condition
 from c3g.solve.trees.kernel.records import NONE, Problem, Record, Workspace
+from c3g.solve.trees.kernel.relaxation import relax_price
 
 NODE_WORK, PRICE_WORK = 6, 10  # to visit a node and to price a condition, where a live leaf counts as 1
 
@@ -20,7 +21,10 @@ def price_of(problem: Problem, space: Workspace, domains: np.ndarray, number: in
     if price.version != domains[price.feature].version:
         condition = problem.forest.conditions[number]
         variable = problem.actions.variables[condition.feature]
-        price_condition(price, condition, domains[condition.feature], variable, problem)
+        domain = domains[condition.feature]
+        price_condition(price, condition, domain, variable, problem)
+        if domain.is_relaxed and price.direction != NONE and price.reduced_cost < inf:
+            relax_price(problem, space, price, condition, domain)
         space.state[0].work += PRICE_WORK
     return price
 

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from math import inf, isnan
+from math import isnan
 
 import numpy as np
 
-from c3g.solve.trees.kernel.compilation import as_index, compiled
+from c3g.solve.trees.kernel.charges import least_charge, least_charges
+from c3g.solve.trees.kernel.compilation import as_index, compiled, compiled_once, part_of_caller
 from c3g.solve.trees.kernel.decimals import round_down, round_up
-from c3g.solve.trees.kernel.domains import choose_point, forbid_actions, is_blank, is_settled, limit_price
-from c3g.solve.trees.kernel.effects import settle
+from c3g.solve.trees.kernel.domains import (
+    choose_point,
+    final_values,
+    forbid_actions,
+    is_blank,
+    is_settled,
+    limit_price,
+    staying_values,
+)
+from c3g.solve.trees.kernel.effects import first_stop, settle
 from c3g.solve.trees.kernel.formulas import evaluate, set_value
-from c3g.solve.trees.kernel.records import FALSE, NONE, TRUE, UNDECIDED, Problem, Record, Workspace
+from c3g.solve.trees.kernel.records import NONE, TRUE, Problem, Record, Workspace
+from c3g.solve.trees.kernel.relaxation import relax
+from c3g.solve.trees.kernel.slopes import take_slopes
 
 
 @compiled
@@ -20,10 +31,10 @@ def revise(problem: Problem, space: Workspace, domain: Record, feature: int) -> 
     state = space.state[0]
     state.stamp += 1
     domain.version = state.stamp
-    return choose_point(domain, problem.actions.variables[feature], problem)
+    return choose_point(domain, problem.actions.variables[feature], problem.actions, problem.forest.code_sets)
 
 
-@compiled
+@compiled_once
 def propagate(problem: Problem, space: Workspace, box: Record, domains: np.ndarray, limit: float) -> bool:
     """False if the box has no admissible point with a rank below `limit`."""
     if not _limit_actions(problem, space, box, domains):
@@ -33,23 +44,25 @@ def propagate(problem: Problem, space: Workspace, box: Record, domains: np.ndarr
     if len(problem.rules.formulas) == 0:
         return box.bound < limit
 
-    least_charges = 0.0
-    for check in problem.rules.checks:
-        least_charges += min(check.charge, 0.0)
-    slack = limit - box.bound - least_charges
+    rules = problem.rules
+    slack = limit - box.bound - least_charges(rules)
     if slack <= 0 or not _narrow_by_rules(problem, space, domains, slack):
         return False
-    charges = _charges(problem, space)
-    for check in problem.rules.checks:
-        if check.is_constraint and space.truth[check.body] == TRUE:
+    charges = 0.0
+    for number in range(len(rules.checks)):
+        if rules.checks[number].is_constraint and space.truth[rules.checks[number].body] == TRUE:
             return False
+        space.box_charges[number] = least_charge(rules, space, number)
+        charges += space.box_charges[number]
     for number in range(len(space.truth)):
         space.box_truth[number] = space.truth[number]
 
     if not _simulate_point(problem, space, box, domains):
         return False
-    box.bound, box.charges_at_point = _floors(domains) + charges, _charges(problem, space)
+    box.bound = _floors(domains) + charges
     space.state[0].work += len(problem.rules.formulas)
+    if box.bound < limit:
+        box.bound += relax(problem, space, domains)
     return box.bound < limit
 
 
@@ -58,17 +71,6 @@ def _floors(domains: np.ndarray) -> float:
     total = 0.0
     for domain in domains:
         total += domain.floor
-    return total
-
-
-@compiled
-def _charges(problem: Problem, space: Workspace) -> float:
-    """The least that the charges can add to the rank."""
-    total = 0.0
-    for check in problem.rules.checks:
-        truth = space.truth[check.body]
-        if truth == TRUE or (truth != FALSE and check.charge < 0):
-            total += check.charge
     return total
 
 
@@ -93,13 +95,13 @@ def _limit_actions(problem: Problem, space: Workspace, box: Record, domains: np.
     return True
 
 
-@compiled
+@part_of_caller
 def _narrow_by_rules(problem: Problem, space: Workspace, domains: np.ndarray, slack: float) -> bool:
     """Carries intervals through the effects, causes first, and leaves each formula's truth over the box."""
-    variables, rules = problem.actions.variables, problem.rules
+    variables, knots, rules = problem.actions.variables, problem.actions.knots, problem.rules
     for feature in range(len(domains)):
         if variables[feature].ruled and variables[feature].mechanism == NONE:
-            limit_price(domains[feature], variables[feature], domains[feature].floor + slack)
+            limit_price(domains[feature], variables[feature], knots, domains[feature].floor + slack)
             _take_interval(space.intervals[feature], domains[feature])
 
     evaluated = as_index(0)
@@ -110,6 +112,7 @@ def _narrow_by_rules(problem: Problem, space: Workspace, domains: np.ndarray, sl
         low, high, allowed_low, allowed_high = settle(problem, space, mechanism)
         if low > high:
             return False
+        take_slopes(problem, space, variable.mechanism)
         could_stay, could_reach = domain.may_stay, (domain.low, domain.high)
         if low > domain.settled_low or high < domain.settled_high:
             domain.settled_low, domain.settled_high, domain.version = low, high, 0
@@ -118,7 +121,9 @@ def _narrow_by_rules(problem: Problem, space: Workspace, domains: np.ndarray, sl
             return False
         if could_stay != domain.may_stay or could_reach != (domain.low, domain.high):
             domain.version = 0
-        limit_price(domain, variable, domain.floor + slack)
+        limit_price(domain, variable, knots, domain.floor + slack)
+        if domain.acts and not domain.low <= domain.point <= domain.high:
+            domain.version = 0
         interval = space.intervals[mechanism.feature]
         _take_interval(interval, domain)
         if not (interval.may_be_missing or interval.low <= interval.high):
@@ -135,7 +140,11 @@ def _narrow_affected(domain: Record, variable: Record, old: float, low: float, h
             low = max(low, domain.settled_low)
         if variable.decreasing:
             high = min(high, domain.settled_high)
-        domain.may_stay &= _may_end_in(variable, old, domain.settled_low, domain.settled_high)
+        if variable.moves_in_steps:
+            domain.stay_low = first_stop(domain.stay_low, old, variable)
+            domain.stay_high = -first_stop(-domain.stay_high, -old, variable)
+        least, most = staying_values(domain)
+        domain.may_stay &= least <= most and _may_end_in(variable, old, least, most)
     domain.low, domain.high = (
         max(domain.low, round_up(low, variable)),
         min(domain.high, round_down(high, variable)),
@@ -156,16 +165,11 @@ def _may_end_in(variable: Record, old: float, low: float, high: float) -> bool:
 @compiled
 def _take_interval(interval: Record, domain: Record) -> None:
     """The final values that the domain allows."""
-    interval.low, interval.high = (domain.low, domain.high) if domain.low <= domain.high else (inf, -inf)
+    interval.low, interval.high = final_values(domain)
     interval.may_be_missing = domain.may_stay and isnan(domain.settled_low)
-    if domain.may_stay and not interval.may_be_missing:
-        interval.low, interval.high = (
-            min(interval.low, domain.settled_low),
-            max(interval.high, domain.settled_high),
-        )
 
 
-@compiled
+@part_of_caller
 def _simulate_point(problem: Problem, space: Workspace, box: Record, domains: np.ndarray) -> bool:
     """Applies the point's actions, causes first, and finds what keeps it from being the box's best."""
     variables, rules = problem.actions.variables, problem.rules
@@ -185,6 +189,8 @@ def _simulate_point(problem: Problem, space: Workspace, box: Record, domains: np
             settled = min(max(low, domain.settled_low), domain.settled_high)
             if settled != domain.settled:
                 domain.settled, domain.version = settled, 0
+            if not domain.acts and domain.point != settled:  # it stands at a bound, which may have moved
+                domain.version = 0
         if domain.version == 0 and not revise(problem, space, domain, feature):
             return False
         set_value(space.intervals[feature], domain.point)
@@ -194,22 +200,22 @@ def _simulate_point(problem: Problem, space: Workspace, box: Record, domains: np
                 domain, variable, old
             )
         else:
-            allowed = is_blank(variable, old) or _may_end_in(variable, old, domain.point, domain.point)
-        if low > high or not allowed or (low != domain.settled and not isnan(low)):
+            stays = domain.point == domain.settled and _may_end_in(variable, old, domain.point, domain.point)
+            allowed = stays or is_blank(variable, old)
+        is_exact = low == domain.settled and low <= high
+        space.tangents[number].is_known &= is_exact
+        if not allowed or not (is_exact or isnan(low)):
             _blame(box, number)
         elif domain.acts and not is_settled(domain) and box.culprit == NONE:
             box.culprit = number
 
     evaluate(rules, space, evaluated, len(rules.formulas))
     for number in range(len(rules.checks)):
-        check = rules.checks[number]
-        holds = space.truth[check.body] == TRUE
-        is_avoidable = space.box_truth[check.body] == UNDECIDED and (
-            check.charge > 0 if holds else check.charge < 0
-        )
-        if check.is_constraint and holds:
+        check, charge = rules.checks[number], least_charge(rules, space, number)
+        box.charges_at_point += charge
+        if check.is_constraint and space.truth[check.body] == TRUE:
             _blame(box, len(rules.mechanisms) + number)
-        elif is_avoidable and box.culprit == NONE:
+        elif charge > space.box_charges[number] and box.culprit == NONE:
             box.culprit = len(rules.mechanisms) + number
     return True
 

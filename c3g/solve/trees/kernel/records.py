@@ -65,20 +65,41 @@ class Goal(NamedTuple):
 
 # ---- The rules ----
 
-COMPARE, RELATION, MISSING, CHANGED, NOT, AT_LEAST = range(6)
+COMPARE, RELATION, MISSING, CHANGED, NOT, AT_LEAST, OPERATION = range(7)
 # A test holds for values from `low` to `high`, and AT_LEAST where its parts' weights reach `low`.
+# An operation holds where it has a result. Its `expression` is its place in `RuleTables.operations`.
 FORMULA = record(kind=int, feature=int, was=bool, expression=int, first=int, end=int, low=float, high=float)
 PART = record(formula=int, weight=int)
-NOW, WAS, CHANGE = range(3)
-ADDEND = record(coefficient=float, feature=int, reading=int)
-EXPRESSION = record(constant=float, first=int, end=int, offset_from=int)  # the last is a feature's old value
+NOW, WAS, CHANGE, RESULT = range(4)
+ADDEND = record(coefficient=float, feature=int, reading=int)  # for a RESULT, `feature` is the operation
+EXPRESSION = record(
+    constant=float,
+    first=int,
+    end=int,
+    offset_from=int,  # a feature whose old value is added
+    first_factor=int,
+    end_factor=int,
+)
+PRODUCT, RATIO, POWER, LEAST, MOST, ABS, LOG, EXP, SQRT = range(9)
+# `first` and `second` are expressions. It is undefined for an interval of its divisor, or else of `first`.
+FUNCTION = record(function=int, first=int, second=int, undefined_low=float, undefined_high=float)
+# A step of the chain rule: a new value or an operation, as a term in an argument of the factor `outer`.
+FACTOR = record(coefficient=float, link=int, operation=int, outer=int, is_second=bool)
 SHIFT = record(body=int, amount=int)
 EFFECT = record(body=int, bound=int, is_floor=bool, is_ceiling=bool, strict=bool, shares_gap=bool)
 # A feature that rules move. The formulas before `end_formula` read only features that are settled by then.
 MECHANISM = record(
-    feature=int, end_formula=int, first_shift=int, end_shift=int, first_effect=int, end_effect=int
+    feature=int,
+    end_formula=int,
+    first_shift=int,
+    end_shift=int,
+    first_effect=int,
+    end_effect=int,
+    first_link=int,
+    end_link=int,
 )
-CHECK = record(body=int, is_constraint=bool, charge=float)  # a constraint, or a charge with its signed amount
+# A constraint, or a signed charge. Where an expression gives its `amount`, `charge` is only about the most.
+CHECK = record(body=int, is_constraint=bool, charge=float, amount=int)
 
 
 class RuleTables(NamedTuple):
@@ -86,19 +107,24 @@ class RuleTables(NamedTuple):
     parts: np.ndarray
     expressions: np.ndarray
     addends: np.ndarray
+    operations: np.ndarray
+    factors: np.ndarray  # outer ones first
     shifts: np.ndarray
     effects: np.ndarray
     mechanisms: np.ndarray  # causes first
     checks: np.ndarray
+    links: np.ndarray  # for each mechanism, the features whose new values its arithmetic reads
+    directions: np.ndarray  # both of each feature at either end of a link, causes first
     # (mechanisms + checks, features): whether an action on the feature can bear on it.
     support: np.ndarray
 
 
 # ---- The actions ----
 
-RATES = record(fixed=float, linear=float, square=float, downward=float)
+RATES = record(fixed=float, linear=float, square=float, downward=float, percentile=float)
 VARIABLE = record(
-    rank=RATES,  # the cost, with a trace of its first tie-break
+    rank_up=RATES,  # the cost, with a trace of its first tie-break
+    rank_down=RATES,
     tie=RATES,
     preference=RATES,
     step=float,
@@ -113,6 +139,8 @@ VARIABLE = record(
     range_high=float,
     choices=int,  # for a category: where its flags start in `ActionTables.choices`
     levels=int,
+    first_knot=int,
+    end_knot=int,
     unordered=bool,
     reaches_own_value=bool,  # `low` and `high` widen to take in the row's value
     actionable=bool,
@@ -122,6 +150,7 @@ VARIABLE = record(
     increasing=bool,
     decreasing=bool,
     ruled=bool,
+    moves_in_steps=bool,  # only shifts move it
     mechanism=int,
 )
 
@@ -129,6 +158,7 @@ VARIABLE = record(
 class ActionTables(NamedTuple):
     variables: np.ndarray  # one for each feature
     choices: np.ndarray
+    knots: np.ndarray  # (knots, 2): the values and shares of each `Feature.knots`
     # (limits, features + 1): flags for the features whose actions are counted, and then the most allowed.
     limits: np.ndarray
     max_changes: int
@@ -152,6 +182,8 @@ DOMAIN = record(
     high=float,
     settled_low=float,  # where effects may leave it, anywhere in the box
     settled_high=float,
+    stay_low=float,  # where it may end without an action
+    stay_high=float,
     priced_low=float,  # `low` and `high` as of this version, which boxes with more slack share
     priced_high=float,
     floor=float,  # the least price of any option
@@ -160,6 +192,7 @@ DOMAIN = record(
     above=float,  # the nearest steps on either side of where an action starts
     below=float,
     acts=bool,
+    is_relaxed=bool,  # it has a multiplier or a rebate
     point=float,
     version=int,  # changes whenever the prices of conditions may; 0 until it is revised
 )
@@ -196,7 +229,8 @@ SUM_BOUND = record(
 FALSE, UNDECIDED, TRUE = range(3)
 INTERVAL = record(low=float, high=float, may_be_missing=bool)  # low > high where it is surely missing
 
-STAY_OR_ACT, ACT_OR_STAY, AT_OR_ABOVE, AT_OR_BELOW = range(4)  # named after what the first child does
+# Named after what the first child does. The last two split the final values, with or without an action.
+STAY_OR_ACT, ACT_OR_STAY, AT_OR_ABOVE, AT_OR_BELOW, ENDS_ABOVE, ENDS_BELOW = range(6)
 BOX = record(
     first_live=int,
     end_live=int,
@@ -214,6 +248,7 @@ KEY = record(rank=float, tie=float, preference=float)
 STATE = record(
     depth=int,
     cutoff=float,  # this pass looks at ranks below it
+    most=float,  # and no pass at any beyond this
     lower_bound=float,  # no answer has a lower rank, unless it is the incumbent
     root_bound=float,  # the cutoff rises from about here
     ceiling=float,  # to about here, and is then dropped
@@ -266,5 +301,13 @@ class Workspace(NamedTuple):
     intervals: np.ndarray  # one for each feature
     truth: np.ndarray  # one for each formula
     box_truth: np.ndarray  # the same over the whole box, once `truth` holds the point's
+    results: np.ndarray  # one for each operation
+    box_charges: np.ndarray  # for each check, the least that it adds over the box
     shift_dropped: np.ndarray
     baselines: np.ndarray  # one for each effect: see `causal.effects.baseline`
+    # The relaxation of the box in hand.
+    derivatives: np.ndarray  # (factors, 2): the least and the greatest
+    slopes: np.ndarray  # one for each link
+    tangents: np.ndarray  # one for each mechanism
+    edges: np.ndarray
+    duals: np.ndarray  # one for each direction

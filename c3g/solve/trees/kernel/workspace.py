@@ -5,9 +5,13 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from c3g.solve.trees.kernel import branch_and_bound, records
+from c3g.solve.trees.kernel.multipliers import DUAL, EDGE
+from c3g.solve.trees.kernel.operations import OUTCOME
 from c3g.solve.trees.kernel.records import BUCKETS, ActionTables, Forest, Goal, Problem, RuleTables, Workspace
+from c3g.solve.trees.kernel.slopes import SLOPE, TANGENT
 
 FIRST_LEAVES, FIRST_DEPTH = 4096, 64  # the lists grow when a search needs more
 
@@ -38,8 +42,15 @@ def new_workspace(forest: Forest, largest_tree: int, goal: Goal, rules: RuleTabl
         intervals=np.zeros(features, records.INTERVAL),
         truth=np.zeros(len(rules.formulas), np.int64),
         box_truth=np.zeros(len(rules.formulas), np.int64),
+        results=np.zeros(len(rules.operations), OUTCOME),
+        box_charges=np.zeros(len(rules.checks)),
         shift_dropped=np.zeros(len(rules.shifts), bool),
         baselines=np.zeros(len(rules.effects)),
+        derivatives=np.zeros((len(rules.factors), 2)),
+        slopes=np.zeros(len(rules.links), SLOPE),
+        tangents=np.zeros(len(rules.mechanisms), TANGENT),
+        edges=np.zeros(4 * len(rules.links), EDGE),
+        duals=np.zeros(2 * features, DUAL),
     )
 
 
@@ -47,7 +58,7 @@ def new_workspace(forest: Forest, largest_tree: int, goal: Goal, rules: RuleTabl
 def load_kernel() -> None:
     """Loads the search from the cache, or compiles it, so that no question's time limit pays for that."""
 
-    def empty(*kinds: np.dtype) -> list[np.ndarray]:
+    def empty(*kinds: DTypeLike) -> list[np.ndarray]:
         return [np.zeros(0, kind) for kind in kinds]
 
     forest = Forest(
@@ -57,12 +68,19 @@ def load_kernel() -> None:
     goal = Goal(clauses, sums, np.zeros((0, 1)), terms)
     rules = RuleTables._make(
         [
-            *empty(records.FORMULA, records.PART, records.EXPRESSION, records.ADDEND),
-            *empty(records.SHIFT, records.EFFECT, records.MECHANISM, records.CHECK),
+            *empty(
+                records.FORMULA,
+                records.PART,
+                records.EXPRESSION,
+                records.ADDEND,
+                records.FUNCTION,
+                records.FACTOR,
+            ),
+            *empty(records.SHIFT, records.EFFECT, records.MECHANISM, records.CHECK, np.int64, np.int64),
             np.zeros((0, 0), bool),
         ]
     )
-    actions = ActionTables(variables, np.zeros(0, bool), np.zeros((0, 1), int), 0, False)
+    actions = ActionTables(variables, np.zeros(0, bool), np.zeros((0, 2)), np.zeros((0, 1), int), 0, False)
     space = new_workspace(forest, 0, goal, rules)
-    branch_and_bound.reset(space.state, 0.0, False, False)
+    branch_and_bound.reset(space.state, 0.0, 0.0, False, False)
     branch_and_bound.run(Problem(forest, goal, rules, actions), space, 0)
