@@ -45,6 +45,15 @@ MODELS = {
     "black box": 2,
 }
 SHOWN = ("plan", "principal_reasons", "notice", "verify", "counterfactual", "semifactual", "why", "to_dict")
+COMMAND_ROWS = 150
+COMMANDS = {
+    "csv": f"explain rows.csv --time-limit {TIME_LIMIT} -o out.csv",
+    "json": f"explain rows.csv --time-limit {TIME_LIMIT} -o out.json",
+    "verify": "verify out.json",
+    "plan": f"plan rows.csv --time-limit {TIME_LIMIT} -o plans.csv",
+    "reasons": "reasons rows.csv -o reasons.csv",
+    "notice": f"notice rows.csv --target 1 --time-limit {TIME_LIMIT} -o letters",
+}
 RULES = """
 immutable(c0). increasing(n1).
 n3 >= 60 :- c1 = "a".
@@ -110,7 +119,7 @@ def single_calls(ex):
     return {
         "plan": (given, lambda row: ex.plan(row, **limit)),
         "principal_reasons": (given, ex.principal_reasons),
-        "notice": (given, lambda row: ex.notice(row, **limit)),
+        "notice": (given, lambda row: ex.notice(row, 1, **limit)),
         "verify": (lambda row: answer(row).to_dict(), ex.verify),
         "counterfactual": (given, answer),
         "print": (answer, str),
@@ -135,7 +144,7 @@ def batch_calls(ex):
     return {
         "batch, plans": (pd.DataFrame, lambda frame: ex.plans(frame, time_limit=TIME_LIMIT)),
         "batch, principal_reasons": (pd.DataFrame, lambda frame: ex.principal_reasons(frame).table),
-        "batch, notices": (pd.DataFrame, lambda frame: ex.notices(frame, time_limit=TIME_LIMIT)),
+        "batch, notices": (pd.DataFrame, lambda frame: ex.notices(frame, 1, time_limit=TIME_LIMIT)),
         "batch, verify": (lambda frame: answers(frame).to_dict(), ex.verify),
         "batch, evaluate": (lambda frame: (frame, answers(frame)), lambda asked: ex.evaluate(*asked)),
         "batch": (pd.DataFrame, answers),
@@ -178,13 +187,16 @@ def command_milliseconds(model, data, rows):
         Path(folder, "rules.lp").write_text(RULES)
         data.to_csv(Path(folder, "data.csv"), index=False)
         rows.to_csv(Path(folder, "rows.csv"), index=False)
-        command = [sys.executable, "-m", "c3g", "explain", file.name, "rows.csv", "--data", "data.csv"]
-        command += ["--rules", "rules.lp", "--time-limit", str(TIME_LIMIT), "-o"]
+        common = ["--data", "data.csv", "--rules", "rules.lp"]
 
-        def write(output):
-            subprocess.run([*command, output], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        def call(words):
+            command = [sys.executable, "-m", "c3g", words[0], file.name, *words[1:], *common]
+            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        return {f"command, {k}": milliseconds(str, write, f"out.{k}") / len(rows) for k in ("csv", "json")}
+        return {
+            f"command, {name}": milliseconds(str.split, call, words) / len(rows)
+            for name, words in COMMANDS.items()
+        }
 
 
 def measure(name, size, commands=True):
@@ -196,7 +208,7 @@ def measure(name, size, commands=True):
     times = {question: median_milliseconds(*steps, refused[:20]) for question, steps in calls.items()}
     times |= {asked: milliseconds(*steps, batch) / len(batch) for asked, steps in batch_calls(ex).items()}
     if commands and name in ("FOLD-SE", "XGBoost"):
-        times |= command_milliseconds(model, X, batch)
+        times |= command_milliseconds(model, X, refused[-COMMAND_ROWS * rows :])
     return times
 
 
