@@ -92,12 +92,10 @@ def _parse(
 
     intercept = np.array(dump["scale_and_bias"][1], float)
     link = _link(adapter, len(intercept))
-    curve, cut_off = None, _cut_off(model) if link == "logistic" else 0.0
-    if cut_off:
-        intercept, curve = (
-            intercept - cut_off,
-            Curve().then(partial(np.add, cut_off)).then(sigmoid, 4 * EPSILON),
-        )
+    curve = None
+    if link == "logistic" and (cut_off := _cut_off(model)):
+        intercept -= cut_off
+        curve = Curve().then(partial(np.add, cut_off)).then(sigmoid, 4 * EPSILON)
     columns = [
         column.then(_codes(known[place]) if place in known else Round(FLOAT32))
         for place, column in enumerate(columns)
