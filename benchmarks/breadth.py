@@ -31,6 +31,7 @@ import c3g
 
 TIME_LIMIT = 0.25  # seconds a row
 SECONDS_A_CELL = 0.1  # calls are repeated on new rows for this long
+SLOW_SECONDS = 5
 FEATURES, PEOPLE = 12, 3000
 # name: times the (rows, features, parts), where a part is a rule, a leaf, a tree or a neuron
 SIZES = {"usual": (1, 1, 1), "rows x10": (10, 1, 1), "features x10": (1, 10, 1), "parts x10": (1, 1, 10)}
@@ -142,12 +143,12 @@ def batch_calls(ex):
         return ex.counterfactuals(frame, time_limit=TIME_LIMIT)
 
     return {
+        "batch": (pd.DataFrame, answers),
         "batch, plans": (pd.DataFrame, lambda frame: ex.plans(frame, time_limit=TIME_LIMIT)),
         "batch, principal_reasons": (pd.DataFrame, lambda frame: ex.principal_reasons(frame).table),
         "batch, notices": (pd.DataFrame, lambda frame: ex.notices(frame, 1, time_limit=TIME_LIMIT)),
         "batch, verify": (lambda frame: answers(frame).to_dict(), ex.verify),
         "batch, evaluate": (lambda frame: (frame, answers(frame)), lambda asked: ex.evaluate(*asked)),
-        "batch": (pd.DataFrame, answers),
         "batch, to_dict": (answers, c3g.Explanations.to_dict),
         "batch, semifactuals": (pd.DataFrame, lambda frame: ex.semifactuals(frame, time_limit=TIME_LIMIT)),
         "batch, audit": (pd.DataFrame, lambda frame: ex.audit("c0", frame, time_limit=TIME_LIMIT)),
@@ -167,11 +168,11 @@ def milliseconds(prepare, call, given):
 
 
 def median_milliseconds(prepare, call, rows):
-    """The first call compiles, so it counts only where there is no time for others."""
-    times, start = [], time.process_time()
+    """The first call compiles and drafts, so it counts only where it is too slow to repeat."""
+    times = []
     for _, row in rows.iterrows():
         times.append(milliseconds(prepare, call, row))
-        if time.process_time() - start > SECONDS_A_CELL * (1 if len(times) > 1 else 3):
+        if not (times[0] < 1000 * SLOW_SECONDS and sum(times[1:]) < 1000 * SECONDS_A_CELL):
             break
     return np.median(times[1:] or times)
 
@@ -191,7 +192,7 @@ def command_milliseconds(model, data, rows):
 
         def call(words):
             command = [sys.executable, "-m", "c3g", words[0], file.name, *words[1:], *common]
-            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
         return {
             f"command, {name}": milliseconds(str.split, call, words) / len(rows)
