@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
 from operator import is_
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,17 @@ from c3g.models.pipelines.structure import all_parts
 
 _INNER = ("_Booster", "ruleset_")  # what a wrapper keeps its learned part in
 # Fitting replaces most attributes. These it may also change in place, and so may the user.
-_LISTS = ("steps", "transformers_", "estimators_", "_predictors", "rules", "term_scores_", "bins_")
+_LISTS = ("steps", "transformers_", "estimators_", "_predictors", "rules", "rules_", "term_scores_", "bins_")
 _TABLES = ("_binned_variables", "binner_dict_", "encoder_dict_", "imputer_dict_")
 _ARRAYS = ("coef_", "intercept_", "mean_", "scale_", "min_", "center_", "statistics_")
+# Models that are asked for their state, since their attributes do not show it.
+_STATES = {
+    ("xgboost", "Booster"): "xgboost:booster_state",
+    ("lightgbm", "Booster"): "lightgbm:booster_state",
+    ("catboost", "CatBoost"): "catboost:booster_state",
+    ("foldrpp", "Foldrpp"): "fold:learner_state",
+    ("foldrm", "Classifier"): "fold:learner_state",
+}
 # These do not bear on what a model predicts, and some are written when it does.
 _IDLE = frozenset(
     {"n_jobs", "_n_jobs", "verbose", "verbosity", "classes_", "_transformers_feature_names_out", "_meaning"}
@@ -87,7 +95,7 @@ def _same(new: Any, old: Any) -> bool:
 
 def _booster_reader(part: Any) -> Callable[[Any], Any] | None:
     """A booster lives outside Python, so its own library must be asked about it."""
-    for library in ("xgboost", "lightgbm"):
-        if inherits(part, library, "Booster"):
-            return import_module(f"c3g.models.importers.{library}").booster_state
+    for (library, name), reader in _STATES.items():
+        if inherits(part, library, name):
+            return resolve_name(f"c3g.models.importers.{reader}")
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,15 @@ def linear_scores(
     rounding = _rounding_error(lines, float(constant.max()), summands, in_float32)
     formulas = tuple(split.formula() for split in splits)
     return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=rounding)
+
+
+def with_trees(linear: Scores, trees: Scores) -> Scores:
+    """The sum of a linear model and of trees that have no intercept of their own."""
+    positions = {split: position for position, split in enumerate(linear.splits)}
+    moved = np.array([*(positions.setdefault(split, len(positions)) for split in trees.splits), -1])
+    added = tuple(replace(tree, split=moved[tree.split]) for tree in trees.trees)
+    noise = linear.noise + trees.noise
+    return replace(linear, splits=tuple(positions), trees=linear.trees + added, noise=noise)
 
 
 def _rounding_error(

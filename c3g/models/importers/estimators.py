@@ -13,7 +13,7 @@ import pandas as pd
 from c3g.causal.dtypes import FLOAT32, FLOAT64, OBJECT, ColumnTypes, frame_of, in_dtype
 from c3g.errors import C3GError
 from c3g.language.formulas import Value
-from c3g.models.conversion.linear import linear_scores
+from c3g.models.conversion.linear import linear_scores, with_trees
 from c3g.models.conversion.parsed import ParsedEstimator
 from c3g.models.conversion.splits import RawColumns
 from c3g.models.conversion.trees import tree_scores
@@ -157,6 +157,8 @@ class EstimatorImporter:
         matrix = self._traced(precision.steps) if precision.steps else self._matrix
         parsed = self._stages.parse(matrix, precision.steps, self._data) if precision.steps else self._parsed
         assert parsed is not None and self._parsed is not None
+        if precision.estimator_in_float32 and parsed.float32_trees:
+            parsed = replace(parsed, trees=parsed.float32_trees)
         categories = categories_of(parsed.columns)
         _check_categories(categories, parsed.columns, types)
         check_all_offered(parsed.columns, self._data)
@@ -175,6 +177,7 @@ class EstimatorImporter:
             form = tree_scores(parsed, raw)
         else:
             form = linear_scores(parsed, raw, _largest(self._data), precision.estimator_in_float32)
+            form = with_trees(form, tree_scores(parsed, raw)) if parsed.trees else form
         if black_box.classes is None and len(form.intercept) > 1:
             raise C3GError(SEVERAL_TARGETS)
         if black_box.classes is not None and len(black_box.classes) == len(form.intercept) == 2:
@@ -185,7 +188,8 @@ class EstimatorImporter:
         )
         codes = special_codes(self._parsed.columns)
         model = replace(black_box, form=form, widens_to=widens_to, special_codes=codes, structure=structure)
-        model = replace(model, refused=raw.refused(columns, parsed.takes_missing))
+        refused = raw.refused(columns, parsed.takes_missing)
+        model = replace(model, refused=refused, partly_known=parsed.partly_known)
         check_import(model, parsed, self._layout, self._data)
         return model
 

@@ -15,11 +15,13 @@ ADAPTERS = {
     "xgboost": "c3g.models.importers.xgboost:XGBoostAdapter",
     "lightgbm": "c3g.models.importers.lightgbm:LightGBMAdapter",
     "interpret": "c3g.models.importers.interpret:EBMAdapter",
+    "catboost": "c3g.models.importers.catboost:CatBoostAdapter",
 }
 # Each takes an estimator and its columns, and gives a ParsedEstimator or raises Opaque.
 PARSERS = {
     "sklearn": "c3g.models.importers.sklearn:parse_sklearn",
     "imblearn": "c3g.models.importers.sklearn:parse_sklearn",
+    "imodels": "c3g.models.importers.imodels:parse_imodels",
 }
 
 
