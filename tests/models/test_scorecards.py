@@ -79,6 +79,10 @@ def test_the_account_names_the_codes_and_a_category_is_never_one():
     imported = explainer._binder.model
     assert sorted(imported.categories["job"]) == ["clerk", "cook", "nurse", "pilot"]
     assert imported.special_codes["income"] == CODES
+    assert str(explainer).splitlines() == [
+        "The model is read exactly: Scorecard, an additive model on 5 features.",
+        "Its special codes are -9, -8.",
+    ]
     assert import_model(card).form is not None
 
 

@@ -52,7 +52,7 @@ class ParsedEstimator:
     takes_missing: bool = True
     category_dtypes: Mapping[str, Any] = field(default_factory=dict)  # raw columns that must come as these
     vote: float = 0.0  # as in `Scores`
-    curve: Curve | None = None  # likewise; for a regressor of trees
+    curve: Curve | None = None  # likewise; only for trees
     decision_scale: float | None = None  # its `decision_function` is the score times this, if that is known
     structure: str = ""  # as in `Model`
     partly_known: frozenset[str] = frozenset()  # as in `Model`

@@ -61,10 +61,8 @@ class _Isotonic:
         self._peaks = np.append(0, np.maximum.accumulate(self._at(knots)))
         self._troughs = np.append(np.minimum.accumulate(self._at(np.nextafter(knots, np.inf))[::-1])[::-1], 1)
         level = np.flatnonzero(np.diff(values) == 0)
-        inside = (
-            self._at(np.linspace(knots[level], knots[level + 1], 50)[1:-1]) if len(level) else values[level]
-        )
-        self._error = 0.0 if (inside == values[level]).all() else ROUNDING
+        inside = np.linspace(knots[level], knots[level + 1], 50)[1:-1]
+        self._error = ROUNDING if len(level) and (self._at(inside) != values[level]).any() else 0.0
 
     def _at(self, responses: np.ndarray) -> np.ndarray:
         clipped = responses.clip(self._knots[0], self._knots[-1])
@@ -84,10 +82,8 @@ def _log_odds(chances: np.ndarray) -> np.ndarray:
 
 
 def _of_two_classes(form: Scores, wrappers: Sequence[Any], decision_scale: float | None) -> Scores:
-    probability = {
-        "identity": Curve().then(partial(np.add, 0.5)),
-        "logistic": LOGISTIC,
-    }.get(form.link or "")
+    by_link = {"identity": Curve().then(partial(np.add, 0.5)), "logistic": LOGISTIC}
+    probability = form.curve or by_link.get(form.link or "")
     decision = None if decision_scale is None else Curve().then(partial(np.multiply, decision_scale))
     for wrapper in wrappers:
         is_calibrated = inherits(wrapper, "sklearn", "CalibratedClassifierCV")

@@ -1,4 +1,4 @@
-"""Imports an estimator, with the pipeline or search around it."""
+"""Imports an estimator, with the pipeline, search or wrappers around it."""
 
 from __future__ import annotations
 
@@ -61,11 +61,8 @@ class EstimatorImporter:
     def __init__(self, model: Any, reference: Reference) -> None:
         self._model, self._data = model, reference.data
         self._stages = stages = Stages(model)
-        self._transformers, self._estimator, self._adapter = (
-            stages.transformers,
-            stages.estimator,
-            stages.adapter,
-        )
+        self._transformers, self._estimator = stages.transformers, stages.estimator
+        self._adapter = stages.adapter
         is_bare_booster = self._adapter is not None and self._adapter.booster is model
         asked = self._adapter if is_bare_booster else model
         first = self._transformers[0] if self._transformers else self._adapter or self._estimator
@@ -157,8 +154,6 @@ class EstimatorImporter:
         matrix = self._traced(precision.steps) if precision.steps else self._matrix
         parsed = self._stages.parse(matrix, precision.steps, self._data) if precision.steps else self._parsed
         assert parsed is not None and self._parsed is not None
-        if precision.estimator_in_float32 and parsed.float32_trees:
-            parsed = replace(parsed, trees=parsed.float32_trees)
         categories = categories_of(parsed.columns)
         _check_categories(categories, parsed.columns, types)
         check_all_offered(parsed.columns, self._data)
@@ -173,25 +168,39 @@ class EstimatorImporter:
             for column in parsed.columns
         ]
         parsed, raw = replace(parsed, columns=columns), RawColumns(categories, types)
+        model = replace(
+            black_box,
+            form=self._form(parsed, raw, precision, black_box.classes),
+            widens_to=widens_to,
+            special_codes=special_codes(self._parsed.columns),
+            refused=raw.refused(columns, parsed.takes_missing),
+            partly_known=parsed.partly_known,
+            structure=parsed.structure or _structure(parsed),
+        )
+        check_import(model, parsed, self._layout, self._data)
+        return model
+
+    def _form(
+        self, parsed: ParsedEstimator, raw: RawColumns, precision: Precision, classes: tuple[Any, ...] | None
+    ) -> Scores:
+        if precision.estimator_in_float32 and parsed.float32_trees:
+            parsed = replace(parsed, trees=parsed.float32_trees)
         if parsed.coefficients is None:
             form = tree_scores(parsed, raw)
         else:
             form = linear_scores(parsed, raw, _largest(self._data), precision.estimator_in_float32)
             form = with_trees(form, tree_scores(parsed, raw)) if parsed.trees else form
-        if black_box.classes is None and len(form.intercept) > 1:
+        if classes is None and len(form.intercept) > 1:
             raise C3GError(SEVERAL_TARGETS)
-        if black_box.classes is not None and len(black_box.classes) == len(form.intercept) == 2:
+        if classes is not None and len(classes) == len(form.intercept) == 2:
             form = _one_score(form)
-        form = with_wrappers(form, self._stages.wrappers, parsed.decision_scale)
-        structure = parsed.structure or (
-            "an additive model" if parsed.coefficients is not None and form.is_ensemble else ""
-        )
-        codes = special_codes(self._parsed.columns)
-        model = replace(black_box, form=form, widens_to=widens_to, special_codes=codes, structure=structure)
-        refused = raw.refused(columns, parsed.takes_missing)
-        model = replace(model, refused=refused, partly_known=parsed.partly_known)
-        check_import(model, parsed, self._layout, self._data)
-        return model
+        return with_wrappers(form, self._stages.wrappers, parsed.decision_scale)
+
+
+def _structure(parsed: ParsedEstimator) -> str:
+    """A linear model of bins and categories becomes a tree for each feature, but nobody thinks of it so."""
+    is_linear = parsed.coefficients is not None and not parsed.trees
+    return "an additive model" if is_linear and all(column.is_stepwise for column in parsed.columns) else ""
 
 
 def _classes(estimator: Any) -> tuple[Any, ...] | None:
