@@ -270,10 +270,14 @@ def test_transformers(name, make):
     [preprocessing.MinMaxScaler(clip=True), SimpleImputer(missing_values=-1, add_indicator=True)],
     ids=["clip", "marker"],
 )
-def test_steps_that_bend_a_number_suit_trees_but_not_slopes(first):
+def test_steps_that_bend_a_number(first):
     data, merit = zoo.loans()
     assert_exact(make_pipeline(first, zoo.forest()).fit(data, merit > 1), data)
-    assert "column" in import_model(make_pipeline(first, zoo.logistic()).fit(data, merit > 1)).opaque_because
+    linear = make_pipeline(first, zoo.logistic()).fit(data, merit > 1)
+    if isinstance(first, SimpleImputer):
+        assert "column" in import_model(linear).opaque_because
+    else:
+        assert_exact(linear, pd.concat([data, 3 * data, -data], ignore_index=True))
 
 
 @pytest.mark.parametrize("make", [zoo.forest, zoo.xgb, zoo.lgbm, zoo.logistic])

@@ -19,6 +19,7 @@ from c3g.models.rounding_error import Line, RoundingError, roundoff
 
 _Terms = list[tuple[DerivedColumn, np.ndarray]]  # the columns of one feature, each with its coefficients
 _Cases = list[tuple[Split, np.ndarray]]  # the first split that holds says what is added
+_NO_LIMITS = -np.inf, np.inf
 _REACH = 1e6  # the bound on float64 noise covers values up to this, or up to 100 times the data's largest
 
 
@@ -28,6 +29,7 @@ class _Scaling(NamedTuple):
     slope: float
     offset: float
     errors: list[tuple[float, float]]  # each is at most the size of `raw * first + second`
+    limits: tuple[float, float]  # to which the raw value is clipped first
 
 
 def linear_scores(
@@ -42,6 +44,7 @@ def linear_scores(
 
     intercept, constant = parsed.intercept.copy(), np.abs(parsed.intercept)
     slopes: dict[str, np.ndarray] = {}
+    limits: dict[str, tuple[float, float]] = {}
     lines: list[tuple[str, _Scaling, float]] = []  # with the size of the greatest coefficient
     splits: list[Split] = []
     trees, summands = [], 1
@@ -55,6 +58,8 @@ def linear_scores(
             for column, weights in own:
                 if not column.is_stepwise:
                     line = _scaling(column)
+                    if limits.setdefault(feature, line.limits) != line.limits:
+                        raise Opaque(f"it reads column {feature!r} clipped in two ways")
                     slopes[feature] = slopes.get(feature, 0) + weights * line.slope
                     lines.append((feature, line, float(np.abs(weights).max())))
         constant, summands = constant + sizes, summands + count
@@ -72,7 +77,10 @@ def linear_scores(
     noise = magnitude * EPSILON * (len(parsed.columns) + 8)
     rounding = _rounding_error(lines, float(constant.max()), summands, in_float32)
     formulas = tuple(split.formula() for split in splits)
-    return Scores(intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=rounding)
+    limits = {feature: ends for feature, ends in limits.items() if ends != _NO_LIMITS}
+    return Scores(
+        intercept, formulas, tuple(trees), slopes, parsed.link, noise, rounding=rounding, limits=limits
+    )
 
 
 def with_trees(linear: Scores, trees: Scores) -> Scores:
@@ -146,6 +154,7 @@ def _number_cases(feature: str, terms: _Terms, raw: RawColumns) -> tuple[_Cases,
 
 def _scaling(column: DerivedColumn) -> _Scaling:
     slope, offset = 1.0, 0.0
+    low, high = _NO_LIMITS
     errors: list[tuple[float, float]] = []
     for step in column.steps:
         if isinstance(step, Monotone):
@@ -155,14 +164,18 @@ def _scaling(column: DerivedColumn) -> _Scaling:
         if isinstance(step, Arithmetic):
             apply, operand = step.operation, float(step.operand)
             if apply in (np.minimum, np.maximum):
-                raise Opaque(f"a scaler clips column {column.feature!r}, so the model is not linear in it")
+                if not slope:
+                    raise Opaque(f"column {column.feature!r} is multiplied by 0 and then clipped")
+                limit, caps = (operand - offset) / slope, (apply is np.minimum) == (slope > 0)
+                low, high = (min(end, limit) if caps else max(end, limit) for end in (low, high))
+                continue
             offset = float(apply(offset, operand))
             if apply in (np.multiply, np.divide):
                 slope = float(apply(slope, operand))
                 errors = [(apply(first, operand), apply(second, operand)) for first, second in errors]
         if isinstance(step, Arithmetic | Round) and step.dtype != FLOAT64:
             errors.append((roundoff(step.dtype) * slope, roundoff(step.dtype) * offset))
-    return _Scaling(slope, offset, errors)
+    return _Scaling(slope, offset, errors, (low, high))
 
 
 def chain(first_split: int, values: list[np.ndarray], rest: np.ndarray) -> Tree:
