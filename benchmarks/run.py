@@ -12,7 +12,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 NAMES = (
     *("scale", "peers", "plans", "rules", "questions", "learning"),
     *("ensembles", "hard_ensembles", "ruled_ensembles", "equations", "reasons"),
-    *("arithmetic", "blackbox", "breadth"),
+    *("arithmetic", "catboost_models", "additive", "principal_reasons", "blackbox", "breadth"),
 )
 PICTURES = {"peers": "draw", "plans": "draw_plans"}
 
