@@ -51,4 +51,7 @@ class Backend(Protocol):
     def supports(query: Query) -> bool: ...
 
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
-        """One for each row, in order. It does not matter whether a row has the target already."""
+        """One for each row, in order. It does not matter whether a row has the target already.
+
+        Answers beyond `query.max_cost` may be taken not to exist, or may be returned.
+        """

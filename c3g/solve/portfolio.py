@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,9 +25,20 @@ BACKENDS = {
     "heuristic": "c3g.solve.heuristic.backend:HeuristicBackend",
 }
 
+
+class Relief(NamedTuple):
+    """A back end that takes over where the first has no proof after this share of the budget, or work."""
+
+    backend: str
+    share: float
+    work: float = inf
+
+
 # Intervals bound a sum of many features poorly, where an LP relaxation bounds it well. But the MILP of a
 # large ensemble is hopeless. So it takes over only from a stalled search of few trees under such a sum.
-MANY_FEATURES, FEW_NODES, WORK_BEFORE_MILP = 3, 5000, 0.1
+MILP_AFTER_TREES, MANY_FEATURES, FEW_NODES = Relief("milp", 1 / 4, 0.1), 3, 5000
+# The MILP approaches a nonlinear rule from outside, so until it has a proof it may have no answer at all.
+HEURISTIC_AFTER_MILP = Relief("heuristic", 3 / 4)
 PROOF_TOLERANCE = 1e-5  # by which a proved answer may cost more than the cheapest
 
 
@@ -43,25 +55,33 @@ def solve_rows(query: Query, rows: np.ndarray) -> Iterator[Solution]:
 
 
 def _searches(query: Query, rows: np.ndarray) -> Iterator[Search]:
-    if query.max_cost < inf:
-        for row, search in zip(rows, _searches(replace(query, max_cost=inf), rows), strict=True):
-            yield partial(_within_max_cost, query, row, search)
-        return
     name = next(name for name in BACKENDS if backend_class(name).supports(query))
-    searches = _compiled(query.model, name, Structure.of(query)).searches(query, rows)
-    tries_milp = name == "trees" and all(_suits_milp(model) for model, _ in query.requirements)
-    tries_milp = tries_milp and backend_class("milp").supports(query)
+    searches, relief = _by(name, query, rows), _relief(name, query)
     for row, search, is_coded in zip(rows, searches, query.has_coded_subject(rows), strict=True):
         if is_coded:
             yield lambda budget, incumbent: INFEASIBLE
-        else:
-            yield partial(_then_milp, query, row, search) if tries_milp else search
+            continue
+        whole = partial(_in_turn, query, row, search, relief) if relief else search
+        yield partial(_within_max_cost, query, row, whole) if query.max_cost < inf else whole
+
+
+def _by(name: str, query: Query, rows: np.ndarray) -> Iterator[Search]:
+    if name == "heuristic" and query.max_cost < inf:  # it finds its way to cheap answers through dear ones
+        query = replace(query, max_cost=inf)
+    return _compiled(query.model, name, Structure.of(query)).searches(query, rows)
+
+
+def _relief(name: str, query: Query) -> Relief | None:
+    if query.causal.is_nonlinear:
+        return HEURISTIC_AFTER_MILP if name == "milp" else None
+    suits_milp = name == "trees" and all(_suits_milp(model) for model, _ in query.requirements)
+    return MILP_AFTER_TREES if suits_milp else None
 
 
 def _within_max_cost(
     query: Query, row: np.ndarray, search: Search, budget: Budget, incumbent: Solution
 ) -> Solution:
-    """If the cheapest answer costs too much, so does every other."""
+    """A back end cuts off only roughly. If the cheapest answer costs too much, so does every other."""
     found = search(budget, incumbent)
     least = found.lower_bound
     if found.found:
@@ -74,11 +94,13 @@ def _within_max_cost(
     return Solution("unknown", lower_bound=min(least, query.max_cost))
 
 
-def _then_milp(query: Query, row: np.ndarray, first: Search, budget: Budget, incumbent: Solution) -> Solution:
-    early = first(budget.share(1 / 4, WORK_BEFORE_MILP), incumbent)
+def _in_turn(
+    query: Query, row: np.ndarray, first: Search, relief: Relief, budget: Budget, incumbent: Solution
+) -> Solution:
+    early = first(budget.share(relief.share, relief.work), incumbent)
     if early.proved:
         return early
-    (second,) = _compiled(query.model, "milp", Structure.of(query)).searches(query, row[None])
+    (second,) = _by(relief.backend, query, row[None])
     late = second(budget, early)
     if late.proved:
         return late

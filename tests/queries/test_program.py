@@ -70,6 +70,26 @@ def test_clingo_finds_the_cheapest_for_rule_models(seed):
     assert_agrees(random_problem(seed, shifts=seed % 2))
 
 
+@pytest.mark.seeds(9)
+def test_clingo_takes_weight_rules_and_percentile_costs(seed):
+    cost = "percentile" if seed % 3 else None
+    assert_agrees(random_problem(f"weights {seed}", forms=("weights", "lever"), cost=cost, data=True))
+
+
+def test_clingo_takes_a_charge_for_each_unit_of_an_action_and_no_other():
+    model = c3g.RuleModel.parse('label("yes") :- a >= 4. label("yes") :- b >= 6. otherwise("no").')
+    ranges, row = "range((a; b), 0, 10).  step((a; b), 1).", {"a": 0, "b": 0}
+
+    def program(rules):
+        return c3g.Explainer(model, rules=c3g.Rules.parse(ranges + rules)).program(row, "yes")
+
+    for rate, actions, cost in (0.01, {"a": 4}, 0.44), (0.1, {"b": 6}, 0.6):
+        answer = solved(program(f"cost({rate} * change(a)) :- change(a) > 0."))
+        assert answer == (actions, pytest.approx(cost, abs=1e-5))
+    with pytest.raises(c3g.C3GError, match="a charge in proportion only to the change"):
+        program("cost(a + b).")
+
+
 @pytest.mark.seeds(20)
 def test_clingo_takes_shifts_and_equations(seed):
     problem = random_problem(f"shifts {seed}", shifts=True, special=seed % 4 == 3, equations=seed % 2 == 1)

@@ -57,11 +57,11 @@ def fitted(kind):
     return model.fit(data, merit > merit.quantile(0.7)), data
 
 
-def random_rules(rng):
+def random_rules(rng, effects):
     names = list(VALUES)
     lines = [f"range({name}, {values[0]}, {values[-1]})." for name, values in VALUES.items()]
     lines.append("step(c, 0.5).")
-    for place in rng.choice([(1, 2, 3), (2, 3), (3,)]):
+    for place in effects:
         x, y = rng.choices(names[:place], k=2)
         k, m = rng.choices([-1.3, -0.5, 0.3, 0.75, 1, 2], k=2)
         side = rng.choice(RIGHT_SIDES).format(x=x, y=y, k=k, m=m)
@@ -76,11 +76,13 @@ def every_intervention():
     return np.stack(np.meshgrid(*options), axis=-1).reshape(-1, len(VALUES))
 
 
-@pytest.mark.parametrize("backend", ["trees"])
-@pytest.mark.seeds(16)
+@pytest.mark.parametrize("backend", ["trees", "milp"])
+@pytest.mark.seeds(10)
 def test_the_answer_is_the_best_of_all_interventions(seed, backend):
     rng, (model, data) = random.Random(seed), fitted(backend)
-    text, cost = random_rules(rng), rng.choice(["l1", "l1", "l1", "percentile", "l2", "l0"])
+    effects = rng.choice([(1, 2, 3), (2, 3), (3,)] if backend == "trees" else [(2,), (3,)])
+    text = random_rules(rng, effects)
+    cost = rng.choice(["l1", "l1", "l1", "percentile", "l2", "l0"])
     explainer = c3g.Explainer(model, data, rules=c3g.Rules.parse(text), cost=cost)
     refused = data[~model.predict(data)].sample(1, random_state=seed)
     batch = explainer._batch(refused, True, Limits(max_changes=rng.choice([None, None, 2])))
@@ -95,3 +97,10 @@ def test_the_answer_is_the_best_of_all_interventions(seed, backend):
     if len(answers):
         best = query.best(done, answers)
         assert solution.actions == {p: done.after[best, p] for p in np.flatnonzero(done.direct[best])}, text
+
+
+def test_local_search_answers_where_a_result_is_too_wide_for_the_milp():
+    model = c3g.RuleModel.parse('label("yes") :- y > 5. otherwise("no").')
+    rules = c3g.Rules.parse("range(x, 0, 300).  range(y, 0, 1000).  step(x, 1).  y = exp(x).")
+    answer = c3g.Explainer(model, rules=rules).counterfactual({"x": 0, "y": 1}, "yes")
+    assert (answer.status, answer.state["x"]) == ("feasible", 2)

@@ -3,6 +3,7 @@
 `pytest --seed-factor 20` tries more problems, and `-k trees` picks one back end.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -39,11 +40,21 @@ def assert_true(case, solution):
         assert solution.lower_bound <= case.answers[0].cost + 1e-5, failure
 
 
+def is_nested(case):
+    """Whether an operation reads the result of another, or of an effect. The MILP may then have no proof."""
+    operations = {operation for total in case.query.causal.sums for operation in total.operations()}
+    read = [argument for operation in operations for argument in operation.arguments]
+    moved = {case.query.causal.names[position] for position in case.query.causal.affected}
+    return any(
+        each.nonlinear or any(name in moved and not was for name, was in each.reads()) for each in read
+    )
+
+
 def assert_best(backend, case, solution):
     assert_true(case, solution)
     if backend == "heuristic":
         assert solution.status == ("feasible" if case.answers else "unknown"), f"{case}\n{solution}"
-    else:
+    elif not (backend == "milp" and is_nested(case)):
         assert solution.proved, f"{case}\n{solution}"
 
 
@@ -92,10 +103,29 @@ def test_structural_equations(seed, kind):
 
 @pytest.mark.parametrize("kind", SAMPLE)
 @pytest.mark.seeds(5)
-def test_nonlinear_terms_and_charges_in_proportion(seed, kind):
+def test_nonlinear_terms_among_all_other_forms(seed, kind):
     assert_all_conform(
         random_cases(kind, seed, special=seed == 1, equations=seed % 2 == 0, forms=FORMS), EXACT
     )
+
+
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(4)
+def test_charges_in_proportion(seed, kind):
+    assert_all_conform(random_cases(kind, seed, special=seed == 3, forms=("proportional",)), EXACT)
+
+
+@pytest.mark.parametrize("kind", SAMPLE)
+@pytest.mark.seeds(3)
+def test_max_cost_cuts_off_only_dearer_answers(seed, kind):
+    for case in cases_of(kind, seed):
+        if case.answers and case.query.aim == "cheapest":
+            least = float(case.answers[0].cost)
+            assert_all_conform([replace(case, query=replace(case.query, max_cost=least))], EXACT)
+            if least > 0.01:
+                beyond = replace(case, query=replace(case.query, max_cost=0.9 * least), answers=[])
+                assert_all_conform([beyond], EXACT[1:])
+                assert portfolio.solve(beyond.query, case.encoded).status == "infeasible", str(case)
 
 
 @pytest.mark.parametrize("kind", SAMPLE)

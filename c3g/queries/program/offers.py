@@ -19,6 +19,7 @@ from c3g.solve.asp import weights
 from c3g.solve.asp.cells import Axis
 from c3g.solve.asp.instances import Origin, PricedPart
 from c3g.solve.query import Query
+from c3g.solve.row_prices import OwnPrices
 
 MOST_STEPS = 300  # of a feature that offers them all
 MOST_ROUND = 100  # round values of a feature with more steps
@@ -28,9 +29,12 @@ GREATEST = 2**31 - 1  # of clingo's numbers
 class Offers:
     """For one feature that can be acted on. `part` has the cheapest value of each cell, for each origin."""
 
-    def __init__(self, query: Query, axis: Axis, row: np.ndarray, part: PricedPart, scale: float) -> None:
+    def __init__(
+        self, query: Query, axis: Axis, row: np.ndarray, part: PricedPart, own: OwnPrices | None, scale: float
+    ) -> None:
         self.query, self.axis, self.row, self.part, self.scale = query, axis, row, part, scale
         self.feature, self.old = query.features[axis.position], row[axis.position]
+        self.own = own or OwnPrices.plain(self.feature)
         edges = axis.cells(row)[0]
         self.values, self.spacing = _offered(self.feature, weights.cell_ends(self.feature, edges, self.old))
         self.cells = np.searchsorted(edges, self.values)
@@ -66,7 +70,7 @@ class Offers:
         """(values, priorities): the price of an action, from the cost down."""
         units = np.zeros((len(ends), weights.COST + 1), int)
         for depth, level in enumerate(self.query.levels):
-            prices = np.nan_to_num(level.price(self.feature, start, ends, self.old))
+            prices = np.nan_to_num(self.own.price(level, self.feature, start, ends, self.old))
             units[:, depth] = weights.units(level, prices, self.scale)
         return units
 

@@ -16,7 +16,7 @@ from c3g.queries.program.symbols import Symbols, printable, shortest_bound, term
 from c3g.queries.program.tables import with_shifts_tabulated
 from c3g.results.wording import spoken
 from c3g.solve.asp import weights
-from c3g.solve.asp.cell_facts import CellFacts
+from c3g.solve.asp.cell_facts import CellFacts, has_other_charges
 from c3g.solve.asp.cells import Axis
 from c3g.solve.asp.grounding import encoding
 from c3g.solve.asp.instances import PricedPart
@@ -27,6 +27,7 @@ from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
 from c3g.solve.memo import memoized
 from c3g.solve.query import Query
+from c3g.solve.row_prices import own_prices
 
 TRIAL_SECONDS = 10
 
@@ -56,13 +57,16 @@ def program(query: Query, row: np.ndarray) -> str:
     model.need_form("program")
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
-    if query.causal.has_weight_rules or query.causal.cost == "percentile":
-        raise C3GError("`program` takes no weight rules or percentile costs. `counterfactual` does.")
     query = with_shifts_tabulated(query, row)
-    if query.breakpoints.has_arithmetic or query.causal.has_proportional_charges:
+    if query.breakpoints.has_arithmetic:
         raise C3GError(
-            "`program` writes for plain clingo, which cannot take a linear model, a charge in proportion, "
-            "or a condition or an effect that does arithmetic across features. `counterfactual` answers this."
+            "`program` writes for plain clingo, which cannot take a linear model, or a condition or "
+            "an effect that does arithmetic across features. `counterfactual` answers this."
+        )
+    if has_other_charges(query):
+        raise C3GError(
+            "`program` takes a charge in proportion only to the change in a feature that no rule moves, "
+            "such as `cost(0.01 * change(f)) :- change(f) > 0.` `counterfactual` answers this."
         )
     # States that are ruled out stay in the solver, so a tree model starts afresh.
     make = ExportedProgram if isinstance(model.form, Scores) else _exported
@@ -76,8 +80,9 @@ def program(query: Query, row: np.ndarray) -> str:
     elif isinstance(model.form, Scores):
         text.append(TREES)
     symbols, axes = ground.symbols, ground.facts.axes
+    prices = own_prices(query, row)
     offers = [
-        Offers(query, axes[p], row, part, instance.scale)
+        Offers(query, axes[p], row, part, prices.get(p), instance.scale)
         for p, part in instance.features.items()
         if part.values
     ]

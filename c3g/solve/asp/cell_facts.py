@@ -26,16 +26,21 @@ from c3g.solve.asp.facts import Facts
 from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.backend import Structure
 from c3g.solve.query import Query
+from c3g.solve.row_prices import unit_charges
 
 MOST_COMBINATIONS = 16  # of the shifts on one feature, since each is a cut that moves with the row
 
 
 def has_cells(query: Query) -> bool:
     """Whether every value that the models and rules compare with is known once the row is."""
-    if query.causal.has_weight_rules or query.causal.cost == "percentile":
-        return False
     few_shifts = all(combinations(shifts, MOST_COMBINATIONS) for shifts in query.causal.shifts.values())
-    return few_shifts and not (query.breakpoints.has_arithmetic or query.causal.has_proportional_charges)
+    return few_shifts and not (query.breakpoints.has_arithmetic or has_other_charges(query))
+
+
+def has_other_charges(query: Query) -> bool:
+    """Whether a charge is in proportion to something other than the length of one action."""
+    charges, priced = query.causal.rules.charges, unit_charges(query)
+    return any(charge.proportional and number not in priced for number, charge in enumerate(charges))
 
 
 class CellFacts(Facts):

@@ -18,6 +18,7 @@ from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.asp.solver import InstancePart
 from c3g.solve.domains import may_act
 from c3g.solve.query import Query
+from c3g.solve.row_prices import OwnPrices, own_prices
 
 # The predicates that an instance sets or weighs.
 PREDICATES = """given dropped wanted lifted acted_on charged immutable indirect increasing decreasing
@@ -72,18 +73,19 @@ class Instances:
         known = self._remembered.setdefault(("features", query.levels, scale), {})
         if len(known) > MOST_REMEMBERED:
             known.clear()
-        parts = {}
+        parts, prices = {}, own_prices(query, row)
         for position, axis, read in self._axes:
-            key = query.features[position], read(bits)
+            key = query.features[position], read(bits), prices.get(position)
             part = known.get(key)
             if part is None:
-                part = self._feature(query, axis, row, scale)
+                own = prices.get(position) or OwnPrices.plain(query.features[position])
+                part = self._feature(query, axis, row, own, scale)
                 content = position, part.inputs, part.weights, *(v.tobytes() for v in part.values.values())
                 part = known[key] = self._remembered.setdefault(content, part)
             parts[position] = part
         return parts
 
-    def _feature(self, query: Query, axis: Axis, row: np.ndarray, scale: float) -> PricedPart:
+    def _feature(self, query: Query, axis: Axis, row: np.ndarray, own: OwnPrices, scale: float) -> PricedPart:
         position, feature, old = axis.position, query.features[axis.position], row[axis.position]
         edges, places = axis.cells(row)
         ends, limits = self._limits(axis, feature, edges, old)
@@ -97,7 +99,8 @@ class Instances:
         if not feature.blank(old):
             origins |= {number: axis.value(point, row) for number, point in axis.origins.items()}
         values = {
-            o: weights.best_values(query, position, edges, ends, start, old) for o, start in origins.items()
+            o: weights.best_values(query, position, edges, ends, start, old, own)
+            for o, start in origins.items()
         }
         cells = np.flatnonzero(~np.isnan(ends[0]))
         graded = not (feature.unordered or feature.blank(old))
@@ -109,7 +112,7 @@ class Instances:
             if depth and level.measure == "l0":
                 weighed.append((weights.COST, acts, weights.PREMIUM))
                 continue
-            prices = np.array([level.price(feature, origins[o], values[o][cells], old) for o in origins])
+            prices = np.array([own.price(level, feature, origins[o], values[o][cells], old) for o in origins])
             units = weights.units(level, np.nan_to_num(prices), scale)
             capped |= priority == weights.COST and _is_capped(units)
             # What every action on the feature pays is known as soon as there is one.

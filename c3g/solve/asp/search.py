@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -60,12 +60,14 @@ class CellSearch:
             if instance.capped and query.aim == "costliest":
                 continue  # a cap hides nothing from a cheapest answer that is under it, but may hide this one
             try:
-                best, proved = self.solver.optimise(instance.parts, budget)
+                best, proved = self.solver.optimise(instance.parts, budget, _most_units(query, instance))
             except WeightOverflow:
                 continue
             except Exhausted:
                 return found, instance
             if best is None:
+                if proved and query.max_cost < inf:
+                    return INFEASIBLE, instance  # which other queries on these parts need not be
                 return self._remember(instance, INFEASIBLE) if proved else found, instance
             found = Solution("feasible", actions_in(best.shown, instance.features))
             if not proved:
@@ -89,7 +91,8 @@ class CellSearch:
         actions = actions_in(best.shown, instance.features)
         if sum(not query.features[position].unordered for position in actions) < 2:
             return actions
-        rounded = weights.COST - (query.causal.cost == "l0")  # the first level that adds up distances
+        only_counts = query.causal.cost == "l0" and not query.causal.has_proportional_charges
+        rounded = weights.COST - only_counts  # the first level that adds up distances
         bounds = [cost for priority, cost in best.costs.items() if priority > rounded]
         bounds.append(best.costs.get(rounded, 0) + len(actions))
         ties = [
@@ -105,3 +108,9 @@ class CellSearch:
             self._solved.clear()
         self._solved[instance.parts] = solution
         return solution
+
+
+def _most_units(query: Query, instance: Instance) -> tuple[int, int] | None:
+    """The cost's priority, and a sum of its weights that no answer within `max_cost` passes."""
+    units = query.max_cost * instance.scale * (1 + 1e-6) + (weights.PREMIUM + 1) * len(instance.features)
+    return (weights.COST, ceil(units)) if units < weights.CAP else None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -63,12 +64,18 @@ class ClingoSolver:
         self._forbidden.append([self.literals[atom] for atom in atoms])
         self._add_constraints(self._forbidden[-1:])
 
-    def optimise(self, parts: Iterable[InstancePart], budget: Budget) -> tuple[AnswerSet | None, bool]:
-        """The best answer set found under `parts`, and whether that is proved."""
+    def optimise(
+        self, parts: Iterable[InstancePart], budget: Budget, most: tuple[int, int] | None = None
+    ) -> tuple[AnswerSet | None, bool]:
+        """The best answer set found under `parts`, and whether that is proved.
+
+        `most` is the highest priority, and the greatest cost there that is of interest.
+        """
         if self._solves >= SOLVES_PER_CONTROL:
             self._renew(budget)
         self._switch_to(dict.fromkeys(parts))
-        found, complete = self._search(budget, only_last=True)
+        with self._bounded(*most) if most else nullcontext():
+            found, complete = self._search(budget, only_last=True)
         return min(found, key=lambda each: list(each.costs.values()), default=None), complete
 
     def enumerate(self, bounds: Sequence[int], most: int, budget: Budget) -> list[AnswerSet]:
@@ -78,6 +85,17 @@ class ClingoSolver:
         found, complete = self._search(budget, only_last=False)
         settings.opt_mode, settings.models = "opt", -1
         return found if complete else []
+
+    @contextmanager
+    def _bounded(self, priority: int, most: int) -> Iterator[None]:
+        with self._control.backend() as backend:
+            backend.add_minimize(priority, [])  # or the bound would fall on the first level that has weights
+        settings: Any = self._control.configuration.solve
+        settings.opt_mode = f"opt,{most}"
+        try:
+            yield
+        finally:
+            settings.opt_mode = "opt"
 
     def _loaded(self) -> clingo.Control:
         control = clingo.Control([*OPTIONS, "--solve-limit=0"])

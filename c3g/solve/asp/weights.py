@@ -11,6 +11,7 @@ from c3g.causal.feature import Feature
 from c3g.solve.asp.cells import cell_of
 from c3g.solve.objective import Level, usual_value
 from c3g.solve.query import Query
+from c3g.solve.row_prices import OwnPrices
 
 COST = 3  # its priority. The levels that break ties follow it down to 0
 FINEST_SCALE = 1e7  # units for a cost of 1
@@ -39,7 +40,13 @@ def cell_ends(feature: Feature, edges: np.ndarray, old: float) -> np.ndarray:
 
 
 def best_values(
-    query: Query, position: int, edges: np.ndarray, ends: np.ndarray, origin: float, old: float
+    query: Query,
+    position: int,
+    edges: np.ndarray,
+    ends: np.ndarray,
+    origin: float,
+    old: float,
+    own: OwnPrices,
 ) -> np.ndarray:
     """For each cell, the value that the objective prefers for an action that starts at `origin`."""
     feature, least, greatest = query.features[position], ends[0], ends[1]
@@ -48,7 +55,8 @@ def best_values(
     if feature.unordered or feature.blank(old):
         return np.clip(usual_value(feature), least, greatest)
     upward = np.arange(len(least)) > cell_of(edges, origin)
-    longer_is_better = query.aim == "costliest" and query.causal.cost != "l0" and feature.weight > 0
+    longer_is_better = np.where(upward, *own.weights) > 0
+    longer_is_better &= query.aim == "costliest" and query.causal.cost != "l0"
     return np.where(upward == longer_is_better, greatest, least)
 
 

@@ -8,10 +8,11 @@ keeps a margin, so its answers stand.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable, Mapping
 from itertools import chain, pairwise
 from math import remainder
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -34,6 +35,11 @@ class InexactComparison(NamedTuple):
     closed: bool
 
 
+class Approximation(Protocol):
+    def refine(self, point: np.ndarray) -> bool:
+        """Cuts off the point if it strays from the truth. Returns whether it did."""
+
+
 class Milp(Formulation):
     def __init__(
         self, budget: Budget, margin: float = 0.0, centres: Mapping[Hashable, float] | None = None
@@ -41,9 +47,8 @@ class Milp(Formulation):
         super().__init__(budget)
         self.margin = margin  # in units of MARGIN for a restriction, and 0 for a relaxation
         self.inexact: list[InexactComparison] = []
-        self.clear: list[
-            LinearConstraint
-        ] = []  # that would keep the scores clear of the model's own rounding
+        self.approximations: list[Approximation] = []
+        self.clear: list[LinearConstraint] = []  # that would keep the scores clear of the model's rounding
         self.continuous_steps: dict[Hashable, Affine] = {}  # counts of steps that are too many for an integer
         self.centres = centres or {}  # where the relaxation had those
         self.truncated: dict[str, float] = {}  # for a number without ends: longer moves are left out
@@ -102,6 +107,18 @@ class Milp(Formulation):
                 return self._reaches(expression, spacing, count + (not passes))
         return self._inexactly(expression - bound, op == ">=", doubt)
 
+    def side_of(self, expression: Affine, value: float) -> Affine:
+        """Whether the expression is above the value, where either answer will do for the value itself."""
+        low, high = self.bounds(expression)
+        if not low < value < high:
+            return known(value <= low)
+        if self.spacing(expression):
+            return self.compare(expression, ">=", value)
+        above, scaled = self.binary(), (expression - value) * (1 / max(map(abs, expression.terms.values())))
+        self.at_least_zero(scaled, unless=~above)
+        self.at_least_zero(scaled * -1.0, unless=above)
+        return above
+
     def when(self, condition: Affine, expression: Affine, least: float = -np.inf) -> Affine:
         """The expression where the condition holds, and 0 elsewhere. There it is `least` or more."""
         if not expression.terms:
@@ -121,6 +138,8 @@ class Milp(Formulation):
         if spacing:
             low, high, floor = round(low), round(high), float(np.ceil(floor - 1e-6))
         product = self.variable(min(floor, 0.0), max(high, 0.0), integral=bool(spacing))
+        if not spacing:
+            self.define(product, operator.mul, [condition, scaled])
         self.constrain(product - condition * high, high=0.0)
         self.constrain(product - condition * floor, low=0.0)
         self.constrain(scaled - product - ~condition * high, high=0.0)
@@ -133,9 +152,9 @@ class Milp(Formulation):
         return self.variable(np.floor(low / step) - 1, np.ceil(high / step) + 1, integer=True) * step
 
     def stays(self, expression: Affine, point: np.ndarray) -> Affine:
-        """Whether the expression's variables all have the values that they have at `point`."""
+        """Whether the variables that decide the expression all have the values that they have at `point`."""
         same = []
-        for variable in expression.terms:
+        for variable in self.deciding(expression):
             alone, value = Affine({variable: 1.0}), float(point[variable])
             if self.integral[variable] and (self.low[variable], self.high[variable]) == (0, 1):
                 same.append(alone if value else ~alone)
@@ -143,14 +162,17 @@ class Milp(Formulation):
                 same.append(self.compare(alone, "=", value))
         return self.all_of(same)
 
+    def refine(self, point: np.ndarray) -> bool:
+        return any([each.refine(point) for each in self.approximations])  # noqa: C419  (all are refined)
+
     def correct(self, point: np.ndarray) -> bool:
         """Rules out each inexact comparison's wrong reading at this point. Returns whether there was one."""
-        wrong = False
+        wrong, point = False, self.exactly(point)
         for holds, excess, closed in list(self.inexact):
             moved = [weight * point[variable] for variable, weight in excess.terms.items()]
             value, noise = excess.at(point), NOISE * (excess.size + sum(map(abs, moved)))
             truth = closed if abs(value) <= noise else value > 0
-            if truth != bool(round(holds.at(point))) and all(self.integral[v] for v in excess.terms):
+            if truth != bool(round(holds.at(point))) and all(self.integral[v] for v in self.deciding(excess)):
                 self.require(holds if truth else ~holds, when=self.stays(excess, point))
                 wrong = True
         return wrong

@@ -21,7 +21,7 @@ from c3g.solve.milp.expression import NO, Affine, total
 ENCODINGS = ("formulas", "effects", "numbers", "admissible", "query", "decision")
 # The inputs, and then what the MILP asks about.
 PREDICATES = """given dropped wanted lifted acted_on immutable indirect increasing decreasing passes violates
-    falls_short goes_up goes_down out_of_range applies rests_on charged tried""".split()  # noqa: SIM905
+    falls_short goes_up goes_down out_of_range applies active rests_on charged tried""".split()  # noqa: SIM905
 
 
 class NumberFacts(Facts):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from math import inf
 from typing import NamedTuple
+
+import numpy as np
 
 from c3g.solve.budget import Budget
 from c3g.solve.milp.expression import NO, YES, Affine, total
@@ -29,6 +31,7 @@ class Formulation:
         self.impossible = False
         self._group: dict[int, int] = {}  # at most one variable of a group is 1
         self._conjunctions: dict[frozenset[object], Affine] = {}
+        self._definitions: dict[int, tuple[Callable[..., float], Sequence[Affine]]] = {}
 
     def variable(self, low: float, high: float, integer: bool = False, integral: bool = False) -> Affine:
         self.budget.check()
@@ -61,6 +64,35 @@ class Formulation:
             )
         elif not low - 1e-9 <= expression.constant <= high + 1e-9:
             self.impossible = True
+
+    def at_least_zero(self, expression: Affine, unless: Affine) -> None:
+        """`unless` is a sum of conditions."""
+        least = self.bounds(expression)[0]
+        if least < 0 and self.bounds(unless)[0] < 1:
+            self.constrain(expression - unless * least, low=0.0)
+
+    def define(self, variable: Affine, function: Callable[..., float], arguments: Sequence[Affine]) -> None:
+        """Notes what a continuous variable stands for, since the solver gives its value only roughly."""
+        (number,) = variable.terms
+        self._definitions[number] = function, arguments
+
+    def exactly(self, point: np.ndarray) -> np.ndarray:
+        """The point with each defined variable worked out afresh."""
+        point = point.copy()
+        for variable, (function, arguments) in self._definitions.items():
+            point[variable] = function(*(argument.at(point) for argument in arguments))
+        return point
+
+    def deciding(self, expression: Affine) -> list[int]:
+        """Its variables, with each defined one replaced by those that decide it."""
+        found: dict[int, None] = {}
+        for variable in expression.terms:
+            if variable in self._definitions:
+                for argument in self._definitions[variable][1]:
+                    found.update(dict.fromkeys(self.deciding(argument)))
+            else:
+                found[variable] = None
+        return list(found)
 
     def forbid(self, conditions: Iterable[Affine]) -> None:
         """They may not all hold."""

@@ -65,7 +65,7 @@ class ScoreConstraints:
         # A no-good cut, if the point really stands for that state.
         variables = Affine({variable: 1.0 for score in self.scores for variable in score.terms})
         faithful = np.allclose(claimed, self.model.scores(after)[0], 1e-9, 1e-9)
-        if not (faithful and all(self.milp.integral[variable] for variable in variables.terms)):
+        if not (faithful and all(self.milp.integral[variable] for variable in self.milp.deciding(variables))):
             return False
         self.milp.forbid([self.milp.stays(variables, point)])
         return True

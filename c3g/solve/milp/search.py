@@ -1,8 +1,9 @@
 """Solves one row's MILP, and believes only what the query confirms.
 
 The MILP is a relaxation: it lets through what lies within rounding of a threshold, and it approximates
-squares and softmax by planes. So its optimum is a lower bound, and a point that it misjudges is removed by a
-cutting plane. Where that is slow to give an answer, a restriction, which keeps a margin, gives an incumbent.
+curves, products and softmax by planes. So its optimum is a lower bound, and a point that it misjudges is
+removed by a cutting plane. Where that is slow to give an answer, a restriction, which keeps a margin, gives
+an incumbent.
 """
 
 from __future__ import annotations
@@ -58,7 +59,10 @@ class CuttingPlaneSearch:
         self.best: Incumbent | None = None
         self._bound = -np.inf  # on the level in hand
 
-    def run(self) -> Solution:
+    def run(self, max_cost: float = np.inf) -> Solution:
+        """Answers that cost more than `max_cost` may be taken not to exist."""
+        if max_cost < np.inf:
+            self.solver.hold(self.objectives.levels[0], max_cost + SLACK * max(1.0, max_cost))
         cheapest, horizon = self.query.aim == "cheapest", self.objectives.horizon
         breaks_ties = not (self.milp.margin or self._is_smooth())
         for level in range(self.objectives.proved):
@@ -123,6 +127,7 @@ class CuttingPlaneSearch:
         objective, failures = self.objectives.levels[level], 0
         self._bound = -np.inf
         self._start_from_the_lp(level)
+        self._refine_in_fractions(level)
         for _ in range(MOST_ROUNDS):
             if self._is_proved(level):
                 return
@@ -134,6 +139,8 @@ class CuttingPlaneSearch:
             if point is None:
                 return
             valid = self.consider(self.state.actions_at(point), point)
+            if proved and not self._is_proved(level) and self.milp.refine(point):
+                continue
             failures += not valid
             if not self.milp.margin and (self.milp.continuous_steps or (not valid and failures in MARGINS)):
                 self._try_restriction(MARGINS.get(failures, 1.0), point)
@@ -164,6 +171,17 @@ class CuttingPlaneSearch:
             point = self.solver.within(objective, nearby, briefly=True).point
             if point is not None:
                 self.consider(self.state.actions_at(point), point)
+
+    def _refine_in_fractions(self, level: int) -> None:
+        """Most rounds of refinement need not count single steps."""
+        for _ in range(MOST_ROUNDS if self.milp.approximations and self.solver.has_wide() else 0):
+            point, bound, proved = self.solver.in_fractions(self.objectives.levels[level])
+            if point is None or bound > self._value(level) + TOLERANCE:
+                return
+            self._bound = max(self._bound, bound)
+            self.consider(self.state.actions_at(point))
+            if self._is_proved(level) or not (proved and self.milp.refine(point)):
+                return
 
     def _start_clear_of_rounding(self, level: int) -> None:
         """On fine steps the LP's optimum lies within the model's rounding, and a sure point costs no more.
@@ -219,7 +237,7 @@ class CuttingPlaneSearch:
 
     def _break_tie(self, objective: Affine) -> bool:
         """Returns whether the incumbent is then the best point."""
-        for _ in range(TIE_ROUNDS):
+        for _ in range(MOST_ROUNDS if self.milp.approximations else TIE_ROUNDS):
             assert self.best is not None
             start = self.best.point
             nearby = self.solver.around(start) if self.solver.large and start is not None else None
@@ -227,6 +245,8 @@ class CuttingPlaneSearch:
             if point is None:
                 return False
             valid = self.consider(self.state.actions_at(point), point)
+            if self.milp.refine(point):
+                continue
             if self.best.point is point or not self._cut_off(point, valid):
                 return valid
         return False

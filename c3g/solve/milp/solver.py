@@ -79,12 +79,14 @@ class MilpSolver:
             return NO_POINT if milp.impossible else HighsResult(np.empty(0), objective.constant, True)
         low, high = ranges = self._narrowed(ranges)
         integer = np.array(milp.integer, dtype=bool)
-        wide = integer & (high - low > WIDE)
-        walk = (high - low)[wide].max(initial=0) * wide.sum()
-        if walk <= LONGEST_WALK or not (milp.inexact or self.large):
+        lengths = np.where(integer & (high - low > WIDE), high - low, 0.0)
+        wide = lengths > 0
+        if lengths.max() * wide.sum() <= LONGEST_WALK or not (milp.inexact or self.large):
             return self._solve(self._call(objective, ranges, integer), options, start)
         # The bound comes from letting the wide integers be fractions, and a point from near that optimum.
-        rough = self._solve(self._call(objective, ranges, integer & ~wide), options, start, share=0.75)
+        # Under a nonlinear rule nearly every comparison is inexact, so there only the widest are let off.
+        fractions = wide & (lengths * wide.sum() > LONGEST_WALK) if milp.approximations else wide
+        rough = self._solve(self._call(objective, ranges, integer & ~fractions), options, start, share=0.75)
         if rough.point is None:
             return rough
         least, most = self.around(rough.point, NEAR)
@@ -92,6 +94,13 @@ class MilpSolver:
             np.maximum(low, np.where(wide, least, low)), np.minimum(high, np.where(wide, most, high))
         )
         return rough._replace(point=self._solve(self._call(objective, near, integer), BRIEFLY).point)
+
+    def in_fractions(self, objective: Affine) -> HighsResult:
+        """The optimum if the wide integers may be fractions, which HiGHS finds ten times as fast."""
+        if self.milp.impossible:
+            return NO_POINT
+        narrow = np.array(self.milp.integer) & ~self._wide()
+        return self._solve(self._call(objective, self._narrowed(None), narrow), {})
 
     def best_subject_to(
         self, more: list[LinearConstraint], objective: Affine, ranges: Ranges | None = None, gap: float = GAP
@@ -124,6 +133,9 @@ class MilpSolver:
 
     def has_many_wide(self) -> bool:
         return bool(self._wide().sum() >= MANY_WIDE)
+
+    def has_wide(self) -> bool:
+        return bool(self._wide().any())
 
     def _wide(self) -> np.ndarray:
         low, high = self._narrowed(None)

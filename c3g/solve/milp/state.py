@@ -11,14 +11,16 @@ import numpy as np
 from c3g.causal import grid
 from c3g.causal.effects import WITH_EQUALITY, baseline, shifted_by
 from c3g.causal.model import codes_passing
-from c3g.language.evaluate import NOISE, decimal_sum, readings
-from c3g.language.formulas import Compare, Missing, Operator, Relation, Sum
+from c3g.language.evaluate import NOISE, decimal_sum, denoised, readings
+from c3g.language.formulas import Compare, Missing, Operation, Operator, Relation, Sum
+from c3g.language.ground import Effect
 from c3g.solve.asp.facts import declared_inputs
 from c3g.solve.asp.grounding import GroundAtom
 from c3g.solve.milp.comparisons import Milp
 from c3g.solve.milp.completion import ClarkCompletion, GroundProgram
 from c3g.solve.milp.expression import NO, YES, Affine, fixed, known, total
 from c3g.solve.milp.formulation import LinearConstraint
+from c3g.solve.milp.operations import Operand, result_of
 from c3g.solve.milp.variables import (
     ActionVariables,
     CategoryValue,
@@ -61,6 +63,7 @@ class StateVariables:
         self.actions: dict[int, ActionVariables] = {}
         self._stages: dict[tuple[int, str], NumberValue | CategoryValue] = {}
         self._effect_bounds: dict[int, EffectBound] = {}
+        self._results: dict[Operation, tuple[Affine, Affine]] = {}
         unaffected = [position for position in query.relevant if position not in self.causal.affected]
         for position in [*unaffected, *self.causal.affected]:
             self._settle_and_act(position)
@@ -68,6 +71,15 @@ class StateVariables:
 
     def value(self, name: str) -> NumberValue | CategoryValue:
         return self.actions[self.causal.index[name]].final
+
+    def charge(self, number: int) -> Affine:
+        """What the charge adds to the cost."""
+        charge, holds = self.causal.rules.charges[number], self.atom("charged", number)
+        if charge.proportional is None or holds.never:
+            return holds * charge.amount
+        amount, present = self._sum(charge.proportional)
+        adds = self.milp.all_of((holds, present, self.milp.side_of(amount, 0.0)))
+        return self.milp.when(adds, amount, least=0.0)
 
     def actions_at(self, point: np.ndarray) -> dict[int, float]:
         found = {}
@@ -100,8 +112,20 @@ class StateVariables:
             moves = [self.milp.when(rests, landing - start) for rests, landing in self._landings(position)]
             number = NumberValue(self.milp, _exact(total([start, *moves]), old) if moves else start, present)
             self._stages[position, "settled"] = number
-            self.actions[position] = on_number(self.milp, feature, old, number)
+            is_pinned = not feature.blank(old) and any(map(self._pins, self.causal.effects.get(position, ())))
+            self.actions[position] = (
+                ActionVariables(number) if is_pinned else on_number(self.milp, feature, old, number)
+            )
         self._stages[position, "final"] = self.actions[position].final
+
+    def _pins(self, effect: Effect) -> bool:
+        """Whether it always sets its feature, so that no action on that is admissible."""
+        number = self.facts.rules[effect]
+        return (
+            effect.op == "="
+            and self.atom("active", number).always
+            and self._effect_bound(number).present.always
+        )
 
     def _landings(self, position: int) -> Iterator[tuple[Affine, Affine]]:
         """For each effect that can push the feature: whether it comes to rest there, and where that is."""
@@ -142,7 +166,7 @@ class StateVariables:
                 if not isnan(base):  # the row keeps its gap
                     bound = bound - base + old
                     op = WITH_EQUALITY[op]
-                if effect.bound.terms or op != effect.op or bound.size != abs(bound.constant):
+                if not effect.bound.is_constant or op != effect.op or bound.size != abs(bound.constant):
                     bound = _exact(bound, old)
             else:
                 bound, present = fixed(feature.codes[effect.bound]), YES
@@ -161,7 +185,7 @@ class StateVariables:
         return landing
 
     def _sum(self, expression: Sum) -> tuple[Affine, Affine]:
-        """Its value, and whether none of its terms is missing."""
+        """Its value, and whether none of its terms is missing or undefined."""
         parts, present = [fixed(expression.constant)], []
         for coefficient, name, reading in readings(expression):
             old = self.row[self.causal.index[name]]
@@ -176,7 +200,21 @@ class StateVariables:
                 amount = Affine(amount.terms, float(decimal_sum(amount.constant, -old)))
             parts.append(amount * coefficient)
             present.append(self.value(name).present)
+        for coefficient, operation in expression.nonlinear:
+            result, is_defined = self._result(operation)
+            parts.append(result * coefficient)
+            present.append(is_defined)
         return total(parts), self.milp.all_of(present)
+
+    def _result(self, operation: Operation) -> tuple[Affine, Affine]:
+        if operation not in self._results:
+            amounts, present = zip(*map(self._sum, operation.arguments), strict=True)
+            olds = [float(denoised(*self.untouched.total(argument))[0]) for argument in operation.arguments]
+            result, is_defined = NO, self.milp.all_of(present)
+            if not is_defined.never:
+                result, is_defined = result_of(self.milp, operation, list(map(Operand, amounts, olds)))
+            self._results[operation] = result, self.milp.all_of((*present, is_defined))
+        return self._results[operation]
 
     def _meaning(self, key: GroundAtom) -> Affine:
         milp = self.milp

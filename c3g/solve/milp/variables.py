@@ -108,12 +108,14 @@ class Jump(NamedTuple):
 
 
 class ActionVariables(NamedTuple):
-    """Its price comes from the `length` of a number's move, or from the `jumps` that are taken."""
+    """Its price comes from a number's `rise` or `fall` from `start`, or from the `jumps` that are taken."""
 
     final: NumberValue | CategoryValue
     up: Affine = NO
     down: Affine = NO
-    length: Affine = NO  # in widths
+    rise: Affine = NO
+    fall: Affine = NO
+    start: Affine = NO
     jumps: Sequence[Jump] = ()
     # A missing number jumps to its usual value, and this moves it from there.
     onward: ActionVariables | None = None
@@ -175,7 +177,7 @@ def _from_known(milp: Milp, feature: Feature, start: float, low: float, high: fl
         lengths.append(count * step + taken * (odd if abs(odd) > (abs(start) + step) * 1e-15 else 0.0))
     milp.exclude_each_other(way.taken for way in ways)
     final = SteppedValue(milp, lengths[0] - lengths[1] + start, step, start, ways)
-    return ActionVariables(final, ways[0].taken, ways[1].taken, total(lengths) * (1 / feature.width))
+    return ActionVariables(final, ways[0].taken, ways[1].taken, lengths[0], lengths[1], fixed(start))
 
 
 def _from_anywhere(milp: Milp, feature: Feature, settled: Affine, low: float, high: float) -> ActionVariables:
@@ -199,7 +201,7 @@ def _from_anywhere(milp: Milp, feature: Feature, settled: Affine, low: float, hi
         rise, fall = milp.when(up, move, least=0.0), milp.when(down, move * -1.0, least=0.0)
         final = NumberValue(milp, settled + rise - fall)
     milp.exclude_each_other((up, down))
-    return ActionVariables(final, up, down, (rise + fall) * (1 / feature.width))
+    return ActionVariables(final, up, down, rise, fall, settled)
 
 
 def _filling(milp: Milp, feature: Feature, old: float, low: float, high: float) -> ActionVariables:

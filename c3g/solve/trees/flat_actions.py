@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from c3g.causal import grid
 from c3g.causal.feature import Feature
 from c3g.solve.objective import Level, Rates, usual_value
 from c3g.solve.query import Query
+from c3g.solve.row_prices import OwnPrices
 from c3g.solve.trees.flat_rules import FlatRules
 from c3g.solve.trees.kernel.records import NONE, VARIABLE, ActionTables
 
@@ -46,12 +47,12 @@ def flat_actions(query: Query, rules: FlatRules) -> ActionTables:
     return ActionTables(variables, choices, knots, table, max_changes, query.aim != "cheapest")
 
 
-def weigh_for_row(variables: np.ndarray, query: Query, row: np.ndarray) -> None:
-    """Gives each feature that has weight rules the row's own rates."""
-    (weights,) = query.weights(row[None]).tolist()
-    for position in map(query.causal.index.__getitem__, query.causal.weight_rules):
-        for field, weight in zip(RANKS, weights[position], strict=True):
-            variables[field][position] = _rank(query.features[position], query.levels, weight)
+def set_prices(variables: np.ndarray, query: Query, prices: Mapping[int, OwnPrices]) -> None:
+    for position, own in prices.items():
+        feature = query.features[position]
+        for field, weight, per_unit in zip(RANKS, own.weights, own.per_unit, strict=True):
+            variables[field][position] = _rank(feature, query.levels, weight)
+            variables[field]["linear"][position] += per_unit * feature.width
 
 
 def greatest_rank(cost: float, query: Query) -> float:

@@ -79,16 +79,13 @@ class FlatRules:
             support,
         )
 
-    def arrays(self, lifted: Collection[Source]) -> RuleTables:
-        """Without the constraints in `lifted`."""
+    def arrays(self, lifted: Collection[Source] = (), left_out: Iterable[int] = ()) -> RuleTables:
+        """Without the constraints in `lifted`, and the charges whose numbers are `left_out`."""
         checks = self._arrays.checks.copy()
         checks["is_constraint"][: len(self._sources)] = [source not in lifted for source in self._sources]
-        return self._arrays._replace(checks=checks)
-
-    def without_charges(self, rules: RuleTables, numbers: Iterable[int]) -> RuleTables:
-        checks, places = rules.checks.copy(), [len(self._sources) + number for number in numbers]
+        places = [len(self._sources) + number for number in left_out]
         checks["charge"][places], checks["amount"][places] = 0.0, NONE
-        return rules._replace(checks=checks)
+        return self._arrays._replace(checks=checks)
 
     def holding_subject(self, rules: RuleTables, low: float, high: float) -> RuleTables:
         formulas = rules.formulas.copy()

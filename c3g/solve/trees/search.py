@@ -11,14 +11,14 @@ from c3g.language.logic import negated
 from c3g.models.forms import DecisionList, Scores
 from c3g.solve.budget import Budget
 from c3g.solve.query import INFEASIBLE, UNKNOWN, Actions, Aim, Query, Requirement, Solution
-from c3g.solve.trees.flat_actions import RANKS, flat_actions, greatest_rank, least_cost, weigh_for_row
+from c3g.solve.row_prices import own_prices, unit_charges
+from c3g.solve.trees.flat_actions import flat_actions, greatest_rank, least_cost, set_prices
 from c3g.solve.trees.flat_goal import flat_goal
 from c3g.solve.trees.flat_rules import FlatRules
 from c3g.solve.trees.forest import FlatForest
 from c3g.solve.trees.kernel.records import Problem
 from c3g.solve.trees.neighbourhoods import Neighbourhoods
 from c3g.solve.trees.runner import Runner
-from c3g.solve.trees.unit_charges import UnitCharges
 
 FIRST_WORK = 0.05  # most rows are proved within this, with no help
 ROUND_GROWTH = 1.5  # of the proof's work, from one round to the next
@@ -41,7 +41,6 @@ class FlatModels:
             if isinstance(model.form, DecisionList)
         ]
         self.rules = FlatRules(causal, forbidden, subject, charge_sign=-1 if aim == "costliest" else 1)
-        self.unit_charges = UnitCharges(causal, () if aim == "costliest" else causal.rules.charges)
 
     @cached_property
     def proof(self) -> Runner:
@@ -52,7 +51,7 @@ class FlatModels:
         return self._runner()
 
     def _runner(self) -> Runner:
-        return Runner(self.forest, self.goal, self.rules.arrays(()), self._has_target)
+        return Runner(self.forest, self.goal, self.rules.arrays(), self._has_target)
 
     def _has_target(self, state: np.ndarray) -> bool:
         return all(model.reaches(state[None], target)[0] for model, target in self.requirements)
@@ -65,7 +64,7 @@ class TreeSearch:
         self.problem = Problem(
             models.forest.on_steps([feature.step for feature in query.features]),
             models.goal,
-            models.rules.arrays(query.lifted),
+            models.rules.arrays(query.lifted, unit_charges(query)),
             flat_actions(query, models.rules),
         )
 
@@ -78,18 +77,13 @@ class TreeSearch:
     def _for_row(self, row: np.ndarray) -> Problem:
         """The problem with the row's own prices, and a mark on each feature that holds a special code."""
         coded = [position for position, codes in self._special if row[position] in codes]
-        unit_prices, problem = self.models.unit_charges.prices(row), self.problem
-        if not (coded or unit_prices or self.query.causal.has_weight_rules):
-            return problem
-        variables = problem.actions.variables.copy()
+        prices = own_prices(self.query, row)
+        if not (coded or prices):
+            return self.problem
+        variables = self.problem.actions.variables.copy()
         variables["holds_code"][coded] = True
-        weigh_for_row(variables, self.query, row)
-        for number, prices in unit_prices.items():
-            position = self.models.unit_charges.positions[number]
-            for field, price in zip(RANKS, prices, strict=True):
-                variables[field]["linear"][position] += price * variables["width"][position]
-        rules = self.models.rules.without_charges(problem.rules, unit_prices)
-        return problem._replace(rules=rules, actions=problem.actions._replace(variables=variables))
+        set_prices(variables, self.query, prices)
+        return self.problem._replace(actions=self.problem.actions._replace(variables=variables))
 
     def _best(self, problem: Problem, row: np.ndarray, budget: Budget, most: float = inf) -> Solution:
         proof, work = self.models.proof, min(FIRST_WORK, budget.work / 4, budget.seconds / 4)
