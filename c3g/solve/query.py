@@ -50,7 +50,7 @@ class Query:
     subject: int | None = None  # the feature to make highest or lowest, which must move that way
     time_limit: float = inf  # seconds for each row
     work_limit: float = inf  # for each row, in the units of `Budget`
-    max_cost: float = inf  # only for the cheapest answer. Back ends never see it: see `portfolio.py`
+    max_cost: float = inf  # only for the cheapest answer. Back ends cut off near it, `portfolio.py` exactly
 
     @classmethod
     def of(cls, model: BoundModel, target: Target) -> Query:
