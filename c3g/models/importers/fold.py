@@ -30,15 +30,15 @@ from c3g.models.rules.fold import as_printed, folded
 Item = tuple[Hashable, str, Any]  # a column's key, an operator and a value
 
 
-class DefaultRule(NamedTuple):
+class FittedRule(NamedTuple):
     """Holds when all of its items do, and none of its exceptions."""
 
     items: tuple[Item, ...]
-    exceptions: tuple[DefaultRule, ...]
+    exceptions: tuple[FittedRule, ...]
 
 
 class _Learned(NamedTuple):
-    rules: list[tuple[Value, DefaultRule]]  # each with its label
+    rules: list[tuple[Value, FittedRule]]  # each with its label
     otherwise: Value
     names: dict[Hashable, str]  # of the columns, by the keys that the rules use
     numeric: Sequence[str]
@@ -68,12 +68,14 @@ def import_fold(learner: Any, data: pd.DataFrame | None, types: ColumnTypes) -> 
     for _, rule in learned.rules:
         for item in _items_of(rule):
             items[item[0]].append(item)
-    columns = {key: _Column.of(name, items[key], learned, data) for key, name in learned.names.items()}
+    columns = {
+        key: _LearnersColumn.of(name, items[key], learned, data) for key, name in learned.names.items()
+    }
     columns = {key: each for key, each in columns.items() if items[key] or data is None or each.name in data}
 
-    exceptions: dict[DefaultRule, Formula] = {}
+    exceptions: dict[FittedRule, Formula] = {}
 
-    def body(rule: DefaultRule) -> Formula:
+    def body(rule: FittedRule) -> Formula:
         for each in rule.exceptions:
             if each not in exceptions:
                 own = body(each)
@@ -98,15 +100,15 @@ def import_fold(learner: Any, data: pd.DataFrame | None, types: ColumnTypes) -> 
 def _of_foldrpp(learner: Any) -> _Learned:
     """A rule with neither items nor exceptions never holds."""
 
-    def nested(rules: Any) -> tuple[DefaultRule, ...]:
-        return tuple(DefaultRule(tuple(items), nested(more)) for _, items, more in rules if items or more)
+    def nested(rules: Any) -> tuple[FittedRule, ...]:
+        return tuple(FittedRule(tuple(items), nested(more)) for _, items, more in rules if items or more)
 
-    def flat(head: Any, above: tuple[Any, ...] = ()) -> tuple[DefaultRule, ...]:
+    def flat(head: Any, above: tuple[Any, ...] = ()) -> tuple[FittedRule, ...]:
         """Loaded from a file, it has only the rules that it prints, with their exceptions by name."""
         if head in above:
             raise C3GError("The FOLD-R++ model has a rule that is its own exception. Fit it again.")
         return tuple(
-            DefaultRule(tuple(map(tuple, items)), sum((flat(each, (*above, head)) for each in more), ()))
+            FittedRule(tuple(map(tuple, items)), sum((flat(each, (*above, head)) for each in more), ()))
             for own, items, more in learner.flat_rules
             if own != -1 and tuple(own) == tuple(head)
         )
@@ -120,8 +122,8 @@ def _of_foldrpp(learner: Any) -> _Learned:
 
 
 def _of_foldrm(learner: Any) -> _Learned:
-    def nested(rule: Any) -> DefaultRule:
-        return DefaultRule(tuple(rule[1]), tuple(map(nested, rule[2])))
+    def nested(rule: Any) -> FittedRule:
+        return FittedRule(tuple(rule[1]), tuple(map(nested, rule[2])))
 
     if learner.rules is None:
         raise C3GError("The FOLD-RM Classifier is not fitted. Call its `fit` first.")
@@ -132,7 +134,7 @@ def _of_foldrm(learner: Any) -> _Learned:
     return _Learned(rules, NO_LABEL, dict(enumerate(names)), learner.numeric or (), [names])
 
 
-def _items_of(rule: DefaultRule) -> Iterator[Item]:
+def _items_of(rule: FittedRule) -> Iterator[Item]:
     yield from rule.items
     for exception in rule.exceptions:
         yield from _items_of(exception)
@@ -152,7 +154,7 @@ def _check_order(tool: str, learned: _Learned, data: pd.DataFrame) -> None:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _LearnersColumn:
     """How the cells of a frame's column are given to the learner."""
 
     name: str
@@ -162,7 +164,9 @@ class _Column:
     seen: list[Any]  # the data's values, unless its dtype is one of numbers
 
     @classmethod
-    def of(cls, name: str, items: list[Item], learned: _Learned, data: pd.DataFrame | None) -> _Column:
+    def of(
+        cls, name: str, items: list[Item], learned: _Learned, data: pd.DataFrame | None
+    ) -> _LearnersColumn:
         texts = [value for _, _, value in items if isinstance(value, str)]
         is_numeric, seen = name in learned.numeric or len(texts) < len(items), []
         if data is not None and name not in data:
@@ -209,7 +213,7 @@ class _Column:
 class FoldPredictor:
     learner: Any
     layout: Layout
-    columns: dict[Hashable, _Column]  # by the learner's keys
+    columns: dict[Hashable, _LearnersColumn]  # by the learner's keys
     width: int | None  # of FOLD-RM's rows, which are lists. FOLD-R++'s are dicts
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:

@@ -39,7 +39,7 @@ class Trend(NamedTuple):
     leaning: int = 0  # for a trend that is too doubtful to act on: 1 if it is up, and -1 if it is down
 
 
-class Curve(NamedTuple):
+class PartialDependence(NamedTuple):
     values: np.ndarray  # of the feature, in order
     shares: np.ndarray  # of the data, that each value stands for
     heights: np.ndarray  # the mean score, in standard deviations of the score
@@ -109,7 +109,7 @@ class Dependence:
             found[-1].append(float(codes[place]))
         return found
 
-    def _curve(self, position: int, values: np.ndarray, column: np.ndarray) -> Curve:
+    def _curve(self, position: int, values: np.ndarray, column: np.ndarray) -> PartialDependence:
         before = np.tile(self.rows, (len(values), 1))
         actions = np.full(before.shape, np.nan)
         actions[:, position] = np.repeat(values, len(self.rows))
@@ -119,7 +119,7 @@ class Dependence:
         after = Intervention(self.causal, before, actions).after
         heights = self._scores(after).reshape(len(values), -1).mean(axis=1) / self.spread
         counts = 1 + np.bincount(((values[:-1] + values[1:]) / 2).searchsorted(column), minlength=len(values))
-        return Curve(values, counts / counts.sum(), heights)
+        return PartialDependence(values, counts / counts.sum(), heights)
 
     def _scores(self, states: np.ndarray) -> np.ndarray:
         model, target = self.models[0], self.target
@@ -167,7 +167,7 @@ def points_of(amounts: np.ndarray) -> np.ndarray:
     return np.union1d(np.quantile(amounts[amounts != commonest], shares, method="nearest"), [commonest])
 
 
-def _peaking(curve: Curve, top: int) -> np.ndarray:
+def _peaking(curve: PartialDependence, top: int) -> np.ndarray:
     """The nearest curve that rises over the first `top` values, and falls over the rest."""
     heights, shares = curve.heights, curve.shares
     return np.append(_rising(heights[:top], shares[:top]), -_rising(-heights[top:], shares[top:]))
