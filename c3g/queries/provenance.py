@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.arguments import NOT_ACTIONABLE, Limits, blaming_also, read_also
+from c3g.causal.dtypes import ColumnTypes
 from c3g.errors import C3GError
 from c3g.models import digests
 from c3g.models.targets import OWN_LABEL
@@ -48,7 +49,7 @@ class Recorder:
             stated = {**_limits(query), "weights": weights, **more}
             return {"question": question, **self._setting(given, query.model), "limits": stated}
 
-        return replace(found, provenance=Provenance(facts))
+        return replace(found, provenance=_provenance(facts, given))
 
     def result(self, result: AnyResult, question: str, query: Query) -> AnyResult:
         """For a question that seeks no actions."""
@@ -59,7 +60,7 @@ class Recorder:
             setting = self._setting(self._binder.inputs.given, query.model)
             return {"question": question, **setting, "target": target, "limits": limits}
 
-        return result.made(Provenance(facts), Wording.of(query.causal))
+        return result.made(_provenance(facts, self._binder.inputs.given), Wording.of(query.causal))
 
     def setting(self, also: Sequence[Any]) -> dict[str, Any]:
         """The models, rules and data as they are now."""
@@ -92,6 +93,13 @@ class Recorder:
         return [{"name": name, "fingerprint": fingerprint} for name, fingerprint in named]
 
 
+def _provenance(facts: Callable[[], dict[str, Any]], given: Sequence[GivenModel]) -> Provenance:
+    """A black box is asked at once, since it may be fitted again before the record is read."""
+    if any(each.usual.form is None for each in given):
+        return Provenance(facts().copy)
+    return Provenance(facts)
+
+
 @cache
 def _version() -> str:
     from importlib.metadata import version  # which is slow to import
@@ -112,8 +120,13 @@ def _identity(given: GivenModel, bound: BoundModel | None) -> dict[str, Any]:
     name = given.written.name if given.written else given.usual.name
     if given.usual.form is not None:
         if given not in _structures:
-            _structures[given] = digests.of_structure(given.usual, given.written)
-        return {"name": name, "fingerprint": _structures[given], "of": "structure"}
+            # The data's dtypes move thresholds. But a model that was fitted again cannot be read anew.
+            plain = given.imports.for_types(ColumnTypes()) if given.imports.is_unchanged() else given.usual
+            _structures[given] = digests.of_structure(
+                given.usual if plain.form is None else plain, given.written
+            )
+        of = "partial structure" if given.usual.partly_known else "structure"
+        return {"name": name, "fingerprint": _structures[given], "of": of}
     return {"name": name, "fingerprint": bound and _of_outputs(given, bound), "of": "outputs"}
 
 

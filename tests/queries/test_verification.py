@@ -17,6 +17,7 @@ from model_zoo import fitted, loans, outcome
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import c3g
 from c3g.results.provenance import checksum
@@ -318,3 +319,28 @@ def test_released_fingerprints_still_match(kind):
 def test_what_is_no_record_is_refused(record):
     with pytest.raises(c3g.C3GError, match="`record`"):
         lending().verify(record)
+
+
+def test_a_record_names_the_black_box_that_made_it_however_late_it_is_read():
+    data, merit = loans()
+    model = clone(fitted("neighbours")[0]).fit(data, outcome(merit, "binary"))
+    answer = c3g.Explainer(model, data).counterfactual(data.iloc[0])
+    model.fit(data[100:], outcome(merit, "binary")[100:])
+    assert "model" in failed(c3g.Explainer(model, data).verify(stored(answer)))
+
+
+def test_other_data_does_not_make_it_another_model():
+    catboost = pytest.importorskip("catboost")
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"pay": random.integers(0, 99, 300) / 7, "job": random.choice(list("abcd"), 300)})
+    labels = (data.pay + 3 * data.job.map(ord) > 303).astype(int)
+    options = {"cat_features": ["job"], "verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    model = catboost.CatBoostClassifier(10, depth=3, **options).fit(data, labels)
+    record = stored(c3g.Explainer(model, data).counterfactual(data[data.job == "a"].iloc[0]))
+    assert c3g.Explainer(model, data.sort_values("job", ascending=False)).verify(record).checks["model"]
+    assert "model" not in failed(c3g.Explainer(model, data[data.job != "d"]).verify(record))
+
+    numbers = data[["pay"]]
+    small = DecisionTreeClassifier(max_depth=3, random_state=0).fit(numbers, labels)
+    record = stored(c3g.Explainer(small, numbers).counterfactual(numbers.iloc[0]))
+    assert c3g.Explainer(small, numbers.astype("float32")).verify(record).checks["model"]

@@ -141,7 +141,8 @@ def _known_values(column: DerivedColumn, data: pd.DataFrame | None) -> list[Any]
     values = np.array([*raw, np.nan], object)
     for step in column.steps:
         values = step.leniently(values)
-    return list(dict.fromkeys(values[pd.notna(values)].tolist()))
+    # Sorted, so that the form and its fingerprint do not depend on the order of the rows.
+    return sorted(dict.fromkeys(values[pd.notna(values)].tolist()), key=_spelling)
 
 
 def _codes(known: list[Any]) -> CategoryTable:

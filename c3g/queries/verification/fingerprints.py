@@ -42,6 +42,9 @@ def _why_incomparable(old: Mapping[str, Any], new: Mapping[str, Any], has_same_d
         has_same_data and old["fingerprint"] and new["fingerprint"]
     ):
         return "a black box is known only by its outputs on the `data` that the record was made with"
+    is_read_alike = old["of"] == new["of"] != "partial structure" or old["fingerprint"] == new["fingerprint"]
+    if old["name"] == new["name"] and not (has_same_data or is_read_alike):
+        return "how much of it c3g can read depends on the categories in the `data`"
     return ""
 
 
