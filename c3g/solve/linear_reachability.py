@@ -5,10 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from c3g.causal import grid
+from c3g.language.formulas import reads
 from c3g.language.ground import Source
+from c3g.models.forms import Scores
 from c3g.models.targets import Target
 from c3g.solve.bound_model import BoundModel
 from c3g.solve.budget import Budget
+from c3g.solve.conditions import verdicts
 from c3g.solve.portfolio import solve
 from c3g.solve.query import Query, Requirement
 
@@ -16,12 +19,16 @@ HELD = Source("held at the row's value")
 
 
 class LinearReachability:
-    """A linear model adds up over its features, so each free one can take its best value on its own."""
+    """A linear model adds up over its features, so each free one can take its best value on its own.
+
+    One that also has trees on several features, as RuleFit does, is left to the MILP.
+    """
 
     def __init__(self, model: BoundModel, target: Target) -> None:
-        self.model, self.target = model, target
+        assert isinstance(model.form, Scores)
+        self.model, self.target, self._is_additive = model, target, _is_additive(model.form)
         self.clauses = [linear for clause in model.clauses(target) for linear in clause.linear_relaxation()]
-        self._state = self._values = self._gains = np.empty(0)
+        self._state = self._scores = self._values = self._gains = np.empty(0)
         self._positions = np.empty(0, int)
 
     def can_reach(self, state: np.ndarray, free: np.ndarray, budget: Budget) -> tuple[bool | None, float]:
@@ -29,20 +36,18 @@ class LinearReachability:
             return None, 0.0
         if not np.array_equal(state, self._state, equal_nan=True):
             self._try_each_value(state)
-        margin, best_states = np.inf, []
+        margin, best_scores = np.inf, [self._scores]
         for clause in self.clauses:
-            states = np.array([self._best_state(free, weights) for weights in clause.weights])
-            states = states.reshape(-1, len(state))
-            margin = min(
-                margin, clause.value(self.model.scores(states)).max(initial=-np.inf) - clause.necessary
-            )
-            best_states += list(states)
-        if margin < 0:
+            scores = [self._best_scores(free, weights) for weights in clause.weights]
+            values = clause.value(np.reshape(scores, (-1, len(self._scores))))
+            margin = min(margin, values.max(initial=-np.inf) - clause.necessary)
+            best_scores += scores
+        if self._is_additive and margin < 0:
             return False, margin
-        if self.model.reaches(np.array([*best_states, state]), self.target).any():
+        if self._is_additive and verdicts(self.model.clauses(self.target), np.array(best_scores))[1].any():
             return True, margin
 
-        # Each clause can be met, but perhaps not all at once.
+        # Each clause can be met, but perhaps not all at once, or only within rounding.
         features = [
             f if free[place] else f.without_actions(HELD)
             for place, f in enumerate(self.model.causal.features)
@@ -68,11 +73,17 @@ class LinearReachability:
         probes = np.tile(state, (len(self._values) + 1, 1))
         probes[np.arange(len(self._values)), self._positions] = self._values
         scores = self.model.scores(probes)
-        self._gains = scores[:-1] - scores[-1]
+        self._scores, self._gains = scores[-1], scores[:-1] - scores[-1]
 
-    def _best_state(self, free: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        gains, state = self._gains @ weights, self._state.copy()
+    def _best_scores(self, free: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        gains, best = self._gains @ weights, np.full(len(free), -1)
         useful = np.flatnonzero(free[self._positions] & (gains > 0))
         useful = useful[np.argsort(gains[useful], kind="stable")]
-        state[self._positions[useful]] = self._values[useful]  # of several for one feature, the last stays
-        return state
+        best[self._positions[useful]] = useful  # of several for one feature, the last stays
+        return self._scores + self._gains[best[best >= 0]].sum(axis=0)
+
+
+def _is_additive(form: Scores) -> bool:
+    """Whether no tree reads two features."""
+    read = (reads(form.splits[split] for split in np.unique(tree.split) if split >= 0) for tree in form.trees)
+    return all(len(features) <= 1 for features in read)
