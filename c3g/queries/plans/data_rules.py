@@ -106,11 +106,13 @@ class DataRules:
         feature = self.features[position]
         low, high = feature.range
         lands_on_steps = any(effect.op in ("<", ">") for effect in self.causal.effects.get(position, ()))
-        if lands_on_steps or self.causal.shifts.get(position):  # another step would change those effects
+        amounts = [shift.amount for shift in self.causal.shifts.get(position, ())]
+        if lands_on_steps or any(each.terms for each in amounts):  # another step would change those effects
             return None
+        exact = [*self._singled_out(feature), *(float(each.constant) for each in amounts)]
         for step in round_steps(self.known(position), feature.step):
             is_fine = step * 4 <= high - low
-            if is_fine and all(is_multiple(value, step) for value in self._singled_out(feature)):
+            if is_fine and all(is_multiple(value, step) for value in exact):
                 return step
         return None
 

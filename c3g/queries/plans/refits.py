@@ -67,11 +67,22 @@ def _bound(model: BoundModel, retrained: _Identical) -> tuple[BoundModel, ...]:
             imported = _imported(model, refit)
         except C3GError as error:
             raise C3GError(f"`retrained[{number}]` cannot be used. {error}") from error
+        _check_outcomes(model.imported, imported, number)
         read = imported.form.features if imported.form else imported.columns or ()
         for name in pd.Index(read).difference(model.causal.names):
             raise C3GError(f"`retrained[{number}]` reads the column {name!r}, which the model's data lacks.")
         refits.append(BoundModel(model.causal, imported))
     return tuple(refits)
+
+
+def _check_outcomes(model: Model, refit: Model, number: int) -> None:
+    """Votes in other terms than the model's would count for a plan, or against it, by accident."""
+    has_other_labels = model.classes and refit.classes and not set(model.classes) & set(refit.classes)
+    if has_other_labels or (model.regressor and refit.classes) or (model.classes and refit.regressor):
+        raise C3GError(
+            f"`retrained[{number}]` does not give the model's own kind of outcome. "
+            "Fit it on the same labels; for a scorecard's points, pass each refit's `score`."
+        )
 
 
 def _imported(model: BoundModel, refit: Any) -> Model:

@@ -216,3 +216,26 @@ def test_a_longer_way_to_acceptance_ends_further_inside():
     margins = model.decision_function(plans.states)
     assert margins[:2].min() > margins[2:].max()
     assert margins[0] > -0.3 * scores.iloc[0]
+
+
+def test_refits_with_another_kind_of_outcome_are_refused():
+    numbers = X[["income", "debt"]].fillna(0)
+    points, labels = LinearRegression().fit(numbers, MERIT), LogisticRegression().fit(numbers, Y)
+    words = LogisticRegression().fit(numbers, np.where(Y, "yes", "no"))
+    for model, target, refit in [
+        (points, c3g.Between(hi=5), labels),
+        (labels, 1, points),
+        (labels, 1, words),
+    ]:
+        with pytest.raises(c3g.C3GError, match="kind of outcome"):
+            c3g.Explainer(model, numbers).plan(numbers.iloc[0], target, retrained=[refit])
+
+
+def test_a_number_that_a_fixed_shift_moves_still_takes_round_steps():
+    model, _, rows = lender("linear")
+    course = c3g.Rules.parse("lever(course). weight(course, 50). income += 2000 :- course = true.")
+    incomes = (
+        c3g.Explainer(model, X, rules=course, immutable=["age", "debt"]).plans(rows.head(4)).states.income
+    )
+    raised = incomes[incomes != rows.income.head(4)]
+    assert len(raised) and (raised % 1000 == 0).all()
