@@ -13,6 +13,7 @@ _BACKTICKS = "A column whose name is not one lower-case word goes in backticks, 
 # What the text starts with at the fault, and what to say. The first that matches is taken.
 _ADVICE = [
     (r"[\u201c-\u201f\u2018-\u201b\u00ab\u00bb]", 'This is a curly quote. Write a straight one: "text".'),
+    (r"\^", "Write a power with two stars, as in m ** 2."),
     (r"'", 'Text goes in double quotes, as in "Husband".'),
     (r'"(?![^\n]*")', "This quote is not closed on its line."),
     (r"`(?![^\n]*`)", "This backtick is not closed on its line."),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from c3g.errors import C3GError
+from c3g.models.targets import Labels, Target
 from c3g.render.letters import Letter
 from c3g.results.principal_reasons import Shortfalls
 from c3g.views.explanations import Explanations
@@ -34,7 +35,11 @@ def notices(letter: Letter, reasons: Shortfalls, plans: Explanations) -> pd.Seri
     refused, letters = np.flatnonzero(~reasons.accepted), []
     for row in refused.tolist():
         plan = plans[row]
-        if plan.target != reasons.targets[row]:
+        if _unordered(plan.target) != _unordered(reasons.targets[row]):
             raise C3GError("`frame` holds plans for another `target`. Pass the rows.")
         letters.append(letter.write(plan, reasons.of_row(row)))
     return pd.Series(letters, plans.status.index[refused], object, "notice")
+
+
+def _unordered(target: Target) -> Any:
+    return (frozenset(target.labels), target.others) if isinstance(target, Labels) else target

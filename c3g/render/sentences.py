@@ -114,10 +114,15 @@ def _without_answer(answer: Answer, wording: Wording) -> list[str]:
     return [*lines, advice]
 
 
+def _yours(name: str) -> str:
+    """A name for people may bring its own article."""
+    return name if name.lower().startswith(("your ", "the ", "a ", "an ")) else f"your {name}"
+
+
 def _even_if(answer: Answer, changes: list[Change], causal: CausalModel) -> list[str]:
     target, wording = answer.target, Wording.of(causal)
     suppositions = [
-        f"your {wording.spaced_name(action.feature)} were {wording.value(action.feature, action.after)}"
+        f"{_yours(wording.spaced_name(action.feature))} were {wording.value(action.feature, action.after)}"
         for step in answer.steps
         for action in step.actions
     ]

@@ -47,7 +47,7 @@ class FeatureLeeway(Result):
         return self.wording.value(self.feature, value)
 
     def __str__(self) -> str:
-        name, value = self.wording.name(self.feature), self.write(self.value)
+        name, value = self.wording.name(self.feature), self.wording.roughly(self.feature, self.value)
         reasons: dict[str, list[str]] = {}
         if self.below and self.above:
             free = self.low != self.high

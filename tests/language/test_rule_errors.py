@@ -83,6 +83,7 @@ MISTAKES = [
     (':- @"Fare" > 5.', "`Fare`"),
     (":- job = @Nurse.", '"Nurse"'),
     (":- married = @True.", "Write true."),
+    (":- income @^ 2 > 5.", "m ** 2"),
     (":- monthly @charges > 5.", "backticks"),
     (":- gr@\u00f6\u00dfe > 5.", "backticks"),
     (":- @X = income, X > 5.", "not a number's"),

@@ -120,3 +120,16 @@ def test_an_action_that_only_makes_another_cheaper_offers_no_other_values():
     )
     explainer = c3g.Explainer(rule_model('label("y") :- pay >= 2000.'), rules=rules)
     assert "Change job from clerk to nurse.\n" in str(explainer.counterfactual({"job": "clerk", "pay": 650}))
+
+
+def test_a_name_that_says_your_is_not_given_another():
+    words = c3g.Rules.parse('name(inc, "your income").')
+    even_if = c3g.Explainer(rule_model(MODEL), DATA, rules=words).semifactual(ROW, maximize="inc")
+    assert str(even_if).startswith("Even if your income were")
+
+
+def test_a_typical_value_that_the_rules_would_refuse_too_is_left_out():
+    model = rule_model('label("yes") :- debt <= 10. label("yes") :- pay > 90.')
+    data = pd.DataFrame({"debt": [5] * 30 + [50] * 10, "pay": [40] * 30 + [95] * 10})
+    letter = c3g.Explainer(model, data).notice({"debt": 50, "pay": 60}, "yes")
+    assert "Debt: 50 (typical of those we accept: 5)" in letter and "Pay: 60\n" in letter

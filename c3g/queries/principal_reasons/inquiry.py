@@ -28,10 +28,16 @@ class ModelInquiry:
         model = self.model
         differing = {p for p in among if not np.isnan(typical[p]) and typical[p] != state[p]}
         tried = sorted(differing.intersection(model.read))  # a one-hot group is read only through its columns
-        if not tried or gives_only_labels(model, target):
+        is_rules = isinstance(model.form, DecisionList)
+        if not tried or (not is_rules and gives_only_labels(model, target)):
             return differing
         states = np.tile(state, (len(tried) + 1, 1))
         states[range(len(tried)), tried] = typical[tried]
+        if is_rules:  # a typical value that the rules would refuse too does no better
+            for position, new, is_accepted in zip(tried, states, model.reaches(states, target), strict=False):
+                if not is_accepted and model.causal.names[position] in rules.conditions(model, target, new):
+                    differing.remove(position)
+            return differing
         ((_, cut_off),) = missed_cut_offs(model, state[None], target)
         *scores, own = score(model, cut_off, states)
         return differing - {position for position, new in zip(tried, scores, strict=True) if new <= own}
