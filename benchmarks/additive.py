@@ -17,7 +17,7 @@ import pandas as pd
 from own_times import explainer_for
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
-from timing import timed, watching_predict
+from timing import span, timed, watching_predict
 from workloads import TASKS, table
 
 import c3g
@@ -183,6 +183,22 @@ def run(quick=False):
         for name, pairs in EBMS:
             lines[f"EBM with {pairs} pairs, {name}"] = beside_gam_coach(name, pairs, 2 if quick else 8)
     return pd.DataFrame(lines.values(), pd.Index(lines, name="model"))
+
+
+def summary(figures):
+    """How many times as fast c3g is, from the least to the most over the data sets."""
+    kinds = figures.index.str.replace(r", (german credit|adult|telco|credit card|compas)", "", regex=True)
+    lines = {
+        kind: {
+            "rows": own.rows.sum(),
+            "equal optima": own["equal optima"].sum(),
+            "peer cheaper": own["peer cheaper"].sum(),
+            "times as fast, one call": span(own["times faster"]),
+            "in a batch": span(own["in a batch"]),
+        }
+        for kind, own in figures.groupby(kinds, sort=False)
+    }
+    return pd.DataFrame(lines).T.rename_axis("model")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
+from timing import span
 
 from c3g import datasets
 
@@ -47,13 +48,6 @@ def run(quick=False):
 
 def summary(table):
     """For each data set, the range over its models."""
-
-    def span(values):
-        return f"{values.min():.2f} to {values.max():.2f}"
-
-    def milliseconds(lines):
-        return f"{lines['median ms'].min():.0f} to {lines['median ms'].max():.0f}"
-
     found = {}
     for data, lines in table.assign(share=table["c3g's cost"] / table["mean cost"]).groupby(
         "data", sort=False
@@ -64,7 +58,7 @@ def summary(table):
             "cost / DiCE's best": span(dice.groupby("model").share.max()),
             "cost / NICE's": span(lines[lines.tool == "NICE"].share),
             **{
-                f"{tool}, ms": milliseconds(lines[lines.tool == tool])
+                f"{tool}, ms": span(lines[lines.tool == tool]["median ms"])
                 for tool in ("c3g", "DiCE random", "NICE")
             },
         }

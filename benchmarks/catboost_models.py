@@ -13,7 +13,7 @@ from catboost import CatBoostClassifier
 from own_times import one_by_one
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
-from timing import timed
+from timing import span, timed
 from tqdm import tqdm
 from workloads import TASKS, Workload, table
 
@@ -68,11 +68,15 @@ def run(quick=False):
 
 
 def summary(figures):
-    return figures[
-        ["rows", "proved", "treecf proved", "dearer", "import", "single", "single predict"]
-    ].assign(
-        **{
-            "times as fast": figures["treecf single"] / figures.single,
-            "in a batch": figures["treecf batch"] / figures.batch,
+    """From the least to the most over the data sets."""
+    lines = {
+        kind: {
+            "proved %": 100 * own.proved.sum() / own.rows.sum(),
+            "reading the model, s": span(own["import"]),
+            "one call, ms": span(own.single),
+            "times as fast": span(own["treecf single"] / own.single),
+            "in a batch": span(own["treecf batch"] / own.batch),
         }
-    )
+        for kind, own in figures.groupby("model", sort=False)
+    }
+    return pd.DataFrame(lines).T.rename_axis("model")

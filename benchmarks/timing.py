@@ -1,5 +1,6 @@
 """CPU time, with the time in the model's own `predict` kept apart from c3g's."""
 
+import math
 import sys
 import time
 from contextlib import ExitStack, contextmanager
@@ -57,3 +58,10 @@ class Watched:
 
     def __init__(self, model):
         self.predict, self.predict_proba = watched(model.predict), watched(model.predict_proba)
+
+
+def span(values):
+    """The least and the greatest of the finite values, as text."""
+    finite = sorted(value for value in values if math.isfinite(value))
+    ends = [f"{value:,.0f}" if value >= 10 else f"{value:.2g}" for value in finite[:1] + finite[-1:]]
+    return " to ".join(dict.fromkeys(ends))
