@@ -24,6 +24,7 @@ class Wording:
 
     words: Words = field(default_factory=Words)
     categorical: frozenset[str] = frozenset()
+    codes: frozenset[tuple[str, float]] = frozenset()  # special ones, which take no unit
 
     @classmethod
     def of(cls, causal: CausalModel) -> Wording:
@@ -33,7 +34,10 @@ class Wording:
 
     @classmethod
     def of_features(cls, features: Sequence[Feature]) -> Wording:
-        return cls(Words.of(features), frozenset(f.name for f in features if f.categories is not None))
+        categorical = frozenset(f.name for f in features if f.categories is not None)
+        return cls(
+            Words.of(features), categorical, frozenset((f.name, c) for f in features for c in f.special)
+        )
 
     def name(self, feature: str) -> str:
         return self.words.names.get(feature, feature)
@@ -48,6 +52,8 @@ class Wording:
             return spoken(None)
         if (feature, value) in self.words.values:
             return self.words.values[feature, value]
+        if (feature, value) in self.codes:
+            return spoken(value)
         return str(value) if feature in self.categorical else self.amount(feature, value)
 
     def amount(self, feature: str, number: Any) -> str:

@@ -133,3 +133,8 @@ def test_a_typical_value_that_the_rules_would_refuse_too_is_left_out():
     data = pd.DataFrame({"debt": [5] * 30 + [50] * 10, "pay": [40] * 30 + [95] * 10})
     letter = c3g.Explainer(model, data).notice({"debt": 50, "pay": 60}, "yes")
     assert "Debt: 50 (typical of those we accept: 5)" in letter and "Pay: 60\n" in letter
+
+
+def test_a_special_code_takes_no_unit():
+    answer = explainer("special(inc, -9).").principal_reasons({**ROW, "inc": -9}, "yes")
+    assert "yearly income is -9" in str(answer)

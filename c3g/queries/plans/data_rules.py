@@ -9,7 +9,9 @@ import numpy as np
 
 from c3g.causal import grid
 from c3g.causal.feature import Feature
-from c3g.language.formulas import Compare, Sum, walk
+from c3g.causal.model import CausalModel
+from c3g.causal.special import off_the_codes
+from c3g.language.formulas import Compare, Sum, reads, walk
 from c3g.language.values import write_name, write_value
 from c3g.learn.invariants import Exclusion, Order, dummy_groups, exclusions, orders
 from c3g.learn.numbers import FEW_NUMBERS, is_multiple, round_steps, special_codes
@@ -32,6 +34,7 @@ class DataRules:
     def __init__(self, models: Sequence[BoundModel]) -> None:
         self.model, self.causal = models[0], models[0].causal
         self.features = self.causal.features
+        self.ruled = _ruled(self.causal)
         self.codes: dict[int, tuple[float, ...]] = {}
         self.columns: dict[int, np.ndarray] = {}  # with NaN for what is missing or special
         spelling = {str(name) for group in self.causal.one_hot_groups for name in group.arguments}
@@ -69,7 +72,7 @@ class DataRules:
             feature, name = self.features[position], write_name(self.features[position].name)
             if feature.categories is not None or feature.declared("step") or self._is_tied(position):
                 continue
-            is_free = position not in self.causal.ruled and not is_hand_written(self.model)
+            is_free = position not in self.ruled and not is_hand_written(self.model)
             if step := self.step(position):
                 yield f"step({name}, {write_value(step)})."
                 if position not in self.causal.affected and not is_hand_written(self.model):
@@ -84,7 +87,7 @@ class DataRules:
     def _gap_above_zero(self, position: int, step: float) -> Iterator[str]:
         """Where many people have none of an amount, hardly anybody may have just a little."""
         amounts = self.known(position)
-        if position in self.causal.ruled or amounts.min() != 0 or np.mean(amounts == 0) < MANY_ZEROS:
+        if position in self.ruled or amounts.min() != 0 or np.mean(amounts == 0) < MANY_ZEROS:
             return
         least = float(grid.round_down(np.quantile(amounts[amounts > 0], 1 - USUAL), step))
         if least > step:
@@ -126,7 +129,7 @@ class DataRules:
     def dummies(self) -> list[tuple[dict[int, float], bool]]:
         """Columns that spell one category, each with its "yes"; and whether one of them is always set."""
         ons = {p: _yes(feature, self.model.sample[:, p]) for p, feature in enumerate(self.features)}
-        yes = {p: value for p, value in ons.items() if value is not None and p not in self.causal.ruled}
+        yes = {p: value for p, value in ons.items() if value is not None and p not in self.ruled}
         found = dummy_groups({position: self.model.sample[:, position] == yes[position] for position in yes})
         return [
             ({p: yes[p] for p in run}, always) for run, always in found if set(run) & set(self.actionable)
@@ -216,7 +219,7 @@ class DataRules:
         tests = [test for test in walk(self.causal.bodies) if isinstance(test, Compare) and test.op == "="]
         if is_hand_written(self.model):
             tests = [test for test in walk(self.model.bodies) if isinstance(test, Compare)]
-        values = [test.value for test in tests if test.feature == feature.name]
+        values = [t.value for t in tests if t.feature == feature.name and t.value not in feature.special]
         effects = self.causal.effects.get(self.causal.index[feature.name], ())
         values += [e.bound.constant for e in effects if isinstance(e.bound, Sum) and e.op == "="]
         return [float(value) for value in values if not isinstance(value, str) and np.isfinite(value)]
@@ -225,6 +228,14 @@ class DataRules:
     def _is_in_range(feature: Feature, value: float) -> bool:
         """The user's own range says that the value is an amount."""
         return bool(feature.declared("range")) and feature.range[0] <= value <= feature.range[1]
+
+
+def _ruled(causal: CausalModel) -> set[int]:
+    """The features that the user's rules read or move. Keeping off special codes does not count."""
+    landings = [each.body for each in off_the_codes(causal.features)]
+    bodies = [body for body in causal.bodies if body not in landings]
+    read = {causal.index[name] for name, _ in reads([*bodies, *(w.body for w in causal.rules.weights)])}
+    return read.union(causal.affected, *causal.causes.values())
 
 
 def summed_together(model: BoundModel) -> set[str]:

@@ -75,10 +75,11 @@ class Directions:
     def _trend(self, position: int) -> Trend:
         feature, amounts = self.causal.features[position], self.data.known(position)
         values = points_of(amounts)
-        if self.is_rules or position in self.causal.ruled:  # a rule may speak of values that few people have
+        if self.is_rules or position in self.data.ruled:  # a rule may speak of values that few people have
             low, high = feature.range if feature.declared("range") else (amounts.min(), amounts.max())
             tests = [test for test in walk(self.causal.bodies) if isinstance(test, Compare)]
             named = [float(test.value) for test in tests if test.feature == feature.name and test.op == "="]
+            named = [value for value in named if value not in feature.special]
             values = np.union1d(values, np.clip([low, high, *named], low, high))
         return self.dependence.trend(position, values, amounts)
 
@@ -116,7 +117,7 @@ class Directions:
         above = [
             each.greater for each in orders if each.lesser == position and shapes.get(each.greater) == "falls"
         ]
-        if position in self.causal.ruled or not (below or above):
+        if position in self.data.ruled or not (below or above):
             return []
         name = write_name(self.causal.names[position])
         apart = ", ".join(f"{name} != {write_name(self.causal.names[other])}" for other in below or above)
@@ -134,7 +135,7 @@ class Directions:
     def _usual_range(self, position: int, trend: Trend) -> Iterator[str]:
         """Nobody is asked to go further than nearly all people do, or nearly all who are accepted."""
         feature, amounts = self.causal.features[position], self.data.known(position)
-        if self.is_rules or position in self.causal.ruled or feature.declared("range"):
+        if self.is_rules or position in self.data.ruled or feature.declared("range"):
             return
         values, counts = np.unique(amounts, return_counts=True)
         accepted = self.dependence.accepted[:, position]

@@ -194,3 +194,12 @@ def test_nobody_is_told_to_make_a_value_unknown():
     explainer, row = c3g.Explainer(model, data), {"job": "clerk", "home": 0}
     assert explainer.counterfactual(row).state["job"] == "Unknown"
     assert explainer.plan(row).state["job"] == "nurse"
+
+
+def test_a_declared_special_code_leaves_the_round_steps_and_usual_values():
+    model = lender("linear")[0]
+    plain, coded = (
+        [line for line in drafted(model, X, rules=rules).splitlines() if "income" in line]
+        for rules in (None, c3g.Rules.parse("special(income, -9)."))
+    )
+    assert coded == plain and any(line.startswith("step(income") for line in coded)
