@@ -77,11 +77,15 @@ class Directions:
         values = points_of(amounts)
         if self.is_rules or position in self.data.ruled:  # a rule may speak of values that few people have
             low, high = feature.range if feature.declared("range") else (amounts.min(), amounts.max())
-            tests = [test for test in walk(self.causal.bodies) if isinstance(test, Compare)]
-            named = [float(test.value) for test in tests if test.feature == feature.name and test.op == "="]
-            named = [value for value in named if value not in feature.special]
+            named = [float(test.value) for test in self._tests_on(position) if test.op == "="]
             values = np.union1d(values, np.clip([low, high, *named], low, high))
         return self.dependence.trend(position, values, amounts)
+
+    def _tests_on(self, position: int) -> list[Compare]:
+        """The comparisons of a number with an amount in the user's rules."""
+        feature = self.causal.features[position]
+        tests = (test for test in walk(self.causal.bodies) if isinstance(test, Compare))
+        return [test for test in tests if test.feature == feature.name and test.value not in feature.special]
 
     def _number(self, position: int) -> Iterator[str]:
         name, unless = write_name(self.causal.names[position]), self._unless(position)
@@ -135,7 +139,7 @@ class Directions:
     def _usual_range(self, position: int, trend: Trend) -> Iterator[str]:
         """Nobody is asked to go further than nearly all people do, or nearly all who are accepted."""
         feature, amounts = self.causal.features[position], self.data.known(position)
-        if self.is_rules or position in self.data.ruled or feature.declared("range"):
+        if self.is_rules or position in self.causal.affected or feature.declared("range"):
             return
         values, counts = np.unique(amounts, return_counts=True)
         accepted = self.dependence.accepted[:, position]
@@ -146,6 +150,8 @@ class Directions:
         usual = [
             np.quantile(sign * each, USUAL) for each in (amounts, amounts[amounts != commonest], accepted)
         ]
+        # What the user's rules make happen beyond a threshold stays in reach.
+        usual += [sign * float(test.value) + feature.step for test in self._tests_on(position)]
         furthest = sign * float(grid.round_up(max(usual), self._step(position)))
         if values[0] < furthest < values[-1]:
             ends = sorted([furthest, float(values[0] if sign > 0 else values[-1])])

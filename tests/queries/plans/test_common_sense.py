@@ -203,3 +203,14 @@ def test_a_declared_special_code_leaves_the_round_steps_and_usual_values():
         for rules in (None, c3g.Rules.parse("special(income, -9)."))
     )
     assert coded == plain and any(line.startswith("step(income") for line in coded)
+
+
+def test_a_cause_keeps_its_usual_range_but_reaches_the_thresholds_of_the_rules():
+    def furthest(text):
+        rules = c3g.Explainer(lender("linear")[0], X, rules=c3g.Rules.parse(text)).common_sense(1)
+        ranges = [each for each in rules.declarations if (each.kind, each.feature) == ("range", "income")]
+        return ranges[0].arguments[1]
+
+    usual, beyond = furthest("lucky = 1000000 / income."), X.income.nlargest(3).iloc[-1]
+    assert X.income.quantile(0.97) <= usual < beyond
+    assert furthest(f"debt = 0 :- income > {beyond}.") > beyond
