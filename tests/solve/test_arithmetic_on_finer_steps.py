@@ -104,3 +104,13 @@ def test_local_search_answers_where_a_result_is_too_wide_for_the_milp():
     rules = c3g.Rules.parse("range(x, 0, 300).  range(y, 0, 1000).  step(x, 1).  y = exp(x).")
     answer = c3g.Explainer(model, rules=rules).counterfactual({"x": 0, "y": 1}, "yes")
     assert (answer.status, answer.state["x"]) == ("feasible", 2)
+
+
+@pytest.mark.parametrize("rule", ["util >= 0.0001 * balance.", "util ~ 0.0001 * balance - 0.00003 * limit."])
+def test_an_action_from_between_fine_steps_ends_strictly_past_a_threshold(rule):
+    model = c3g.RuleModel.parse('label("yes") :- util < 0.3. otherwise("no").')
+    ranges = "range((balance; limit), 0, 30000).  step((balance; limit), 1).  weight((balance; limit), 50)."
+    rules = c3g.Rules.parse(f"{ranges}  range(util, 0, 1).  step(util, 0.000001).  {rule}")
+    row = {"balance": 13, "limit": 2100, "util": 3266 / 5250}
+    answer = c3g.Explainer(model, rules=rules).counterfactual(row, "yes")
+    assert (answer.status, answer.state["util"]) == ("optimal", 0.299999)

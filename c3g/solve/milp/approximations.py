@@ -88,13 +88,9 @@ class Product:
             self._corners.add((a, b))
             excess = (self.value - self.first.amount * b - self.second.amount * a + a * b) * (1 / self.unit)
             right, above = self.first.beyond(a), self.second.beyond(b)
-            for sign, one, other in (
-                (1, right, above),
-                (1, ~right, ~above),
-                (-1, right, ~above),
-                (-1, ~right, above),
-            ):
-                self.milp.at_least_zero(excess * sign, unless=~one + ~other)
+            for one, other in (right, above), (~right, ~above):
+                self.milp.at_least_zero(excess, unless=~one + ~other)
+                self.milp.at_least_zero(excess * -1.0, unless=~one + other)
 
 
 class SmoothCurve:
@@ -121,10 +117,8 @@ class SmoothCurve:
 
     def refine(self, point: np.ndarray) -> bool:
         at = self.argument.at(point)
-        if (
-            round(self.undefined.at(point))
-            or abs(self.value.at(point) - self.function(at)) <= ERROR * self.unit
-        ):
+        error = abs(self.value.at(point) - self.function(at))
+        if round(self.undefined.at(point)) or error <= ERROR * self.unit:
             return False
         ahead = self.argument.ahead(at)
         return self.make_exact_at(at) | self.make_exact_at(ahead)

@@ -120,9 +120,8 @@ class Objectives:
         parts += [rise * up.linear, fall * down.linear]
         if level.charges:
             parts += [action.rise * own.per_unit[0], action.fall * own.per_unit[1]]
-        for length, rate in (
-            [(rise + fall, up.square)] if up == down else [(rise, up.square), (fall, down.square)]
-        ):
+        squared = [(rise + fall, up.square)] if up == down else [(rise, up.square), (fall, down.square)]
+        for length, rate in squared:
             if rate and length.terms:
                 self.squares.append(Square(self.state.milp, length, from_above=rate < 0))
                 parts.append(self.squares[-1].value * rate)

@@ -143,9 +143,8 @@ def _curve(
         return Operand(fixed(function(low)), function(low))
     ends = [function(at) for at in (low, high, min(max(0.0, low), high))]
     value, unit = _result(milp, function, [operand], (min(ends), max(ends)))
-    curve = SmoothCurve(
-        Argument(milp, operand.amount, (low, high)), function, derivative, value, unit, ~defined
-    )
+    argument = Argument(milp, operand.amount, (low, high))
+    curve = SmoothCurve(argument, function, derivative, value, unit, ~defined)
     if not isnan(operand.old):
         curve.make_exact_at(operand.old)
     milp.approximations.append(curve)

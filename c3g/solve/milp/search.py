@@ -32,6 +32,8 @@ TIE_ROUNDS = 5
 MOST_WEIGHT = 1e4  # of a count, where it shares an objective with the next level
 FEW_STEPS = 3  # around the LP's optimum
 MARGINS = {1: 1.0, 4: 1e2, 10: 1e4, 25: 1.0}  # of the restrictions, by the number of points that have failed
+# Along a steep curve the usual margin can cost more than the tolerance, so a finer one is tried first.
+MARGINS_ON_CURVES = MARGINS | {1: 0.05, 2: 1.0}
 
 
 class Incumbent(NamedTuple):
@@ -125,6 +127,7 @@ class CuttingPlaneSearch:
 
     def _optimise(self, level: int) -> None:
         objective, failures = self.objectives.levels[level], 0
+        margins = MARGINS_ON_CURVES if self.milp.approximations else MARGINS
         self._bound = -np.inf
         self._start_from_the_lp(level)
         self._refine_in_fractions(level)
@@ -142,8 +145,8 @@ class CuttingPlaneSearch:
             if proved and not self._is_proved(level) and self.milp.refine(point):
                 continue
             failures += not valid
-            if not self.milp.margin and (self.milp.continuous_steps or (not valid and failures in MARGINS)):
-                self._try_restriction(MARGINS.get(failures, 1.0), point)
+            if not self.milp.margin and (self.milp.continuous_steps or (not valid and failures in margins)):
+                self._try_restriction(margins.get(failures, 1.0), point)
             if self._is_proved(level) or not (proved and self._cut_off(point, valid)):
                 return
 

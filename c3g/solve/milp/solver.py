@@ -84,8 +84,8 @@ class MilpSolver:
         if lengths.max() * wide.sum() <= LONGEST_WALK or not (milp.inexact or self.large):
             return self._solve(self._call(objective, ranges, integer), options, start)
         # The bound comes from letting the wide integers be fractions, and a point from near that optimum.
-        # Under a nonlinear rule nearly every comparison is inexact, so there only the widest are let off.
-        fractions = wide & (lengths * wide.sum() > LONGEST_WALK) if milp.approximations else wide
+        # A small program can afford to keep all but the widest whole, and that mostly closes the gap.
+        fractions = wide if self.large else lengths * wide.sum() > LONGEST_WALK
         rough = self._solve(self._call(objective, ranges, integer & ~fractions), options, start, share=0.75)
         if rough.point is None:
             return rough

@@ -85,6 +85,19 @@ class ReplacedCode(NumberValue):
         return holds + ~self.replaced if OPERATORS[op](self.code, bound) else holds
 
 
+class ResetValue(NumberValue):
+    """The `settled` value, which may lie between steps; or else the `chosen` one, if an action is `taken`."""
+
+    def __init__(self, milp: Milp, amount: Affine, settled: Affine, chosen: Affine, taken: Affine) -> None:
+        super().__init__(milp, amount)
+        self.settled, self.chosen, self.taken = settled, chosen, taken
+
+    def _against(self, op: Operator, bound: float) -> Affine:
+        """By cases, since the solver cannot tell the two kinds of value apart where they are close."""
+        cases = (self.taken, self.chosen), (~self.taken, self.settled)
+        return total(self.milp.all_of((case, self.milp.compare(value, op, bound))) for case, value in cases)
+
+
 class CategoryValue:
     """Exactly one of the codes holds. NaN is the code of a missing value."""
 
@@ -194,12 +207,13 @@ def _from_anywhere(milp: Milp, feature: Feature, settled: Affine, low: float, hi
         milp.require(final.compare(">=", fixed(low)), when=up + down)
         milp.require(final.compare("<=", fixed(high)), when=up + down)
     else:
-        move = _steps(milp, (feature.name, "to"), round((high - low) / step))[0] * step + low - settled
+        chosen = _steps(milp, (feature.name, "to"), round((high - low) / step))[0] * step + low
+        move = chosen - settled
         up, down = (NO if barred else milp.binary() for barred in (feature.decreasing, feature.increasing))
         milp.require(milp.compare(move, ">"), when=up)
         milp.require(milp.compare(move, "<"), when=down)
         rise, fall = milp.when(up, move, least=0.0), milp.when(down, move * -1.0, least=0.0)
-        final = NumberValue(milp, settled + rise - fall)
+        final = ResetValue(milp, settled + rise - fall, settled, chosen, up + down)
     milp.exclude_each_other((up, down))
     return ActionVariables(final, up, down, rise, fall, settled)
 
