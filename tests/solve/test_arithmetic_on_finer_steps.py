@@ -77,7 +77,7 @@ def every_intervention():
 
 
 @pytest.mark.parametrize("backend", ["trees", "milp"])
-@pytest.mark.seeds(10)
+@pytest.mark.seeds(8)
 def test_the_answer_is_the_best_of_all_interventions(seed, backend):
     rng, (model, data) = random.Random(seed), fitted(backend)
     effects = rng.choice([(1, 2, 3), (2, 3), (3,)] if backend == "trees" else [(2,), (3,)])

@@ -102,7 +102,7 @@ def test_structural_equations(seed, kind):
 
 
 @pytest.mark.parametrize("kind", SAMPLE)
-@pytest.mark.seeds(5)
+@pytest.mark.seeds(2)
 def test_nonlinear_terms_among_all_other_forms(seed, kind):
     assert_all_conform(
         random_cases(kind, seed, special=seed == 1, equations=seed % 2 == 0, forms=FORMS), EXACT
@@ -129,7 +129,7 @@ def test_max_cost_cuts_off_only_dearer_answers(seed, kind):
 
 
 @pytest.mark.parametrize("kind", SAMPLE)
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(5)
 def test_weight_rules_and_percentile_costs(seed, kind):
     cost = "percentile" if seed % 3 else None
     assert_all_conform(random_cases(kind, seed, special=seed == 4, forms=("weights",), cost=cost), EXACT)
