@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from c3g.causal import grid
-from c3g.language.formulas import Compare, reads, walk
+from c3g.language.formulas import Changed, Compare, Formula, Relation, reads, walk
 from c3g.language.values import write_name, write_value
 from c3g.learn.numbers import FEW_NUMBERS
 from c3g.models.forms import DecisionList
@@ -208,11 +208,18 @@ class Directions:
         if causes:
             leaders |= causal.causes.get(position, set())
         for constraint in causal.rules.constraints:
-            read = {causal.index[name] for name, _ in reads([constraint.body])}
+            tests = filter(self._is_on_amounts, walk([constraint.body]))
+            read = {causal.index[name] for name, _ in reads(tests)}
             if position in read:
                 leaders |= read
         leaders = leaders & self.data.moving - {position}
         return "".join(f", not changed({write_name(causal.names[leader])})" for leader in sorted(leaders))
+
+    def _is_on_amounts(self, formula: Formula) -> bool:
+        """That a value must be known, as a ratio's parts must, ties it to no other."""
+        if isinstance(formula, Compare):
+            return formula.value not in self.causal[formula.feature].special
+        return isinstance(formula, Changed | Relation)
 
     def _step(self, position: int) -> float:
         feature = self.causal.features[position]

@@ -206,11 +206,13 @@ def test_a_declared_special_code_leaves_the_round_steps_and_usual_values():
 
 
 def test_a_cause_keeps_its_usual_range_but_reaches_the_thresholds_of_the_rules():
-    def furthest(text):
-        rules = c3g.Explainer(lender("linear")[0], X, rules=c3g.Rules.parse(text)).common_sense(1)
-        ranges = [each for each in rules.declarations if (each.kind, each.feature) == ("range", "income")]
-        return ranges[0].arguments[1]
+    skewed = X.assign(income=X.income.mask(X.lucky < 10, 200_000 + 997 * X.lucky + X.age))
 
-    usual, beyond = furthest("lucky = 1000000 / income."), X.income.nlargest(3).iloc[-1]
-    assert X.income.quantile(0.97) <= usual < beyond
-    assert furthest(f"debt = 0 :- income > {beyond}.") > beyond
+    def furthest(text):
+        rules = c3g.Explainer(lender("linear")[0], skewed, rules=c3g.Rules.parse(text)).common_sense(1)
+        assert "increasing(income)." in str(rules)
+        (usual,) = (each for each in rules.declarations if (each.kind, each.feature) == ("range", "income"))
+        return usual.arguments[1]
+
+    assert furthest("lucky = debt / income.") < 100_000
+    assert furthest("debt = 0 :- income > 150000.") > 150_000
