@@ -29,6 +29,7 @@ ROWS_AT_ONCE = 128
 SHARE_FOR_A_MARGIN = 1 / 4  # of what is left of a row's budget
 # For one margin. One that is all but out of reach is slow to settle, and not worth it.
 WORK_FOR_TREES, WORK_FOR_A_NODE, WORK_FOR_A_MILP, WORK_FOR_A_BLACK_BOX = 0.025, 3e-7, 0.2, 1.0
+ARITHMETIC_FACTOR = 10  # each step of a tree search does more where the rules carry numbers along
 AS_SAFE = 0.02  # short of the goal, a cheaper answer is preferred to one that is only this much safer
 
 
@@ -194,7 +195,8 @@ def _work_for_a_margin(query: Query) -> float:
     if any(isinstance(model.form, Scores) and not model.is_ensemble for model in models):
         return WORK_FOR_A_MILP
     nodes = sum(len(model.forest.arrays.nodes) for model in models if model.is_ensemble)
-    return WORK_FOR_TREES + WORK_FOR_A_NODE * nodes
+    factor = ARITHMETIC_FACTOR if query.causal.shifts or query.causal.is_nonlinear else 1
+    return factor * WORK_FOR_TREES + WORK_FOR_A_NODE * nodes
 
 
 def _is_exact(query: Query) -> bool:
