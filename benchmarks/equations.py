@@ -131,5 +131,12 @@ def run(quick=False):
     return pd.DataFrame.from_dict(table, orient="index").rename_axis(names)
 
 
+def summary(table):
+    """The cheapest counterfactuals, and beside them how plans fare."""
+    cheapest, plans = table.xs(0.5, level="margin"), table.xs("plan", level="margin")
+    shown = cheapest[["median ms", "mean ms", "proved", "answered", "of those, valid"]]
+    return shown.assign(**{"plans valid": plans["of those, valid"], "plans' cost": plans["mean cost"]})
+
+
 if __name__ == "__main__":
     print(run().to_string())

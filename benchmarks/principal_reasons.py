@@ -86,5 +86,10 @@ def run(quick=False):
     return pd.DataFrame(lines.values(), pd.Index(lines, name="model"))
 
 
+def summary(figures):
+    shown = figures[["rows", "c3g, s", "shap, s", "reasons that helped"]]
+    return shown.assign(**{"same first reason %": 100 * figures["same first reason"]})
+
+
 if __name__ == "__main__":
     print(run("--quick" in sys.argv).to_string(float_format="{:.3g}".format))

@@ -78,5 +78,11 @@ def run(quick=False):
     return pd.DataFrame(lines.values(), pd.Index(lines, name="forest"))
 
 
+def summary(table):
+    return table.assign(minimal=table.minimal / table.rows * 100).rename(columns={"minimal": "minimal %"})[
+        ["why, median ms", "minimal %", "PyXAI, median ms"]
+    ]
+
+
 if __name__ == "__main__":
     print(run("--quick" in sys.argv).to_string(float_format="{:.3g}".format))
