@@ -48,6 +48,9 @@ def of_structure(model: Model, written: RuleModel | None) -> str:
         parts += [splits[tree.split], children, _single(tree.value[~inner])]
     if form.curve:
         parts.append(_single(form.curve(CURVE_POINTS)))
+    if form.mean:
+        parts += [_single(curve(CURVE_POINTS)) for curve in form.mean.curves]
+        parts.append(_single(np.array([form.mean.threshold])))
     if form.ties_to_second:
         parts.append("ties to the second class")
     return digest(*parts)

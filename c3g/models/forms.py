@@ -15,7 +15,7 @@ from c3g.language.evaluate import Truth
 from c3g.language.formulas import FALSE, TRUE, Formula, Value, reads
 from c3g.language.ground import Decision
 from c3g.language.logic import all_of, any_of, negated
-from c3g.models.curves import Curve
+from c3g.models.curves import Curve, MeanProbability
 from c3g.models.rounding_error import RoundingError
 
 OUTPUT_NOISE = 1e-6  # a model may turn its scores into outputs in single precision
@@ -87,6 +87,8 @@ class Scores:
     rounding: RoundingError | None = None
     # Gives the second class's probability, or the prediction. `link` then only tells the scale of the score.
     curve: Curve | None = None
+    # With this, the scores are those of an ensemble's members, and not of classes. Only for trees.
+    mean: MeanProbability | None = None
     # Some of the sloped numbers are clipped to a least and a greatest value before they are multiplied.
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from c3g.language.evaluate import Truth
 from c3g.language.formulas import AnyOf, Compare, Formula, Missing, reads
-from c3g.models.forms import Scores
+from c3g.models.forms import OUTPUT_NOISE, Scores
 
 _CHUNK = 250_000  # (row, tree) pairs walked at once
 
@@ -116,14 +116,35 @@ def predictions(form: Scores, scored: np.ndarray, regressor: bool = False) -> np
         return form.curve(scored[:, 0])
     if regressor:
         return np.exp(scored[:, 0]) if form.link == "exp" else scored[:, 0]
+    if form.mean is not None:
+        return (form.mean(scored) > form.mean.threshold).astype(int)
     if scored.shape[1] == 1:
         return (scored[:, 0] > form.noise).astype(int)
     return (scored >= scored.max(axis=1, keepdims=True) - form.noise).argmax(axis=1)
 
 
+def spread(form: Scores, scored: np.ndarray, noise: float) -> np.ndarray:
+    """What becomes of noise in the scores after the form's curves, which magnify it where they are steep."""
+    if form.mean is not None:
+        return form.mean.spread(scored, noise)
+    return np.full(len(scored), noise) if form.curve is None else form.curve.spread(scored[:, 0], noise)
+
+
+def nearly_tied(form: Scores, scored: np.ndarray, noise: float) -> np.ndarray:
+    """From a classifier's `scores`: the rows whose label could change if each score moved by `noise`."""
+    if form.mean is not None:
+        return np.abs(form.mean(scored) - form.mean.threshold) <= spread(form, scored, noise) + OUTPUT_NOISE
+    if scored.shape[1] == 1:
+        return np.abs(scored[:, 0]) <= 2 * noise
+    return (scored >= scored.max(axis=1, keepdims=True) - 2 * noise).sum(axis=1) > 1
+
+
 def probabilities(form: Scores, scored: np.ndarray) -> np.ndarray | None:
     """From a classifier's `scores`: (rows, classes), or None where the scores have no such reading."""
     binary = scored.shape[1] == 1
+    if form.mean is not None:
+        second = form.mean(scored)
+        return np.column_stack([1 - second, second])
     if form.curve is not None:
         second = form.curve(scored)
         return np.hstack([1 - second, second])

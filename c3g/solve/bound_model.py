@@ -51,6 +51,7 @@ class BoundModel:
         self.imported = imported
         self.form, self.classes, self.regressor = imported.form, imported.classes, imported.regressor
         self.is_ensemble = isinstance(self.form, Scores) and self.form.is_ensemble
+        self.averages_curves = isinstance(self.form, Scores) and self.form.mean is not None
         self.data = data
         self.texts = texts  # the model and the rules, for people to read
         self.trust = trust or Trust()
@@ -151,6 +152,8 @@ class BoundModel:
         """How far the best score of a wanted label is above that of any other. NaN without scores."""
         if isinstance(self.form, Scores):
             scores = self.scores(states)
+            if self.form.mean is not None:
+                scores = self.form.mean.lead(scores)[:, None]
             return lead(
                 np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, self.classes, target
             )
@@ -172,11 +175,8 @@ class BoundModel:
             return self._numbers(scores, target), possibly & ~surely
         if self.regressor:
             return self._numbers(scores, None), np.zeros(len(states), bool)
-        tie = 2 * self.form.noise + OUTPUT_NOISE
-        if scores.shape[1] == 1:
-            return self._labels[(scores[:, 0] > 0).astype(int)], np.abs(scores[:, 0]) <= tie
-        near_the_top = scores >= scores.max(axis=1, keepdims=True) - tie
-        return self._labels[scores.argmax(axis=1)], near_the_top.sum(axis=1) > 1
+        doubtful = scoring.nearly_tied(self.form, scores, self.form.noise + OUTPUT_NOISE / 2)
+        return self._labels[scoring.predictions(self.form, scores)], doubtful
 
     def scores(self, states: np.ndarray) -> np.ndarray:
         assert isinstance(self.form, Scores)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from c3g.models.curves import Curve
+from c3g.models.curves import Curve, MeanProbability, sum_of_curves
 from c3g.models.forms import OUTPUT_NOISE, Scores
 from c3g.models.targets import Between, Labels, Lead, Probability, Target
 
@@ -19,18 +19,22 @@ class Clause(NamedTuple):
     """A threshold on the greatest of some weighted sums of the scores. Most clauses have a single sum.
 
     One probability among several classes is curved in the scores. Its clause takes the log-sum-exp of the
-    sums ("softmax"), or its mirror image ("softmin"), in place of the greatest.
+    sums ("softmax"), or its mirror image ("softmin"), in place of the greatest. A mean of several
+    members' probabilities has a sum for each member, and adds up a rising curve of each ("curves").
     """
 
     weights: np.ndarray  # (sums, outputs)
     necessary: float  # below this, the model does not give the target
     sufficient: float  # from here up it does, as far as this clause goes
-    combine: Literal["max", "softmax", "softmin"] = "max"
+    combine: Literal["max", "softmax", "softmin", "curves"] = "max"
     loses_ties: tuple[bool, ...] = ()  # for labels: whether each sum's class loses at exactly 0
+    curves: tuple[Curve, ...] = ()  # the noise of the scores is in these, and not in the thresholds
 
-    def value(self, scores: np.ndarray) -> np.ndarray:
-        """What is compared with the thresholds, for (states, outputs) scores."""
+    def value(self, scores: np.ndarray, side: int = 0) -> np.ndarray:
+        """What is compared with the thresholds, for (states, outputs) scores. `side` is as for a `Curve`."""
         sums = scores @ self.weights.T
+        if self.combine == "curves":
+            return sum_of_curves(self.curves, sums, side)
         if self.combine == "max":
             return sums.max(axis=1, initial=-np.inf)
         sign = 1 if self.combine == "softmax" else -1
@@ -42,11 +46,16 @@ class Clause(NamedTuple):
             return [Clause(self.weights, self.necessary - np.log(len(self.weights)), self.sufficient)]
         if self.combine == "softmin":
             return [Clause(weights[None], self.necessary, np.inf) for weights in self.weights]
-        return [self]
+        return [] if self.combine == "curves" else [self]
 
 
 def clauses(form: Scores, classes: tuple[object, ...] | None, target: Target) -> list[Clause]:
     """The model gives the target when all of these hold. A `Probability` needs a form that has a link."""
+    # A search adds the leaves in its own order, which brings a little noise of its own.
+    noise = form.noise + 1e-12 * (1 + form.size)
+    if form.mean is not None:
+        assert classes is not None and not isinstance(target, Between)
+        return _for_mean(form.mean, noise, classes, target)
     if isinstance(target, Between):
         found = _for_values(form, target)
     else:
@@ -58,8 +67,6 @@ def clauses(form: Scores, classes: tuple[object, ...] | None, target: Target) ->
         else:
             found = _for_probability(form, classes.index(target.label), target)
 
-    # A search adds the leaves in its own order, which brings a little noise of its own.
-    noise = form.noise + 1e-12 * (1 + form.size)
     widened = []
     for clause in found:
         margin = noise * float(np.abs(clause.weights).sum(axis=1).max(initial=0))
@@ -73,9 +80,8 @@ def verdicts(conditions: list[Clause], scores: np.ndarray) -> tuple[np.ndarray, 
     """For (states, outputs) scores: which states may have the target, and which surely do."""
     possibly, surely = np.ones((2, len(scores)), bool)
     for clause in conditions:
-        value = clause.value(scores)
-        possibly &= value >= clause.necessary
-        surely &= value >= clause.sufficient
+        possibly &= clause.value(scores, 1) >= clause.necessary
+        surely &= clause.value(scores, -1) >= clause.sufficient
     return possibly, surely
 
 
@@ -129,6 +135,32 @@ def _for_probability(form: Scores, label: int, target: Probability) -> list[Clau
             leads = own - np.delete(unit, label, axis=0)
             found.append(Clause(sign * leads, necessary, sufficient, "softmin" if sign > 0 else "softmax"))
     return found
+
+
+def _for_mean(
+    mean: MeanProbability, noise: float, classes: tuple[object, ...], target: Labels | Probability
+) -> list[Clause]:
+    """Every target is an interval of the second class's probability."""
+    if isinstance(target, Probability):
+        low = target.at_least if target.at_least > 0 else -np.inf
+        high = target.at_most if target.at_most < 1 else np.inf
+        if classes.index(target.label) == 0:
+            low, high = 1 - high, 1 - low
+    else:
+        wants_first, wants_second = target.accepts(classes)
+        if not (wants_first or wants_second):
+            return [Clause(np.empty((0, len(mean.curves))), 0.0, 0.0)]
+        lead = max(target.by, 0.0) if isinstance(target, Lead) else 0.0
+        low = -np.inf if wants_first else mean.at_lead(lead)
+        high = np.inf if wants_second else mean.at_lead(-lead)
+
+    unit, rising = np.eye(len(mean.curves)), tuple(curve.after_noise(noise) for curve in mean.curves)
+    mirrored = tuple(curve.mirrored() for curve in rising)
+    return [
+        Clause(weights, least - OUTPUT_NOISE, least + OUTPUT_NOISE, "curves", curves=curves)
+        for weights, least, curves in ((unit, low, rising), (-unit, -high, mirrored))
+        if least > -np.inf
+    ]
 
 
 def _on_curve(curve: Curve, sign: int, end: float, complement: bool = False) -> Clause:

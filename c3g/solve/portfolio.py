@@ -114,7 +114,7 @@ def _in_turn(
 @memoized
 def _suits_milp(model: BoundModel) -> bool:
     is_small = model.is_ensemble and len(model.forest.arrays.nodes) <= FEW_NODES
-    return is_small and len(model.breakpoints().linked) >= MANY_FEATURES
+    return is_small and not model.averages_curves and len(model.breakpoints().linked) >= MANY_FEATURES
 
 
 @cache

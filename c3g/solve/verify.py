@@ -11,6 +11,7 @@ import pandas as pd
 from c3g.causal.records import Record
 from c3g.causal.rows import Rows, changed_frame, changed_record, records_frame
 from c3g.models.forms import OUTPUT_NOISE, Scores
+from c3g.models.scoring import spread
 from c3g.models.targets import Between, Probability, Target, ask
 from c3g.solve.bound_model import BoundModel
 
@@ -67,8 +68,8 @@ def compare(model: BoundModel, target: Target | None, states: np.ndarray, given:
     if model.regressor or isinstance(target, Probability | Between):
         assert isinstance(model.form, Scores)
         slack = (2 * model.form.noise + OUTPUT_NOISE) * np.maximum(1, np.abs(expected))
-        if model.form.curve is not None:  # where it is steep, it magnifies the noise
-            slack += model.form.curve.spread(model.scores(states)[:, 0], model.form.noise)
+        if model.form.curve or model.form.mean:
+            slack += spread(model.form, model.scores(states), model.form.noise)
         wrong = ~(np.abs(given.astype(float) - expected) <= slack)
         if target is not None:
             wrong |= (target.accepts(given) != target.accepts(expected)) & ~doubtful

@@ -19,6 +19,7 @@ from c3g.models.describe import account
 from c3g.models.importers.dispatch import import_model
 
 calibrated = partial(CalibratedClassifierCV, ensemble=False, cv=2)
+soft_vote = partial(ensemble.VotingClassifier, voting="soft")
 threshold = FixedThresholdClassifier
 votes = partial(zoo.forest, n_estimators=5, max_depth=None)  # whole votes, which often tie with a threshold
 xgb_regressor = partial(xgboost.XGBRegressor, n_jobs=1, **zoo.SMALL)
@@ -60,7 +61,7 @@ MODELS = {
     "bagging_regressor": (ensemble.BaggingRegressor(n_estimators=3, random_state=0), "numbers", "amount"),
     "adaboost": (zoo.encoded(ensemble.AdaBoostClassifier(n_estimators=9, random_state=0)), "text", "words"),
     "adaboost_three": (ensemble.AdaBoostClassifier(zoo.decision_tree(), n_estimators=4), "numbers", "three"),
-    "voting": (ensemble.VotingClassifier(MEMBERS, voting="soft", weights=[1, 2]), "text", "words"),
+    "voting": (soft_vote(MEMBERS, weights=[1, 2]), "text", "words"),
     "voting_regressor": (
         ensemble.VotingRegressor([("x", xgb_regressor()), ("no", "drop"), ("l", lgbm_regressor())]),
         "numbers+missing",
@@ -134,11 +135,14 @@ def test_the_account_says_when_only_labels_are_proved():
 @pytest.mark.parametrize(
     ("model", "task", "cause"),
     [
-        (CalibratedClassifierCV(zoo.forest(), cv=2), "binary", "averages 2 models. With ensemble=False"),
+        (CalibratedClassifierCV(zoo.forest(), cv=2), "three", "more than two classes. With ensemble=False"),
+        (CalibratedClassifierCV(svm.LinearSVC(), cv=2), "binary", "sums of trees. With ensemble=False"),
+        (calibrated(soft_vote([("a", zoo.boosting())])), "binary", "calibrates a mean"),
+        (soft_vote([("a", zoo.boosting()), ("b", zoo.xgb())], weights=[3, -1]), "binary", "negative weight"),
         (calibrated(zoo.forest(), method="isotonic"), "three", "isotonic calibration of 3 classes"),
         (calibrated(svm.SVC()), "binary", "kernel 'rbf'"),
         (ensemble.VotingClassifier([("a", zoo.forest())]), "binary", "hard votes"),
-        (ensemble.VotingClassifier([("a", zoo.boosting())], voting="soft"), "binary", "no plain sum"),
+        (soft_vote([("a", zoo.boosting())]), "three", "no plain sum"),
         (ensemble.BaggingClassifier(zoo.logistic(), 2), "binary", "of LogisticRegressions"),
         (
             ensemble.AdaBoostRegressor(tree.DecisionTreeRegressor(), n_estimators=2),

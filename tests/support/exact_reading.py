@@ -62,8 +62,7 @@ def _assert_agrees_on(model, imported, frame):
     if imported.regressor:
         np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-5)
         return
-    top = np.sort(np.hstack([scores, np.zeros((len(frame), int(scores.shape[1] == 1)))]))
-    clear = top[:, -1] - top[:, -2] > 2 * form.noise
+    clear = ~scoring.nearly_tied(form, scores, form.noise)
     assert clear.mean() > 0.7
     np.testing.assert_array_equal(np.array(imported.classes)[ours][clear], theirs[clear])
     if form.link is not None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from c3g.errors import C3GError
-from c3g.models.curves import Curve
+from c3g.models.curves import Curve, MeanProbability
 from c3g.models.pipelines.transforms import DerivedColumn
 
 Link: TypeAlias = Literal["identity", "logistic", "softmax", "exp"] | None
@@ -18,9 +18,13 @@ MAX_NODES = 2_000_000
 EPSILON = float(np.finfo(float).eps)
 
 
+class NodeLimitError(C3GError):
+    """The model has more than `MAX_NODES`."""
+
+
 def check_size(nodes: int) -> None:
     if nodes > MAX_NODES:
-        raise C3GError(
+        raise NodeLimitError(
             f"The model has {nodes:,} tree nodes, and the limit is {MAX_NODES:,}. Fit fewer or shallower "
             "trees, or pass `model.predict` to treat it as a black box."
         )
@@ -53,6 +57,7 @@ class ParsedEstimator:
     category_dtypes: Mapping[str, Any] = field(default_factory=dict)  # raw columns that must come as these
     vote: float = 0.0  # as in `Scores`
     curve: Curve | None = None  # likewise; only for trees
+    mean: MeanProbability | None = None  # likewise
     decision_scale: float | None = None  # its `decision_function` is the score times this, if that is known
     structure: str = ""  # as in `Model`
     partly_known: frozenset[str] = frozenset()  # as in `Model`

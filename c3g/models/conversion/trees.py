@@ -44,6 +44,7 @@ def tree_scores(parsed: ParsedEstimator, raw: RawColumns) -> Scores:
         noise=parsed.noise,
         vote=parsed.vote,
         curve=parsed.curve,
+        mean=parsed.mean,
     )
 
 

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from c3g.models.curves import LOGISTIC, ROUNDING, Curve, Elementwise, sigmoid
+from c3g.models.conversion.parsed import ParsedEstimator
+from c3g.models.curves import LOGISTIC, ROUNDING, SUREST, Curve, Elementwise, sigmoid
 from c3g.models.forms import Scores
 from c3g.models.libraries import inherits
 from c3g.models.pipelines.structure import members
@@ -28,12 +29,45 @@ def with_wrappers(form: Scores, wrappers: Sequence[Any], decision_scale: float |
     """The outermost wrapper's form. The inner `decision_function` is the score times `decision_scale`."""
     if not wrappers:
         return form
+    if form.mean is not None:
+        return _of_mean(form, wrappers)
     if len(form.intercept) == 1:
         return _of_two_classes(form, wrappers, decision_scale)
     (calibrated, *others) = wrappers
     if others or len(getattr(calibrated, "calibrated_classifiers_", ())) != 1:
         raise Opaque(f"c3g cannot read this {type(wrappers[-1]).__name__} of more than two classes")
     return _of_many_classes(form, calibrated.calibrated_classifiers_[0], decision_scale)
+
+
+def probability_curve(model: Scores | ParsedEstimator) -> Curve | None:
+    """The second class's probability, from a model's one score."""
+    by_link = {"identity": Curve().then(partial(np.add, 0.5)), "logistic": LOGISTIC}
+    return model.curve or by_link.get(model.link or "")
+
+
+def response_curve(
+    wrapper: Any, probability: Curve | None, decision_scale: float | None
+) -> tuple[Curve, bool]:
+    """What the wrapper reads of the model inside, by that one's score; and whether it is a probability."""
+    if _takes_probability(wrapper):
+        if probability is not None:
+            return probability, True
+    elif decision_scale is not None:
+        return Curve().then(partial(np.multiply, decision_scale)), False
+    method = "predict_proba" if _takes_probability(wrapper) else "decision_function"
+    raise Opaque(f"its {type(wrapper).__name__} rests on a `{method}` that c3g cannot read")
+
+
+def _takes_probability(wrapper: Any) -> bool:
+    methods = (
+        ["decision_function", "predict_proba"] if _calibrates(wrapper) else wrapper._get_response_method()
+    )
+    method = next(name for name in np.atleast_1d(methods) if hasattr(members(wrapper)[0], name))
+    return bool(method == "predict_proba")
+
+
+def _calibrates(wrapper: Any) -> bool:
+    return inherits(wrapper, "sklearn", "CalibratedClassifierCV")
 
 
 def calibration_curve(fold: Any, of_probability: bool) -> Curve:
@@ -82,31 +116,33 @@ def _log_odds(chances: np.ndarray) -> np.ndarray:
 
 
 def _of_two_classes(form: Scores, wrappers: Sequence[Any], decision_scale: float | None) -> Scores:
-    by_link = {"identity": Curve().then(partial(np.add, 0.5)), "logistic": LOGISTIC}
-    probability = form.curve or by_link.get(form.link or "")
-    decision = None if decision_scale is None else Curve().then(partial(np.multiply, decision_scale))
+    probability = probability_curve(form)
     for wrapper in wrappers:
-        is_calibrated = inherits(wrapper, "sklearn", "CalibratedClassifierCV")
-        methods = ["decision_function", "predict_proba"] if is_calibrated else wrapper._get_response_method()
-        method = next(name for name in np.atleast_1d(methods) if hasattr(members(wrapper)[0], name))
-        of_probability = method == "predict_proba"
-        response = probability if of_probability else decision
-        if response is None:
-            raise Opaque(f"its {type(wrapper).__name__} rests on a `{method}` that c3g cannot read")
-        if is_calibrated:
+        response, of_probability = response_curve(wrapper, probability, decision_scale)
+        if _calibrates(wrapper):
             curves = [calibration_curve(fold, of_probability) for fold in wrapper.calibrated_classifiers_]
             response = probability = response.then_mean(curves)
             gives_second: Elementwise = _is_likelier
         else:
             gives_second = _threshold_test(wrapper, of_probability)
 
-    assert response is not None
     possibly, surely = response.thresholds(1, gives_second)
     if not np.isfinite(surely - possibly):
         raise Opaque(f"its {type(wrappers[-1]).__name__} gives nearly every row the same label")
     if probability is not None:
         form = replace(form, link=form.link or "logistic", curve=probability)
     return _cut_at(form, (possibly + surely) / 2, (surely - possibly) / 2, response, gives_second)
+
+
+def _of_mean(form: Scores, wrappers: Sequence[Any]) -> Scores:
+    """A threshold leaves the probabilities as they are, so only the outermost one counts."""
+    assert form.mean is not None
+    if any(map(_calibrates, wrappers)):
+        raise Opaque("its CalibratedClassifierCV calibrates a mean of several models' probabilities")
+    threshold, _ = Curve().thresholds(1, _threshold_test(wrappers[-1], of_probability=True))
+    if not SUREST < threshold < 1 - SUREST:
+        raise Opaque(f"its {type(wrappers[-1]).__name__} gives nearly every row the same label")
+    return replace(form, mean=replace(form.mean, threshold=threshold))
 
 
 def _is_likelier(second: np.ndarray) -> np.ndarray:

@@ -1,15 +1,27 @@
-"""Parses scikit-learn's ensembles of other models, where their output is still a sum of leaves."""
+"""Parses scikit-learn's ensembles of other models, where each member is a sum of leaves."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from c3g.models.conversion.parsed import EPSILON, Nodes, ParsedEstimator, check_size, summing_noise
-from c3g.models.importers.calibration import calibration_curve
+from c3g.models.conversion.parsed import (
+    EPSILON,
+    MAX_NODES,
+    Link,
+    NodeLimitError,
+    Nodes,
+    ParsedEstimator,
+    check_size,
+    in_output,
+    summing_noise,
+)
+from c3g.models.curves import Curve, MeanProbability
+from c3g.models.importers.calibration import calibration_curve, probability_curve, response_curve
 from c3g.models.libraries import inherits
 from c3g.models.pipelines.structure import custom_part, members, unwrap
 from c3g.models.pipelines.tracing import Matrix
@@ -27,7 +39,12 @@ def parse_ensemble(estimator: Any, matrix: Matrix, parse: Parse) -> ParsedEstima
         ("CalibratedClassifierCV", _calibrated_folds),
     ):
         if inherits(estimator, "sklearn", base) and not inherits(estimator, "sklearn", "IsolationForest"):
-            return read(estimator, matrix, parse)
+            try:
+                return read(estimator, matrix, parse)
+            except NodeLimitError:
+                if read not in (_voting, _calibrated_folds):
+                    raise
+                raise Opaque(f"its members have more than {MAX_NODES:,} tree nodes together") from None
     return None
 
 
@@ -42,25 +59,70 @@ def _bagging(bagging: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator:
 def _voting(voting: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator:
     if getattr(voting, "voting", "soft") != "soft":
         raise Opaque("its VotingClassifier counts hard votes")
-    return _mean(voting, [parse(member, matrix) for member in members(voting)], voting._weights_not_none)
+    parts, weights = [parse(member, matrix) for member in members(voting)], voting._weights_not_none
+    if len(getattr(voting, "classes_", ())) != 2 or all(map(_is_sum_of_leaves, parts)):
+        return _mean(voting, parts, weights)
+    parts = [_with_one_score(voting, part) for part in parts]
+    curves = [curve for part in parts if (curve := probability_curve(part))]
+    if len(curves) < len(parts):
+        raise Opaque(f"c3g cannot read the probabilities of a member of its {type(voting).__name__}")
+    return _mean_of_curves(parts, curves, weights)
 
 
 def _calibrated_folds(calibrated: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator:
-    """A mean of calibrated probabilities is a sum of leaves only if each model is a single tree."""
-    folds, parts = calibrated.calibrated_classifiers_, []
+    folds, parts, curves = calibrated.calibrated_classifiers_, [], []
+    if len(calibrated.classes_) > 2:
+        raise Opaque(
+            f"its CalibratedClassifierCV averages {len(folds)} models of more than two classes. "
+            "With ensemble=False it has one, which c3g may be able to read"
+        )
     for fold in folds:
-        if len(calibrated.classes_) > 2 or not inherits(
-            unwrap(fold.estimator)[-1], "sklearn", "BaseDecisionTree"
-        ):
-            raise Opaque(
-                f"its CalibratedClassifierCV averages {len(folds)} models. With ensemble=False it has one, "
-                "which c3g may be able to read"
-            )
-        part = parse(fold.estimator, matrix)
-        (tree,) = part.trees
-        curve = calibration_curve(fold, of_probability=True)
-        parts.append(replace(part, trees=[replace(tree, value=curve(tree.value))]))
+        part = _with_one_score(calibrated, parse(fold.estimator, matrix))
+        response, of_probability = response_curve(calibrated, probability_curve(part), part.decision_scale)
+        parts.append(part)
+        check_size(sum(len(tree.left) for each in parts for tree in each.trees))  # before the rest are read
+        curves.append(Curve(response.stages + calibration_curve(fold, of_probability).stages))
+    if not inherits(unwrap(folds[0].estimator)[-1], "sklearn", "BaseDecisionTree"):
+        return _mean_of_curves(parts, curves, None)
+
+    # The leaves of a single tree can hold its calibrated probabilities, and the mean is then a plain sum.
+    for place, fold in enumerate(folds):
+        (tree,) = parts[place].trees
+        value = calibration_curve(fold, of_probability=True)(tree.value)
+        parts[place] = replace(parts[place], trees=[replace(tree, value=value)])
     return _mean(calibrated, parts, None)
+
+
+def _with_one_score(ensemble: Any, part: ParsedEstimator) -> ParsedEstimator:
+    """A member with two classes. A softmax over them is the sigmoid of their scores' difference."""
+    if not _is_trees(part) or part.mean is not None:
+        advice = ". With ensemble=False it has one, which c3g may be able to read"
+        raise Opaque(
+            f"its {type(ensemble).__name__} averages models that are not all sums of trees"
+            + advice * hasattr(ensemble, "ensemble")
+        )
+    if len(part.intercept) == 1:
+        return part
+    trees = [replace(tree, value=np.diff(tree.value)) for tree in part.trees]
+    link: Link = "logistic" if part.link == "softmax" else None
+    return replace(part, intercept=np.diff(part.intercept), trees=trees, link=link, noise=2 * part.noise)
+
+
+def _mean_of_curves(
+    parts: Sequence[ParsedEstimator], curves: Sequence[Curve], weights: Any
+) -> ParsedEstimator:
+    """Each member keeps a score of its own, which its curve turns into a probability."""
+    shares = _shares(len(parts), weights)
+    if (shares < 0).any():
+        raise Opaque("one of its members has a negative weight")
+    apart = []
+    for output, part in enumerate(parts):
+        trees = [replace(tree, value=in_output(tree.value[:, 0], output, len(parts))) for tree in part.trees]
+        apart.append(replace(part, trees=trees))
+    total = _joined(apart, np.concatenate([part.intercept for part in parts]))
+    weighted = (curve.then(partial(np.multiply, share)) for curve, share in zip(curves, shares, strict=True))
+    noise = total.noise + max(part.noise for part in parts)
+    return replace(total, link="logistic", noise=noise, mean=MeanProbability(tuple(weighted)))
 
 
 def _adaboost(boosting: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator:
@@ -92,13 +154,12 @@ def _scikit_trees(ensemble: Any, member: Any) -> Any:
 
 
 def _mean(ensemble: Any, parts: Sequence[ParsedEstimator], weights: Any) -> ParsedEstimator:
-    if not all(part.link == "identity" and part.curve is None and _is_trees(part) for part in parts):
+    if not all(map(_is_sum_of_leaves, parts)):
         raise Opaque(
             f"its {type(ensemble).__name__} averages a model whose output is no plain sum of leaves, "
-            "such as a boosted classifier or a linear model"
+            "such as a linear model, or a boosted classifier of more than two classes"
         )
-    shares = np.ones(len(parts)) if weights is None else np.array(weights, float)
-    shares /= shares.sum()
+    shares = _shares(len(parts), weights)
     scaled = [
         replace(part, trees=[replace(tree, value=tree.value * share) for tree in part.trees])
         for part, share in zip(parts, shares, strict=True)
@@ -107,6 +168,15 @@ def _mean(ensemble: Any, parts: Sequence[ParsedEstimator], weights: Any) -> Pars
     noise = total.noise + float(np.abs(shares) @ [part.noise for part in parts])
     counts_votes = weights is None and all(part.vote == 1 for part in parts)
     return replace(total, noise=noise, vote=float(shares[0]) if counts_votes else 0.0)
+
+
+def _shares(count: int, weights: Any) -> np.ndarray:
+    shares = np.ones(count) if weights is None else np.array(weights, float)
+    return shares / shares.sum()
+
+
+def _is_sum_of_leaves(part: ParsedEstimator) -> bool:
+    return part.link == "identity" and part.curve is None and _is_trees(part)
 
 
 def _is_trees(part: ParsedEstimator) -> bool:

@@ -192,7 +192,7 @@ class EstimatorImporter:
             form = with_trees(form, tree_scores(parsed, raw)) if parsed.trees else form
         if classes is None and len(form.intercept) > 1:
             raise C3GError(SEVERAL_TARGETS)
-        if classes is not None and len(classes) == len(form.intercept) == 2:
+        if classes is not None and len(classes) == len(form.intercept) == 2 and form.mean is None:
             form = _one_score(form)
         return with_wrappers(form, self._stages.wrappers, parsed.decision_scale)
 

@@ -16,7 +16,7 @@ from c3g.models.forms import OUTPUT_NOISE, Model, Scores
 from c3g.models.layout import Layout
 from c3g.models.pipelines.transforms import DerivedColumn, Opaque, is_nan
 from c3g.models.rounding_error import ValueRange
-from c3g.models.scoring import predictions, probabilities, scores
+from c3g.models.scoring import nearly_tied, predictions, probabilities, scores, spread
 
 ROWS = 128  # of each of three kinds
 FRACTION = 0.37  # by which integers are moved, clear of the halves where trees split them
@@ -175,12 +175,10 @@ def _compare(model: Model, rows: _Columns) -> None:
             slack += form.curve.spread(scored[:, 0], noise)
         wrong = ~np.isclose(ours, theirs, rtol=0, atol=slack)
     else:
-        top = np.sort(np.hstack([scored, np.zeros((len(frame), int(scored.shape[1] == 1)))]), axis=1)
-        wrong = (np.array(model.classes, object)[ours] != theirs) & (top[:, -1] - top[:, -2] > 2 * noise)
+        wrong = (np.array(model.classes, object)[ours] != theirs) & ~nearly_tied(form, scored, noise)
         expected = probabilities(form, scored)
         if expected is not None and (given := model.predictor.probabilities(frame)) is not None:
-            spread = noise if form.curve is None else form.curve.spread(scored[:, 0], noise)
-            wrong |= np.abs(expected - given).max(axis=1) > spread + OUTPUT_NOISE
+            wrong |= np.abs(expected - given).max(axis=1) > spread(form, scored, noise) + OUTPUT_NOISE
     if wrong.any():
         raise Opaque(
             f"the imported model differs from the real one on {wrong.sum()} of {len(frame)} test rows"

@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from c3g.models.class_scores import logit
+from c3g.models.curves import SUREST
 from c3g.models.forms import Scores
 from c3g.models.targets import Between, Labels, Lead, Probability, Target
 from c3g.solve.bound_model import BoundModel
@@ -14,7 +15,6 @@ from c3g.solve.heuristic.oracle import filled
 from c3g.solve.memo import memoized
 
 EXAMPLES = 2000  # rows of the data that show the scale of the scores
-SUREST = 1e-6  # a probability that is nearer to 0 or 1 counts as this near
 
 
 def clearance(model: BoundModel, states: np.ndarray, target: Target) -> np.ndarray:

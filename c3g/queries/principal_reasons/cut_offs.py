@@ -29,7 +29,8 @@ class CutOff(NamedTuple):
 
 
 def has_readable_scores(model: BoundModel, target: Target) -> bool:
-    return isinstance(model.form, Scores) and model.is_exact_for(target)
+    """Whether the target's cut-offs are on weighted sums of the form's scores."""
+    return isinstance(model.form, Scores) and model.is_exact_for(target) and not model.averages_curves
 
 
 def missed_cut_offs(

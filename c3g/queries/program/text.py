@@ -55,6 +55,11 @@ def program(query: Query, row: np.ndarray) -> str:
     """The query is solved once first, which settles the scale of its weights and the states to rule out."""
     model = query.model
     model.need_form("program")
+    if model.averages_curves:
+        raise C3GError(
+            "`program` writes for plain clingo, which cannot take a mean of calibrated or boosted models' "
+            "probabilities. `counterfactual` answers this."
+        )
     if model.reaches(row[None], query.target)[0]:
         raise C3GError(f"The row's outcome is {query.target} already. Give another `target`.")
     query = with_shifts_tabulated(query, row)

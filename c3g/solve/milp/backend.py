@@ -22,7 +22,9 @@ class MilpBackend:
 
     @staticmethod
     def supports(query: Query) -> bool:
-        return all(model.is_exact_for(target) for model, target in query.requirements)
+        return all(
+            model.is_exact_for(target) and not model.averages_curves for model, target in query.requirements
+        )
 
     def searches(self, query: Query, rows: np.ndarray) -> Iterator[Search]:
         unlimited = replace(query, max_cost=inf)  # what the solver lets through must not count as invalid

@@ -12,7 +12,17 @@ from math import exp, inf, log
 import numpy as np
 
 from c3g.solve.trees.kernel.compilation import compiled
-from c3g.solve.trees.kernel.records import BUCKETS, MAX, NONE, SOFTMAX, Problem, Record, Workspace
+from c3g.solve.trees.kernel.records import (
+    BUCKETS,
+    CURVES,
+    MAX,
+    NONE,
+    SOFTMAX,
+    Goal,
+    Problem,
+    Record,
+    Workspace,
+)
 
 FREE = BUCKETS  # the column of `gains` for leaves that cost nothing more, but that the point misses
 # Branching prefers the move with the most gain for this power of its price.
@@ -27,21 +37,41 @@ def bound_scores(problem: Problem, space: Workspace, box: Record, slack: float) 
     for clause in problem.goal.clauses:
         for number in range(clause.first_sum, clause.end_sum):
             place = _bound_sum(problem, space, number, place, box.end_live, slack)
-        margin = min(margin, clause_values(clause, space.bounds)[1] - clause.necessary)
+        margin = min(margin, clause_values(problem.goal, clause, space.bounds)[2] - clause.necessary)
         if margin < 0:
             break
     return margin
 
 
 @compiled
-def clause_values(clause: Record, bounds: np.ndarray) -> tuple[float, float]:
-    """The clause's value at the point, and an upper bound on it over the box."""
+def clause_values(goal: Goal, clause: Record, bounds: np.ndarray) -> tuple[float, float, float]:
+    """The least and the most that the clause's value can be at the point, and the most over the box."""
+    if clause.combine == CURVES:
+        least = most = upper = 0.0
+        for number in range(clause.first_sum, clause.end_sum):
+            step = step_at(goal.steps, goal.sums[number], bounds[number].at_point)
+            least, most = least + step.least, most + step.most
+            upper += step_at(goal.steps, goal.sums[number], bounds[number].upper).most
+        return least, most, upper
     sign = 1.0 if clause.combine in (MAX, SOFTMAX) else -1.0
     at_point = upper = -inf
     for bound in bounds[clause.first_sum : clause.end_sum]:
         at_point = _combined(at_point, sign * bound.at_point, clause.combine)
         upper = _combined(upper, sign * bound.upper, clause.combine)
-    return sign * at_point, sign * upper
+    return sign * at_point, sign * at_point, sign * upper
+
+
+@compiled
+def step_at(steps: np.ndarray, total: Record, value: float) -> Record:
+    """The step of the sum's curve that holds this value, by bisection."""
+    low, high = total.first_step, total.end_step - 1
+    while low < high:
+        middle = (low + high) // 2
+        if steps[middle].end < value:
+            low = middle + 1
+        else:
+            high = middle
+    return steps[low]
 
 
 @compiled

@@ -294,8 +294,8 @@ def _take_incumbent(space: Workspace, domains: np.ndarray) -> None:
 
 @compiled
 def _may_be_on_target(problem: Problem, space: Workspace) -> bool:
-    for clause in problem.goal.clauses:  # noqa: SIM110  (numba has no generators)
-        if clause_values(clause, space.bounds)[0] < clause.necessary:
+    for clause in problem.goal.clauses:
+        if clause_values(problem.goal, clause, space.bounds)[1] < clause.necessary:
             return False
     return True
 
@@ -311,7 +311,7 @@ def _verdict(problem: Problem, space: Workspace, domains: np.ndarray) -> int:
         space.doubted[feature] = domains[feature].point
     state.doubted, is_sure = 0, True
     for clause in goal.clauses:
-        if clause_values(clause, space.bounds)[0] >= clause.sufficient:
+        if clause_values(goal, clause, space.bounds)[0] >= clause.sufficient:
             continue
         is_sure &= clause.counts_votes
         for total in goal.sums[clause.first_sum : clause.end_sum]:

@@ -6,7 +6,7 @@ from math import inf, isnan
 
 import numpy as np
 
-from c3g.solve.trees.kernel.bounds import FREE, clause_values
+from c3g.solve.trees.kernel.bounds import FREE, clause_values, step_at
 from c3g.solve.trees.kernel.compilation import as_index, compiled
 from c3g.solve.trees.kernel.decimals import step_above, step_below
 from c3g.solve.trees.kernel.domains import end_at_least, end_at_most, forbid_actions, is_settled
@@ -16,6 +16,7 @@ from c3g.solve.trees.kernel.records import (
     AT_OR_ABOVE,
     AT_OR_BELOW,
     BUCKETS,
+    CURVES,
     ENDS_ABOVE,
     ENDS_BELOW,
     NONE,
@@ -130,13 +131,16 @@ def _weakest_sum(problem: Problem, space: Workspace) -> int:
     """Of the clauses that the point does not surely meet, the one with least room; and its deciding sum."""
     chosen, least_room = NONE, inf
     for clause in problem.goal.clauses:
-        at_point, upper = clause_values(clause, space.bounds)
+        at_point, _, upper = clause_values(problem.goal, clause, space.bounds)
         if at_point >= clause.sufficient or upper - clause.necessary >= least_room:
             continue
         best = -inf
         for number in range(clause.first_sum, clause.end_sum):
             bound = space.bounds[number]
             merit = -bound.at_point if clause.combine == SOFTMIN else bound.upper
+            if clause.combine == CURVES:  # the member whose bound is furthest above the point
+                steps, total = problem.goal.steps, problem.goal.sums[number]
+                merit = step_at(steps, total, bound.upper).most - step_at(steps, total, bound.at_point).most
             if bound.direction != NONE and merit > best:
                 chosen, least_room, best = number, upper - clause.necessary, merit
     return chosen

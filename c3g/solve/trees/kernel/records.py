@@ -51,8 +51,12 @@ class Forest(NamedTuple):
 
 TERM = record(root=int, vote=float)  # a tree within one score sum; `vote` is as in `Scores`
 # `tie_margin` keeps a tie between whole votes below the threshold. Each other leaf adds it back.
-SCORE_SUM = record(first_term=int, end_term=int, constant=float, tie_margin=float)
-MAX, SOFTMAX, SOFTMIN = range(3)
+SCORE_SUM = record(
+    first_term=int, end_term=int, constant=float, tie_margin=float, first_step=int, end_step=int
+)
+# A sum's curve as a staircase: bounds on it for sums above the previous step's `end`, and up to this one's.
+STEP = record(end=float, least=float, most=float)
+MAX, SOFTMAX, SOFTMIN, CURVES = range(4)
 CLAUSE = record(first_sum=int, end_sum=int, combine=int, necessary=float, sufficient=float, counts_votes=bool)
 
 
@@ -61,6 +65,7 @@ class Goal(NamedTuple):
     sums: np.ndarray
     weights: np.ndarray  # (sums, outputs)
     terms: np.ndarray
+    steps: np.ndarray
 
 
 # ---- The rules ----

@@ -65,7 +65,7 @@ def load_kernel() -> None:
         np.zeros(0, records.NODE), np.zeros(0, records.CONDITION), np.zeros((0, 1)), np.zeros(0, np.int64)
     )
     clauses, sums, terms, variables = empty(records.CLAUSE, records.SCORE_SUM, records.TERM, records.VARIABLE)
-    goal = Goal(clauses, sums, np.zeros((0, 1)), terms)
+    goal = Goal(clauses, sums, np.zeros((0, 1)), terms, np.zeros(0, records.STEP))
     rules = RuleTables._make(
         [
             *empty(
