@@ -28,6 +28,7 @@ from c3g.models.pipelines.tracing import Matrix
 from c3g.models.pipelines.transforms import DerivedColumn, Opaque
 
 Parse: TypeAlias = Callable[[Any, Matrix], ParsedEstimator]  # a member, with any pipeline of its own
+_ADVICE = "With ensemble=False it has one, which c3g may be able to read"
 
 
 def parse_ensemble(estimator: Any, matrix: Matrix, parse: Parse) -> ParsedEstimator | None:
@@ -42,8 +43,6 @@ def parse_ensemble(estimator: Any, matrix: Matrix, parse: Parse) -> ParsedEstima
             try:
                 return read(estimator, matrix, parse)
             except NodeLimitError:
-                if read not in (_voting, _calibrated_folds):
-                    raise
                 raise Opaque(f"its members have more than {MAX_NODES:,} tree nodes together") from None
     return None
 
@@ -73,8 +72,7 @@ def _calibrated_folds(calibrated: Any, matrix: Matrix, parse: Parse) -> ParsedEs
     folds, parts, curves = calibrated.calibrated_classifiers_, [], []
     if len(calibrated.classes_) > 2:
         raise Opaque(
-            f"its CalibratedClassifierCV averages {len(folds)} models of more than two classes. "
-            "With ensemble=False it has one, which c3g may be able to read"
+            f"its CalibratedClassifierCV averages {len(folds)} models of more than two classes. {_ADVICE}"
         )
     for fold in folds:
         part = _with_one_score(calibrated, parse(fold.estimator, matrix))
@@ -96,11 +94,8 @@ def _calibrated_folds(calibrated: Any, matrix: Matrix, parse: Parse) -> ParsedEs
 def _with_one_score(ensemble: Any, part: ParsedEstimator) -> ParsedEstimator:
     """A member with two classes. A softmax over them is the sigmoid of their scores' difference."""
     if not _is_trees(part) or part.mean is not None:
-        advice = ". With ensemble=False it has one, which c3g may be able to read"
-        raise Opaque(
-            f"its {type(ensemble).__name__} averages models that are not all sums of trees"
-            + advice * hasattr(ensemble, "ensemble")
-        )
+        because = f"its {type(ensemble).__name__} averages models that are not all sums of trees"
+        raise Opaque(f"{because}. {_ADVICE}" if hasattr(ensemble, "ensemble") else because)
     if len(part.intercept) == 1:
         return part
     trees = [replace(tree, value=np.diff(tree.value)) for tree in part.trees]
