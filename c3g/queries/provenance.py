@@ -94,10 +94,17 @@ class Recorder:
 
 
 def _provenance(facts: Callable[[], dict[str, Any]], given: Sequence[GivenModel]) -> Provenance:
-    """A black box is asked at once, since it may be fitted again before the record is read."""
-    if any(each.usual.form is None for each in given):
-        return Provenance(facts().copy)
-    return Provenance(facts)
+    """A black box that is fitted again before the record is read can no longer show what it was."""
+    snapshots = [each.imports.snapshot() for each in given]
+
+    def as_it_was() -> dict[str, Any]:
+        found = facts()
+        for identity, snapshot in zip([found["model"], *found.get("also", ())], snapshots, strict=True):
+            if identity["of"] == "outputs" and not snapshot.is_current():
+                identity["fingerprint"] = None
+        return found
+
+    return Provenance(as_it_was)
 
 
 @cache

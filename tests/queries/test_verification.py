@@ -321,12 +321,14 @@ def test_what_is_no_record_is_refused(record):
         lending().verify(record)
 
 
-def test_a_record_names_the_black_box_that_made_it_however_late_it_is_read():
+def test_a_record_does_not_vouch_for_a_black_box_that_was_fitted_after_it():
     data, merit = loans()
     model = clone(fitted("neighbours")[0]).fit(data, outcome(merit, "binary"))
     answer = c3g.Explainer(model, data).counterfactual(data.iloc[0])
     model.fit(data[100:], outcome(merit, "binary")[100:])
-    assert "model" in failed(c3g.Explainer(model, data).verify(stored(answer)))
+    record = stored(answer)
+    assert record["provenance"]["model"]["fingerprint"] is None
+    assert not c3g.Explainer(model, data).verify(record).checks.get("model")
 
 
 def test_other_data_does_not_make_it_another_model():

@@ -48,9 +48,14 @@ class UserModel:
         self._importer = _importer(model, reference)
         usual = replace(self._importer.for_types(reference.types), name=_name(model))
         self.usual = with_numbered_classes(usual, reference)  # for the data's types
+        self._owner = getattr(model, "__self__", model)
         self._fingerprint = None if usual.form is None else Fingerprint(model)
         self._by_types: Recent[Hashable, Model] = Recent(MOST_TYPES)
         self._by_signature: Recent[Hashable, Model] = Recent(MOST_IMPORTS)
+
+    def snapshot(self) -> Fingerprint:
+        """Tells later whether the model has been fitted again since now. It cannot see inside a function."""
+        return self._fingerprint or Fingerprint(self._owner)
 
     def is_unchanged(self) -> bool:
         return self._fingerprint is None or self._fingerprint.is_current()
