@@ -36,7 +36,7 @@ FIXED = {
         *("educational_special_needs", "unemployment_rate", "inflation_rate", "gdp"),
     ],
 }
-# No default of c3g was chosen with an eye on these. The last is the credit card data at 18,000 rows.
+# The default margins were chosen without these. The last is the credit card data at 18,000 rows.
 FURTHER = {
     "ocean_compas": ["AgeGroup", "Race", "Sex"],
     "ocean_spambase": [],

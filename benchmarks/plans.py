@@ -210,7 +210,8 @@ def summary(table):
     lines = table[table.part == "survival"]
     ours, people = (lines[name].map("{:.0f}".format) for name in ("survive %", "accepted people survive %"))
     cells = lines.assign(cell=ours + " (" + people + ")").pivot(index="data", columns="model", values="cell")
-    return cells.reindex(index=[*FIXED, *FURTHER], columns=[*ESTIMATORS, *RULE_LEARNERS]).fillna("")
+    cells = cells.reindex(index=[*FIXED, *FURTHER], columns=[*ESTIMATORS, *RULE_LEARNERS]).fillna("")
+    return cells.rename(lambda data: data.removeprefix("ocean_").replace("_default", "").replace("_", " "))
 
 
 if __name__ == "__main__":
