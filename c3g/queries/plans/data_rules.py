@@ -110,7 +110,8 @@ class DataRules:
         low, high = feature.range
         lands_on_steps = any(effect.op in ("<", ">") for effect in self.causal.effects.get(position, ()))
         amounts = [shift.amount for shift in self.causal.shifts.get(position, ())]
-        if lands_on_steps or any(each.terms for each in amounts):  # another step would change those effects
+        varies = not all(amount.is_constant for amount in amounts)
+        if lands_on_steps or varies:  # another step would change those effects
             return None
         exact = [*self._singled_out(feature), *(float(each.constant) for each in amounts)]
         for step in round_steps(self.known(position), feature.step):

@@ -216,3 +216,9 @@ def test_a_cause_keeps_its_usual_range_but_reaches_the_thresholds_of_the_rules()
 
     assert furthest("lucky = debt / income.") < 100_000
     assert furthest("debt = 0 :- income > 150000.") > 150_000
+
+
+@pytest.mark.parametrize("amount", ["150 * wait", "min(150 * wait, 900)"])
+def test_no_step_is_drafted_that_would_round_a_varying_shift(amount):
+    rules = c3g.Rules.parse(f"lever(wait, 0, 12). income += {amount}.")
+    assert "step(income" not in drafted(lender("linear")[0], X, rules=rules)
