@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -50,9 +50,13 @@ class CausalModel:
             position: {self.index[name] for rule in self.rules_on(position) for name, _ in inputs(rule)}
             for position in self.affected
         }
-        # The features that some rule reads or moves.
-        read = {self.index[name] for name, _ in reads([*self.bodies, *(w.body for w in rules.weights)])}
-        self.ruled = read.union(self.affected, *self.causes.values())
+        self.ruled = self.features_in_rules()
+
+    def features_in_rules(self, ignored: Collection[Formula] = ()) -> set[int]:
+        """Those that some rule reads or moves, not counting the `ignored` bodies."""
+        bodies = [body for body in self.bodies if body not in ignored]
+        read = {self.index[name] for name, _ in reads([*bodies, *(w.body for w in self.rules.weights)])}
+        return read.union(self.affected, *self.causes.values())
 
     def __getitem__(self, name: str) -> Feature:
         return self.features[self.index[name]]

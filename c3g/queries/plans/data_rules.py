@@ -9,9 +9,8 @@ import numpy as np
 
 from c3g.causal import grid
 from c3g.causal.feature import Feature
-from c3g.causal.model import CausalModel
 from c3g.causal.special import off_the_codes
-from c3g.language.formulas import Compare, Sum, reads, walk
+from c3g.language.formulas import Compare, Sum, walk
 from c3g.language.values import write_name, write_value
 from c3g.learn.invariants import Exclusion, Order, dummy_groups, exclusions, orders
 from c3g.learn.numbers import FEW_NUMBERS, is_multiple, round_steps, special_codes
@@ -34,7 +33,8 @@ class DataRules:
     def __init__(self, models: Sequence[BoundModel]) -> None:
         self.model, self.causal = models[0], models[0].causal
         self.features = self.causal.features
-        self.ruled = _ruled(self.causal)
+        # Keeping off a special code says nothing of a feature's amounts.
+        self.ruled = self.causal.features_in_rules([each.body for each in off_the_codes(self.features)])
         self.codes: dict[int, tuple[float, ...]] = {}
         self.columns: dict[int, np.ndarray] = {}  # with NaN for what is missing or special
         spelling = {str(name) for group in self.causal.one_hot_groups for name in group.arguments}
@@ -229,14 +229,6 @@ class DataRules:
     def _is_in_range(feature: Feature, value: float) -> bool:
         """The user's own range says that the value is an amount."""
         return bool(feature.declared("range")) and feature.range[0] <= value <= feature.range[1]
-
-
-def _ruled(causal: CausalModel) -> set[int]:
-    """The features that the user's rules read or move. Keeping off special codes does not count."""
-    landings = [each.body for each in off_the_codes(causal.features)]
-    bodies = [body for body in causal.bodies if body not in landings]
-    read = {causal.index[name] for name, _ in reads([*bodies, *(w.body for w in causal.rules.weights)])}
-    return read.union(causal.affected, *causal.causes.values())
 
 
 def summed_together(model: BoundModel) -> set[str]:
