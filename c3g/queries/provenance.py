@@ -94,7 +94,7 @@ class Recorder:
 
 
 def _provenance(facts: Callable[[], dict[str, Any]], given: Sequence[GivenModel]) -> Provenance:
-    """A black box that is fitted again before the record is read can no longer show what it was."""
+    """Worked out when first read. A black box that has been refitted by then gets no fingerprint."""
     snapshots = [each.imports.snapshot() for each in given]
 
     def as_it_was() -> dict[str, Any]:
